@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """The same command as `tieout`."""
 
-from workbench.cli import main
+from tieout.cli import main
 
 if __name__ == "__main__":
     main()

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 from benchmarks import accuracy, large_order
 from benchmarks.harness import Run, add_seed, run, scratch_folder, scratch_home, simulated
 from benchmarks.rivals.bare_copy import bare_copy_seconds
-from recon.simulation.scenario import Scenario
-from recon.simulation.scoring import score
-from recon.simulation.truth import Case
-from workbench.management.arguments import positive
+from tieout.management.arguments import positive
+from tieout.simulation.scenario import Scenario
+from tieout.simulation.scoring import score
+from tieout.simulation.truth import Case
 
 
 class Line(NamedTuple):

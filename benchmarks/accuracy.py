@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from recon.simulation.truth import Case
+from tieout.simulation.truth import Case
 
 # A venue and an order's first id or, for a fill with no order, its exec id.
 Flags = set[tuple[str, str]]

@@ -4,6 +4,7 @@ from argparse import ArgumentParser
 
 from agents.domain import scoring
 from benchmarks.harness import add_seed, scratch_home, simulated, timed
+from tieout.simulation.scenario import testing_day
 
 
 def main() -> None:
@@ -11,18 +12,19 @@ def main() -> None:
     parser.add_argument("--fills", type=int, default=1_000_000)
     add_seed(parser)
     options = parser.parse_args()
-    scenario = scoring.testing_day(options.seed, options.fills)
+    scenario = testing_day(options.seed, options.fills)
     with scratch_home() as home, simulated(scenario) as (folder, truth):
         home.set_up_django()
-        from agents.operations import builtin, trials
-        from escalation.gate import queries
-        from recon.simulation.scoring import score
+        from agents.operations import builtin
+        from escalation.queries import agent_turns
+        from tieout.simulation import trials
+        from tieout.simulation.scoring import score
 
         trials.load_day(folder)
-        count = queries.awaiting().count()
+        count = agent_turns.awaiting().count()
         with timed() as timing:
             builtin.answer_all()
-        marks = scoring.mark(scoring.simulated_trials(score(truth, home.export("exceptions")).found))
+        marks = scoring.mark(trials.simulated_trials(score(truth, home.export("exceptions")).found))
     print(f"seed {options.seed}, {options.fills:,} fills stored, {count:,} cases")
     print(marks)
     print(f"{count / timing.seconds:,.0f} cases a second, with the case files, the gate and the log")

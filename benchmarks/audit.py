@@ -7,7 +7,7 @@ from urllib.parse import urlencode
 
 from benchmarks.harness import Home, add_seed, scratch_folder, scratch_home, simulated
 from benchmarks.pages import measure
-from recon.simulation.scenario import Scenario
+from tieout.simulation.scenario import Scenario
 
 
 def main() -> None:
@@ -34,8 +34,8 @@ def time_pages(home: Home, random: Random, requests: int) -> None:
     from django.db import connection
     from django.test import Client
 
-    from escalation.access.operations.accounts import create_account
-    from escalation.domain.roles import COMMAND_LINE
+    from access.domain.roles import COMMAND_LINE
+    from access.operations.accounts import create_account
 
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")  # As autovacuum would, within a minute of the load.
@@ -52,7 +52,7 @@ def time_pages(home: Home, random: Random, requests: int) -> None:
 
 def pages(random: Random) -> dict[str, str]:
     """Each request asks about another entry, order and time, so that none is warm by repetition."""
-    from escalation.audit.queries import reports
+    from compliance.queries import reports
     from escalation.models import Case
     from journal import queries
     from journal.domain.time import from_us, iso

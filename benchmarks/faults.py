@@ -19,11 +19,11 @@ import redis
 
 from benchmarks.harness import Home, add_seed, loaded_home, scratch_home
 from benchmarks.service import PATIENCE_SECONDS, Batch, Sender, Service, batches_of, running, started
-from recon.simulation.day import Day
-from recon.simulation.scenario import Scenario
-from workbench.management.arguments import positive
-from workbench.stack.broker import Redis
-from workbench.stack.postgres import Cluster
+from tieout.management.arguments import positive
+from tieout.simulation.day import Day
+from tieout.simulation.scenario import Scenario
+from tieout.stack.broker import Redis
+from tieout.stack.postgres import Cluster
 
 BATCHES_PER_FAULT = 12
 SENDERS = 3

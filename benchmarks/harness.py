@@ -17,12 +17,12 @@ from typing import Any
 
 import psycopg
 
-from recon.simulation.day import Day
-from recon.simulation.rows import COLUMNS
-from recon.simulation.scenario import Scenario
-from recon.simulation.truth import Case
-from workbench.cli import GC_THRESHOLD
-from workbench.stack.postgres import Cluster
+from tieout.cli import GC_THRESHOLD
+from tieout.simulation.day import Day
+from tieout.simulation.rows import COLUMNS
+from tieout.simulation.scenario import Scenario
+from tieout.simulation.truth import Case
+from tieout.stack.postgres import Cluster
 
 ROOT = Path(__file__).resolve().parent.parent
 MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -97,7 +97,7 @@ class Home:
 
         environment = self.environment
         os.environ.clear()
-        os.environ.update(environment, DJANGO_SETTINGS_MODULE="workbench.settings")
+        os.environ.update(environment, DJANGO_SETTINGS_MODULE="tieout.settings")
         gc.set_threshold(GC_THRESHOLD)
         django.setup()
 

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from operator import attrgetter
 from pathlib import Path
 
-from recon.simulation import shapes
-from recon.simulation.desk import Desk
-from recon.simulation.market import CRYPTO
-from recon.simulation.rows import write_rows
-from recon.simulation.scenario import Scenario
-from recon.simulation.ticket import Ticket
+from tieout.simulation import shapes
+from tieout.simulation.desk import Desk
+from tieout.simulation.market import CRYPTO
+from tieout.simulation.rows import write_rows
+from tieout.simulation.scenario import Scenario
+from tieout.simulation.ticket import Ticket
 
 BROKEN_FILLS = 20
 Shape = Callable[[Ticket, int], int]

@@ -14,10 +14,10 @@ import psycopg
 
 from benchmarks.harness import add_seed, scratch_home
 from benchmarks.service import Batch, Sender, Service, batches_of, running
-from recon.simulation.day import Day
-from recon.simulation.rows import Row
-from recon.simulation.scenario import Scenario
-from workbench.management.arguments import positive
+from tieout.management.arguments import positive
+from tieout.simulation.day import Day
+from tieout.simulation.rows import Row
+from tieout.simulation.scenario import Scenario
 
 VENUES = ("XNAS", "XLON", "XETR", "XCME", "XTKS", "CRYPTO")
 FILLS = ("firm", "exchange")

@@ -15,7 +15,7 @@ from urllib.parse import urlencode
 
 from benchmarks import incident
 from benchmarks.harness import add_seed, loaded_home, timed
-from recon.simulation.scenario import Scenario
+from tieout.simulation.scenario import Scenario
 
 TARGET_MS = 100
 READER = "reader"
@@ -43,10 +43,10 @@ def prepare() -> None:
     """Makes an account and a proposed change, and says how long the previews take: they are not held to the target."""
     from msgspec.structs import replace
 
-    from escalation.access.operations.accounts import create_account
-    from escalation.changes.operations import propose
+    from access.domain.roles import COMMAND_LINE
+    from access.operations.accounts import create_account
     from escalation.domain.policy import Policy
-    from escalation.domain.roles import COMMAND_LINE
+    from escalation.operations.changes import propose
     from recon.domain.settings import Settings, SourceSettings
 
     create_account(COMMAND_LINE, READER, "supervisor")
@@ -60,11 +60,11 @@ def report(seed: int, requests: int, only: str, incident_size: int = 0) -> None:
     from django.db import connection
     from django.test import Client
 
-    from escalation.access.queries import account_named
+    from access.queries.people import account_named
     from escalation.queries import cases
     from recon.models import ChildFill
 
-    import_module("workbench.wsgi")  # It prepares a web process.
+    import_module("tieout.wsgi")  # It prepares a web process.
     with connection.cursor() as cursor:
         cursor.execute("VACUUM ANALYZE")  # As autovacuum would, within a minute of the load.
     client = Client(headers={"Host": "localhost"})
@@ -110,8 +110,8 @@ def samples(random: Random) -> dict[str, Any]:
     """Values for the parts of addresses, by name. Each request gets other ones, so that none is warm by repetition."""
     from django.db.models import Max
 
-    from escalation.changes.queries import proposal_entries
     from escalation.models import Case
+    from escalation.queries.changes import proposal_entries
     from journal.domain.time import from_us
     from journal.models import Batch
 
@@ -157,7 +157,7 @@ VARIANTS = {
 def addresses(sampled: list[dict[str, Any]]) -> Iterator[tuple[str, list[str]]]:
     from django.urls import get_resolver, reverse
 
-    from escalation.web.guard import PUBLIC
+    from workbench.kit.guard import PUBLIC
 
     for route, pattern in routes(get_resolver()):
         needs = getattr(getattr(pattern.callback, "cls", pattern.callback), "needs", {})

@@ -6,9 +6,9 @@ from pathlib import Path
 import polars as pl
 
 from benchmarks.harness import scratch_folder, timed
-from recon.domain.reading import ReadOptions
-from recon.readers import read
-from recon.readers.contract import Kind
+from readers.contract import Kind
+from readers.files import read
+from readers.options import ReadOptions
 
 FILLS_PER_ORDER = 5
 REPORT = (

@@ -18,8 +18,8 @@ import polars as pl
 from benchmarks.harness import Home, add_seed, scratch_folder, scratch_home, timed
 from rebates.domain.programmes import parse
 from rebates.domain.terms import Credit, Membership, Terms, Version
-from rebates.simulation import Stream
-from workbench.management.arguments import positive
+from tieout.management.arguments import positive
+from tieout.simulation.deals import Stream
 
 WORKERS = 2
 SETTLE_EVERY_BATCHES = 10
@@ -59,7 +59,7 @@ def take_batch(work: tuple[int, bytes, bool]) -> None:
     """What the API and then a worker do with one request, and now and then what the scheduler's task does."""
     from django.db import transaction
 
-    from escalation.domain.roles import SYSTEM
+    from access.domain.roles import SYSTEM
     from journal import locks
     from rebates.operations import accrual, deals, settlement
     from rebates.readers.deals import read_deals

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.harness import ROOT, Home
-from recon.simulation.rows import Kind, Row
+from tieout.simulation.rows import Kind, Row
 
 SIDE_OF = {"orders": "trading-system", "firm": "trading-system", "clock": "trading-system", "exchange": "exchange"}
 PATH_OF = {"orders": "orders/?keys=false", "firm": "fills/", "exchange": "fills/", "clock": "clock/"}
@@ -119,7 +119,7 @@ def _await_workers(home: Home) -> None:
     """`up` gives every queue the same first pulse, so they differ once each worker has answered."""
     with home.connect() as connection:
         for _ in range(PATIENCE_SECONDS * 5):
-            if connection.execute("SELECT count(DISTINCT at) = count(*) FROM live_pulse").fetchall()[0][0]:
+            if connection.execute("SELECT count(DISTINCT at) = count(*) FROM intake_pulse").fetchall()[0][0]:
                 return
             time.sleep(0.2)
     raise TimeoutError("The workers did not start.")

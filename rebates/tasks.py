@@ -2,7 +2,7 @@ from collections.abc import Iterable
 
 from celery import shared_task
 
-from escalation.nudges import nudge
+from journal.nudges import nudge
 from rebates.operations import accrual, settlement
 
 RUNS_PER_SWEEP = 200

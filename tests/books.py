@@ -6,9 +6,10 @@ import json
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 
-from escalation.exports import tables, writers
 from escalation.models import Case
 from escalation.operations import settling
+from escalation.queries import exports
+from journal import writers
 from recon.domain.settings import Settings, parse
 from recon.operations import ingest
 from recon.operations import settings as settings_changes
@@ -70,7 +71,7 @@ def configure(**document):
 
 
 def exported(table):
-    return [json.loads(line) for line in b"".join(writers.write(getattr(tables, table)(), "jsonl")).splitlines()]
+    return [json.loads(line) for line in b"".join(writers.write(getattr(exports, table)(), "jsonl")).splitlines()]
 
 
 def states():

@@ -6,9 +6,9 @@ import pytest
 from django.test import Client
 from rest_framework.test import APIClient
 
-from escalation.access.operations.accounts import create_account
-from escalation.access.operations.tokens import issue_token
-from escalation.domain.roles import COMMAND_LINE
+from access.domain.roles import COMMAND_LINE
+from access.operations.accounts import create_account
+from access.operations.tokens import issue_token
 
 PEOPLE = {
     "operator": "operator",

@@ -11,7 +11,7 @@ from django.db import connection, connections
 from django.test import TransactionTestCase
 
 from tests.commands import Tieout
-from workbench.stack.postgres import Cluster
+from tieout.stack.postgres import Cluster
 
 pytest_plugins = ["tests.cast", "tests.browsing"]
 

@@ -10,7 +10,7 @@ for name in [name for name in os.environ if name.startswith("TIEOUT_")]:
 os.environ["TIEOUT_HOME"] = tempfile.mkdtemp(prefix="tieout-tests-")
 atexit.register(shutil.rmtree, os.environ["TIEOUT_HOME"], ignore_errors=True)
 
-from workbench.settings import *  # noqa: E402, F403
+from tieout.settings import *  # noqa: E402, F403
 
 DATABASES["default"]["CONN_MAX_AGE"] = 0  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.case_file import CaseFile
 from journal.domain.time import from_us, iso
 from recon.domain.fills import Fill
 from recon.domain.numbers import from_units, plain

@@ -2,9 +2,9 @@
 
 from agents.domain import likeness
 from agents.domain.placing import Placing, contest_of, place
-from escalation.gate.domain import aliases, encodings
-from escalation.gate.domain.case_file import CaseFile
-from escalation.gate.domain.proposals import MAX_ALTERNATIVES, MAX_REASON, Proposal
+from escalation.domain.gate import aliases, encodings
+from escalation.domain.gate.case_file import CaseFile
+from escalation.domain.gate.proposals import MAX_ALTERNATIVES, MAX_REASON, Proposal
 from recon.domain.fills import total_qty
 from recon.domain.numbers import plain, same
 

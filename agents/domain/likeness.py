@@ -6,8 +6,8 @@ There is no edit distance here. Ids are counters, so one that is a digit away is
 from functools import lru_cache
 from typing import NamedTuple
 
-from escalation.gate.domain.aliases import words_of
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.aliases import words_of
+from escalation.domain.gate.case_file import CaseFile
 
 
 class Likeness(NamedTuple):

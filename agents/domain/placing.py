@@ -6,8 +6,8 @@ from itertools import islice
 
 from agents.domain import likeness
 from agents.domain.likeness import Likeness
-from escalation.gate.domain.aliases import fit, fits
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.aliases import fit, fits
+from escalation.domain.gate.case_file import CaseFile
 
 _RIVALS_SHOWN = 5
 

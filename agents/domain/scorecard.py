@@ -8,7 +8,7 @@ from operator import attrgetter
 from statistics import median
 from typing import Any, NamedTuple
 
-from escalation.domain.roles import GATE
+from access.domain.roles import GATE
 
 OUTCOMES = ("confirmed", "closed_alone", "rejected", "escalated", "failed", "undecided")
 FAILURES = ("proposal-refused", "agent-failed", "agent-timed-out")

@@ -4,9 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from recon.simulation.scenario import Scenario
-from recon.simulation.scoring import Found
-
 
 @dataclass(frozen=True)
 class Trial:
@@ -51,23 +48,3 @@ def mark(trials: Iterable[Trial]) -> Marks:
             marks.recoverable += 1
             marks.recovered += trial.result == "right"
     return marks
-
-
-def testing_day(seed: int, fills: int) -> Scenario:
-    """Rich in cases: real breaks, recoverable ones, and decoys that only look recoverable."""
-    return Scenario(seed=seed, fills=fills, break_rate=0.02, recoverable_rate=0.03, decoy_rate=0.01)
-
-
-def simulated_trials(found: Iterable[Found]) -> list[Trial]:
-    """One for each exported exception of a simulated day, but the over-fills, which no agent sees."""
-    return [
-        Trial(
-            each.case.kind,
-            # Only the over-fill is escalated. A fill that is missing beside it is a break like any other.
-            "suggest-break" if each.case.exceptions[0].class_ == "over-fill" else each.case.answer,
-            each.case.client_order_id,
-            *((each.exported["suggestion"] or {}).get(name) for name in ("action", "client_order_id")),
-        )
-        for each in found
-        if each.expected.class_ != "over-fill"
-    ]

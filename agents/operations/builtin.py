@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 from django.db import transaction
 
+from access.domain.roles import BUILT_IN
 from agents.domain.builtin import BuiltIn
-from escalation.domain.roles import BUILT_IN
-from escalation.gate import operations as gate
-from escalation.gate import queries
-from escalation.gate.case_files import Dossier
-from escalation.operations import events
+from escalation.operations import events, gate
+from escalation.queries import agent_turns
+from escalation.queries.case_files import Dossier
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +20,7 @@ CASES_AT_ONCE = 2_000
 def answer_all() -> None:
     # By symbol and time, so that an unknown key and its order are in one batch.
     case_ids = list(
-        queries.awaiting("built-in").order_by("venue", "symbol", "first_us", "id").values_list("id", flat=True)
+        agent_turns.awaiting("built-in").order_by("venue", "symbol", "first_us", "id").values_list("id", flat=True)
     )
     for start in range(0, len(case_ids), CASES_AT_ONCE):
         answer(case_ids[start : start + CASES_AT_ONCE])

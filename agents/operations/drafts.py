@@ -1,9 +1,9 @@
+from access.domain.roles import Actor, require
 from agents.queries import drafts
-from escalation.changes import operations as changes
-from escalation.changes.queries import Proposal
 from escalation.domain.decisions import LONGEST_NOTE
-from escalation.domain.refusals import Conflict
-from escalation.domain.roles import Actor, require
+from escalation.operations import changes
+from escalation.queries.changes import Proposal
+from journal.errors import Conflict
 
 
 def propose(actor: Actor, draft_id: str) -> Proposal:

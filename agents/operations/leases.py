@@ -6,20 +6,18 @@ from typing import Any
 
 from django.db import transaction
 
+from access.domain.roles import GATE, Actor, require
 from agents.models import Lease
 from agents.queries import leases
 from escalation.domain.policy import AgentKind
-from escalation.domain.refusals import Conflict
-from escalation.domain.roles import GATE, Actor, require
-from escalation.gate import operations as gate
-from escalation.gate import queries
-from escalation.gate.case_files import Dossier
 from escalation.models import Case
-from escalation.operations import events
+from escalation.operations import events, gate
 from escalation.operations.deciding.docket import changes_since
+from escalation.queries import agent_turns
+from escalation.queries.case_files import Dossier
 from journal import locks
 from journal import queries as journal
-from journal.errors import Refused
+from journal.errors import Conflict, Refused
 
 LEASE = timedelta(minutes=2)
 LONGEST_RECORD = 8_000
@@ -33,7 +31,7 @@ def grant(actor: Actor, kind: AgentKind = "outside", most_open: int | None = Non
     now, still_open = journal.now(), Lease.objects.filter(state=Lease.State.OPEN)
     if most_open is not None and still_open.filter(kind=kind).count() >= most_open:
         return None
-    free = queries.awaiting(kind).filter(agent_due_at__gt=now).exclude(id__in=still_open.values("case_id"))
+    free = agent_turns.awaiting(kind).filter(agent_due_at__gt=now).exclude(id__in=still_open.values("case_id"))
     case = free.order_by("agent_due_at", "id").first()
     if case is None or case.agent_due_at is None:
         return None

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 
+from access.domain.roles import Actor, Role
 from agents.models import Lease
 from agents.operations import leases
 from agents.queries import leases as stored
-from escalation.domain.roles import Actor, Role
-from escalation.gate import queries
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.case_file import CaseFile
+from escalation.queries import agent_turns
 from journal import queries as journal
 from journal.errors import Refused
 
@@ -49,7 +49,7 @@ def asker() -> Callable[..., "Reply"]:
 
 
 def answer_all() -> None:
-    if not settings.TIEOUT_LLM_MODEL or not queries.awaiting("model").exists():
+    if not settings.TIEOUT_LLM_MODEL or not agent_turns.awaiting("model").exists():
         return
     actor = Actor(f"model:{settings.TIEOUT_LLM_MODEL}", Role.AGENT)
     while lease := leases.grant(actor, "model", CASES_AT_ONCE):

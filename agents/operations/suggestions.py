@@ -1,16 +1,15 @@
 """What a person does with a suggestion."""
 
+from access.domain.roles import Actor, require
 from agents.queries import suggestions as stored
 from escalation.domain.decisions import checked_note
-from escalation.domain.refusals import Conflict
-from escalation.domain.roles import Actor, require
-from escalation.gate.domain import suggestions
+from escalation.domain.gate import suggestions
 from escalation.models import NO_AGENT, Case
 from escalation.operations import decisions
 from escalation.operations.deciding.docket import Docket, Plan, Planner, act
 from escalation.operations.events import Change
 from escalation.queries import cases
-from journal.errors import Refused
+from journal.errors import Conflict, Refused
 
 
 def confirm(actor: Actor, case_id: int, version: int) -> Case:

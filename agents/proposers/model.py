@@ -15,8 +15,8 @@ from pydantic_ai.models import Model
 from pydantic_ai.usage import RunUsage
 
 from agents.domain import briefs
-from escalation.gate.domain.case_file import CaseFile
-from escalation.gate.domain.proposals import MAX_REASON
+from escalation.domain.gate.case_file import CaseFile
+from escalation.domain.gate.proposals import MAX_REASON
 from journal.errors import Refused
 
 pydantic_ai.BANNER_ENABLED = False

@@ -4,7 +4,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from agents.domain import briefs
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.case_file import CaseFile
 from escalation.models import Case
 
 _PRECEDENTS = 5

@@ -5,16 +5,15 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from agents.domain import habits
-from agents.domain.habits import Habit
+from agents.domain import drafting
+from agents.domain.drafting import Habit
 from agents.queries import past
 from agents.queries.past import Decided
-from escalation.changes import queries as changes
-from escalation.domain.refusals import Missing
-from escalation.gate.case_files import order_ids
 from escalation.models import Case
-from escalation.queries import cases
+from escalation.queries import cases, changes
+from escalation.queries.case_files import order_ids
 from journal import queries
+from journal.errors import Missing
 from recon.domain import states
 from recon.domain.fold import Fold
 from recon.domain.settings import Settings
@@ -50,13 +49,13 @@ def _drafts(history: past.Past) -> list[Draft]:
     ids = order_ids(history.fold.ledger, [order.id for _, order, file in matches if file.is_stray])
     seen: dict[Habit, list[int]] = defaultdict(list)
     for case, order, file in matches:
-        for habit in habits.of_attachment(file, ids[order.id]) if file.is_stray else habits.of_match(file):
+        for habit in drafting.of_attachment(file, ids[order.id]) if file.is_stray else drafting.of_match(file):
             seen[habit].append(case.id)
     pending = {entry.body.get("draft"): entry.seq for entry in changes.proposal_entries(pending=True)}
     found = [
         Draft(habit, sorted(case_ids), pending.get(habit.id))
         for habit, case_ids in seen.items()
-        if len(case_ids) >= habits.FEWEST_DECISIONS
+        if len(case_ids) >= drafting.FEWEST_DECISIONS
     ]
     return sorted(found, key=lambda draft: (-len(draft.case_ids), draft.habit.id))
 
@@ -67,7 +66,7 @@ def rehearse(draft_id: str) -> Rehearsal:
         if draft is None:
             raise Missing("There is no such draft. It may have been approved already.")
         version, current = stored_settings.versioned()
-        proposed, history = habits.adopted(current, draft.habit), past.recall(draft.habit.venue)
+        proposed, history = drafting.adopted(current, draft.habit), past.recall(draft.habit.venue)
         still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind="over-fill")
         troubled = list(still_open.order_by("-id")[: past.MOST_CASES])
         before, after = (_Outcome(past.undecided_fold(history.nearby + troubled, each)) for each in (current, proposed))

@@ -6,11 +6,11 @@ from django.db.models import Sum
 
 from agents.models import Lease
 from agents.queries import briefs
-from escalation.domain.refusals import Conflict, Missing
-from escalation.gate.case_files import Dossier
-from escalation.gate.domain.case_file import CaseFile
+from escalation.domain.gate.case_file import CaseFile
 from escalation.queries import cases
+from escalation.queries.case_files import Dossier
 from journal import queries
+from journal.errors import Conflict, Missing
 
 
 def held_by(agent: str, lease_id: int) -> Lease:

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 from agents.queries import briefs
-from escalation.gate.case_files import Dossier, with_neighbours
-from escalation.gate.domain.case_file import Action, CaseFile
+from escalation.domain.facts import facts
+from escalation.domain.gate.case_file import Action, CaseFile
 from escalation.models import Case
-from escalation.operations.findings import facts
+from escalation.queries.case_files import Dossier, with_neighbours
 from recon.domain.book import Grace
 from recon.domain.fold import Fold, fold
 from recon.domain.settings import Settings

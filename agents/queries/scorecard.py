@@ -3,7 +3,7 @@ from datetime import date, timedelta
 from typing import Any
 
 from agents.domain import scorecard
-from escalation.gate import queries as gate
+from escalation.queries import agent_turns as gate
 from escalation.queries import history
 from journal import queries
 from journal.models import Entry

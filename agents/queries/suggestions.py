@@ -1,5 +1,5 @@
-from escalation.gate.domain import suggestions
-from escalation.gate.domain.suggestions import Suggestion
+from escalation.domain.gate import suggestions
+from escalation.domain.gate.suggestions import Suggestion
 from escalation.models import Case
 from escalation.queries import cases
 

@@ -4,7 +4,7 @@ import statistics
 from pathlib import Path
 
 from benchmarks.harness import scratch_home, timed
-from recon.simulation.rows import COLUMNS
+from tieout.simulation.rows import COLUMNS
 
 TYPES = {"qty": "numeric", "price": "numeric", "fee": "numeric", "time": "timestamptz"}
 REPEATS = 3

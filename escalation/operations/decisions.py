@@ -9,17 +9,16 @@ from typing import Any
 
 import msgspec
 
+from access.domain.roles import DESK, Actor
 from escalation.domain import decisions as rules
 from escalation.domain.decisions import Decision
-from escalation.domain.refusals import Conflict, Forbidden
-from escalation.domain.roles import DESK, Actor
 from escalation.models import NO_AGENT, Case
 from escalation.operations.deciding import undoing
 from escalation.operations.deciding.docket import Docket, Plan, Planner, Report, Stale, act, changes_since
 from escalation.operations.deciding.effects import Effect, Effects
 from escalation.operations.events import Change, jsonable
 from escalation.queries import cases
-from journal.errors import Refused
+from journal.errors import Conflict, Forbidden, Refused
 
 _RELEASED = {"owner": None, "claimed_until": None}
 _NO_PROPOSAL = {"proposal": None, "proposed_with": None}

@@ -5,13 +5,12 @@ from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Any
 
-import msgspec
-
+from access.domain.roles import SYSTEM
 from escalation.domain import policy as rules
-from escalation.domain.roles import SYSTEM
-from escalation.gate import queries as gate
+from escalation.domain.facts import facts
 from escalation.models import NO_AGENT, Case
 from escalation.operations.events import Change
+from escalation.queries import agent_turns as gate
 from escalation.queries import policy as stored_policy
 from escalation.queries.cases import fills_withdrawn_since
 from journal import bulk
@@ -65,23 +64,6 @@ class Router:
     @cached_property
     def _agents(self) -> list[rules.AgentKind]:
         return gate.agents_in_turn(self.policy)
-
-
-def facts(finding: Finding) -> dict[str, Any]:
-    firm = [fill for fill in finding.fills if fill.firm]
-    exchange = [fill for fill in finding.fills if not fill.firm]
-    return {
-        **msgspec.structs.asdict(finding.worth),
-        "book_id": finding.book_id,
-        "client_order_id": finding.client_order_id,
-        "causes": finding.causes,
-        "firm_fill_ids": [fill.id for fill in firm],
-        "exchange_fill_ids": [fill.id for fill in exchange],
-        "firm_exec_ids": [fill.exec_id for fill in firm if fill.exec_id],
-        "exchange_exec_ids": [fill.exec_id for fill in exchange if fill.exec_id],
-        "first_us": finding.fills[0].valid_us,
-        "last_us": finding.fills[-1].valid_us,
-    }
 
 
 def _identity(item: Case | Finding) -> tuple[str, str, str]:

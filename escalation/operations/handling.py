@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
 
-from escalation.access.queries import desk_names
+from access.domain.roles import Actor, require
+from access.queries.people import desk_names
 from escalation.domain.decisions import checked_note
-from escalation.domain.roles import Actor, require
 from escalation.models import Case
 from escalation.operations.deciding.docket import Docket, Plan, Report, act
 from escalation.operations.events import Change

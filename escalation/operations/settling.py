@@ -9,10 +9,9 @@ from datetime import datetime
 import polars as pl
 from django.db import transaction
 
-from escalation.audit.operations import later_changes
-from escalation.feeds.operations import holding
+from compliance.operations import later_changes
 from escalation.models import Case
-from escalation.operations import events, findings
+from escalation.operations import events, findings, holding
 from escalation.queries import cases
 from journal import queries, statistics
 from journal.domain.time import SECOND_US, to_us

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from escalation.domain.facts import facts
 from escalation.models import Case
-from escalation.operations.findings import facts
 from escalation.queries import cases, history
 from recon.queries import verification
 

@@ -5,7 +5,7 @@ from math import ceil
 import polars as pl
 from django.db import transaction
 
-from escalation.domain.roles import SYSTEM
+from access.domain.roles import SYSTEM
 from journal import batches, bulk, locks
 from rebates.domain import accrual
 from rebates.domain.terms import Credit, Held

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import polars as pl
 from django.db import transaction
 
-from escalation.domain.refusals import Forbidden
-from escalation.domain.roles import DEALS_SIDE, Actor, require
+from access.domain.roles import DEALS_SIDE, Actor, require
 from journal import batches, bulk, locks
+from journal.errors import Forbidden
 from rebates.domain import intake
 from rebates.domain.terms import Cause
 from rebates.models import Deal, Hold, Withdrawal

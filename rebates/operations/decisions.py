@@ -6,12 +6,11 @@ from typing import Any
 
 from django.db import transaction
 
+from access.domain.roles import Actor, require
 from escalation.domain.decisions import checked_reason
-from escalation.domain.refusals import Conflict, Missing
-from escalation.domain.roles import Actor, require
 from journal import batches, bulk, locks, log
 from journal.domain.time import from_us, to_us
-from journal.errors import Refused
+from journal.errors import Conflict, Missing, Refused
 from journal.models import Row
 from journal.queries import now
 from rebates.domain.exact import plain

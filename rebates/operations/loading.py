@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from escalation.domain.roles import Actor, require
+from access.domain.roles import Actor, require
 from journal import locks
 from rebates.operations import accrual, deals, records, terms
 from rebates.readers.parsed import ParsedFile

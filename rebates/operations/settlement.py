@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db import connection, transaction
 
-from escalation.domain.roles import SYSTEM
+from access.domain.roles import SYSTEM
 from journal import batches, locks, statistics
 from journal.queries import head_seq
 from rebates.domain import boundaries

@@ -8,10 +8,11 @@ import msgspec
 import polars as pl
 from django.db import transaction
 
-from escalation.domain.roles import Actor, require
+from access.domain.roles import Actor, require
 from journal import batches, bulk, locks, log
 from journal.domain.time import from_us, iso, to_us
 from journal.queries import now
+from readers.content import naming
 from rebates.domain import changes
 from rebates.domain.periods import ALWAYS_US, NEVER_US
 from rebates.domain.terms import Cause, Terms, Version
@@ -22,7 +23,6 @@ from rebates.queries.terms import all_terms
 from rebates.readers import partners
 from rebates.readers.parsed import ParsedFile
 from rebates.readers.programmes import ProgrammeFile
-from recon.readers.content import naming
 
 # Until it is stored, a proposal needs only to sort after every stored record.
 FIRST_UNSTORED_ID = NEVER_US

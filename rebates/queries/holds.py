@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import Count, Min, QuerySet
 
-from escalation.domain.refusals import Missing
+from journal.errors import Missing
 from journal.models import Batch, Row
 from rebates.domain.terms import Cause
 from rebates.models import Deal, Hold, Pending, Posting, Ruling, UnreadRow

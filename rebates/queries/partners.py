@@ -8,8 +8,8 @@ from typing import Any
 from django.db import connection
 from django.db.models import QuerySet
 
-from escalation.domain.refusals import Missing
 from journal.domain.time import DAY_US, HOUR_US, to_us
+from journal.errors import Missing
 from journal.queries import now
 from rebates.domain.programmes import Programme
 from rebates.domain.progress import Progress, progress

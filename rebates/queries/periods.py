@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db.models import Count, Q, QuerySet, Sum
 
-from escalation.domain.refusals import Missing
+from journal.errors import Missing
 from journal.models import Batch
 from rebates.models import Adjustment, BoundaryCheck, Closing, Pending, Posting, Statement, Tally, Withdrawal
 

@@ -5,14 +5,14 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
+from readers import content, headers, tabular
+from readers.files import TableReading
+from readers.options import ReadOptions
+from readers.spec import Column, Spec
+from readers.values.numbers import is_negative, is_zero
+from readers.values.text import MAX_TEXT_CHARS
 from rebates.readers import metatrader
 from rebates.readers.parsed import ParsedFile, parse
-from recon.domain.reading import ReadOptions
-from recon.readers import content, headers, tabular
-from recon.readers.files import TableReading
-from recon.readers.spec import Column, Spec
-from recon.readers.values.numbers import is_negative, is_zero
-from recon.readers.values.text import MAX_TEXT_CHARS
 
 USUAL = ReadOptions()
 _IS_DEAL = pl.col("action") == "new"

@@ -10,12 +10,12 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
-from recon.domain.reading import ReadOptions
-from recon.readers import content, tabular
-from recon.readers.headers import header_key
-from recon.readers.spec import Spec
-from recon.readers.tables.delimited import SEPARATORS
-from recon.readers.tables.table import Rows, Table, frame_of
+from readers import content, tabular
+from readers.headers import header_key
+from readers.options import ReadOptions
+from readers.spec import Spec
+from readers.tables.delimited import SEPARATORS
+from readers.tables.table import Rows, Table, frame_of
 
 MAX_REPORT_BYTES = 256 * content.MIB
 # ENUM_DEAL_TYPE, as words and as numbers. A deal that the broker cancels keeps its ticket and changes its type.

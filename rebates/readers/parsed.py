@@ -4,8 +4,8 @@ from dataclasses import dataclass
 import polars as pl
 
 from journal import batches, originals
-from recon.domain import schemas
-from recon.readers.files import TableReading
+from readers import schemas
+from readers.files import TableReading
 
 REASONS_SHOWN = 100
 

@@ -7,14 +7,14 @@ import polars as pl
 
 from journal import batches
 from journal.errors import Refused
+from readers import schemas
+from readers.files import read_table
+from readers.options import ReadOptions
+from readers.spec import Column, Spec
 from rebates.domain.changes import UNDATED
 from rebates.domain.programmes import effective_us
 from rebates.domain.terms import Membership, Terms
 from rebates.readers.parsed import ParsedFile, parse
-from recon.domain import schemas
-from recon.domain.reading import ReadOptions
-from recon.readers import read_table
-from recon.readers.spec import Column, Spec
 
 PARTNERS = Spec(
     "partners",

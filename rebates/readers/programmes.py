@@ -3,8 +3,8 @@ from typing import BinaryIO, Literal
 
 from journal import batches, originals
 from journal.errors import Refused
+from readers.content import naming
 from rebates.domain import programmes
-from recon.readers.content import naming
 
 MAX_BYTES = 1 << 16
 

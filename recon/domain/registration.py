@@ -4,7 +4,7 @@ import os
 
 import polars as pl
 
-from recon.domain import schemas
+from readers import schemas
 from recon.domain.events import day
 
 

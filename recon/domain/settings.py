@@ -9,7 +9,7 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
-from recon.domain.reading import ReadOptions
+from readers.options import ReadOptions
 
 SourceSide = Literal["trading-system", "exchange"]
 FIRM: SourceSide = "trading-system"

@@ -9,21 +9,22 @@ import msgspec
 import polars as pl
 from django.db import transaction
 
+import readers.files
 from journal import batches, locks, originals
 from journal.background import Submit, in_background
 from journal.errors import Refused
 from journal.models import Batch, Row
 from journal.spool import Spool
-from recon import readers
-from recon.domain import answers, registration
-from recon.domain.reading import ReadOptions
+from readers import answers
+from readers.contract import Chunk, Kind, Reading
+from readers.options import ReadOptions
+from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, Report, Work
 from recon.operations import marks, work
 from recon.operations.reports import Coverage
 from recon.queries import settings as stored_settings
 from recon.queries.stored import is_withdrawn
-from recon.readers.contract import Chunk, Kind, Reading
 
 SIDE_OF = {"orders": FIRM, "firm": FIRM, "exchange": EXCHANGE, "clock": EXCHANGE}
 _COUNTED = {ChildFill: "fills", OrderEvent: "orders", ClockSample: "samples", QuarantinedRow: "quarantined"}
@@ -79,7 +80,7 @@ def open_input(
     answered: Sequence[str] = (),
 ) -> Input:
     options = answers.applied(read_options(kind, venue, source, timezone), kind, answered)
-    return Input(name, kind, readers.read(stream, name, kind, options), options, source, pinned)
+    return Input(name, kind, readers.files.read(stream, name, kind, options), options, source, pinned)
 
 
 @transaction.atomic

@@ -1,11 +1,10 @@
 import pytest
 from django.test import Client
 
-from escalation.access.models import Token
-from escalation.access.operations.accounts import change_account, create_account, reset_account
-from escalation.access.operations.tokens import issue_token, revoke_token
-from escalation.domain.refusals import Forbidden
-from journal.errors import Refused
+from access.models import Token
+from access.operations.accounts import change_account, create_account, reset_account
+from access.operations.tokens import issue_token, revoke_token
+from journal.errors import Forbidden, Refused
 from journal.models import Entry
 
 

@@ -10,10 +10,10 @@ from django.contrib.sessions.models import Session
 from django.test import Client
 from django.utils import timezone
 
-from escalation.access.models import Account
-from escalation.access.operations.accounts import change_account
-from escalation.access.tasks import forget_ended_sessions
-from escalation.domain.roles import COMMAND_LINE
+from access.domain.roles import COMMAND_LINE
+from access.models import Account
+from access.operations.accounts import change_account
+from access.tasks import forget_ended_sessions
 from journal.models import Entry
 
 

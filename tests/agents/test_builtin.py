@@ -6,7 +6,7 @@ import pytest
 
 from agents.domain import likeness
 from agents.operations import tier
-from escalation.gate.domain.symbols import spelled_alike
+from escalation.domain.gate.symbols import spelled_alike
 from escalation.models import Case
 from tests.agents.stories import answers, damaged, holding, said
 from tests.books import fill, order, reconcile

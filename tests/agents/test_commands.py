@@ -3,13 +3,15 @@ import shlex
 import sys
 
 from agents.domain import scoring
-from agents.operations import suggestions, tier, trials
+from agents.operations import suggestions, tier
 from escalation.models import Case
-from recon.simulation.day import Day
-from recon.simulation.scoring import score
 from tests.agents.stories import damaged, holding, said
 from tests.commands import eventually
-from tests.review import stories as review
+from tests.escalation import stories as review
+from tieout.simulation import trials
+from tieout.simulation.day import Day
+from tieout.simulation.scenario import testing_day
+from tieout.simulation.scoring import score
 
 # It calls every pair that it is offered a match.
 RECKLESS = """
@@ -21,14 +23,14 @@ print(json.dumps({"action": "suggest-match", "reason": "Why not?", "fill_ids": [
 
 
 def test_reconcile_finds_the_recoverable_matches_among_decoys_and_closes_none(tieout, tmp_path):
-    day = Day(scoring.testing_day(seed=20260603, fills=25_000))
+    day = Day(testing_day(seed=20260603, fills=25_000))
     day.write(tmp_path)
     files = [
         word for kind in ("orders", "firm", "exchange", "clock") for word in (f"--{kind}", tmp_path / f"{kind}.csv")
     ]
     assert "suggest-match" in tieout("reconcile", *files).stdout
     exported = tieout.export("exceptions")
-    marks = scoring.mark(scoring.simulated_trials(score(day.truth, exported).found))
+    marks = scoring.mark(trials.simulated_trials(score(day.truth, exported).found))
     assert marks.recoverable > 100
     assert marks.recovered >= 0.98 * marks.recoverable
     assert marks.wrong_matches == 0

@@ -11,7 +11,7 @@ from agents.operations import tier
 from escalation.models import Case
 from tests.agents.stories import assert_with_a_person, damaged, said, set_policy, the_match
 from tests.commands import MANAGE
-from tests.review import stories as review
+from tests.escalation import stories as review
 
 
 @pytest.fixture(params=["built-in", "model", "rest", "mcp"])

@@ -6,21 +6,20 @@ from functools import partial
 import pytest
 from msgspec.structs import replace
 
+from access.operations.tokens import issue_token
 from agents.domain.builtin import BuiltIn
 from agents.models import Lease
 from agents.operations import builtin, leases, tier
-from escalation.access.operations.tokens import issue_token
 from escalation.domain.policy import Route
-from escalation.domain.refusals import Forbidden
-from escalation.gate import operations as gate
 from escalation.models import Case
-from escalation.operations import handling, policy
+from escalation.operations import gate, handling, policy
 from escalation.queries import policy as stored_policy
 from journal import queries
+from journal.errors import Forbidden
 from tests.agents.stories import assert_with_a_person, damaged, holding, last_entry, said, set_policy, the_match, verbs
 from tests.books import configure, fill, order, reconcile, states, store
+from tests.escalation import stories as review
 from tests.racing import at_once
-from tests.review import stories as review
 
 pytestmark = pytest.mark.django_db
 

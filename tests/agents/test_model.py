@@ -8,7 +8,7 @@ from agents.models import Lease
 from agents.operations import tier
 from tests.agents.stories import assert_with_a_person, damaged, holding, last_entry, said, set_policy, the_match
 from tests.books import fill, order, reconcile
-from tests.review import stories as review
+from tests.escalation import stories as review
 
 pytestmark = pytest.mark.django_db
 

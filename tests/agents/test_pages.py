@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from agents.operations import tier
-from escalation.gate import queries
+from escalation.queries import agent_turns
 from tests.agents.stories import damaged, holding, said, set_policy
 from tests.books import exceptions
 
@@ -42,4 +42,4 @@ def test_a_supervisor_stops_unilateral_action_from_the_scorecard(visit):
     expect(page.get_by_role("row", name="USD")).to_contain_text("1,000")
     page.get_by_role("button", name="Stop all unilateral action").click()
     expect(page.get_by_role("button", name="Resume")).to_be_visible()
-    assert queries.is_stopped()
+    assert agent_turns.is_stopped()

@@ -4,13 +4,12 @@ import pytest
 
 from agents.operations import drafts, suggestions, tier
 from agents.queries import drafts as stored_drafts
-from escalation.changes import operations as changes
-from escalation.domain.refusals import Conflict
 from escalation.models import Case
-from escalation.operations import settling
+from escalation.operations import changes, settling
+from journal.errors import Conflict
 from tests.agents.stories import damaged, holding, said, set_policy
 from tests.books import exceptions, fill, order, reconcile, states
-from tests.review import stories as review
+from tests.escalation import stories as review
 
 pytestmark = pytest.mark.django_db
 

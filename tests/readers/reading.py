@@ -9,9 +9,9 @@ import pytest
 
 from journal.domain.time import to_us
 from journal.errors import Refused
-from recon.domain import schemas
-from recon.domain.reading import ReadOptions
-from recon.readers import read
+from readers import schemas
+from readers.files import read
+from readers.options import ReadOptions
 
 HEADER = "venue,symbol,side,qty,price,time"
 NOON = "2026-03-02T12:00:00Z"

@@ -6,10 +6,10 @@ import random
 import pytest
 
 from journal.errors import Refused
-from recon.domain.reading import ReadOptions
-from recon.readers import original_rows
-from recon.readers.preview import preview
-from recon.readers.values.numbers import PLAIN
+from readers.files import original_rows
+from readers.options import ReadOptions
+from readers.preview import preview
+from readers.values.numbers import PLAIN
 from tests.readers.reading import loaded
 from tests.readers.samples import COMPARED, EXPECTED, SAMPLES
 

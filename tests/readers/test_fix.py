@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from recon.domain.reading import ReadOptions
-from recon.readers.fix import wire
-from recon.readers.fix.log import FixLog
+from readers.fix import wire
+from readers.fix.log import FixLog
+from readers.options import ReadOptions
 from tests.readers.reading import fix, loaded, refusal, sent, us
 
 FILL = "35=8|11=A|37=O1|17=E1|55=ACME|54=1|38=100|32=10|31=2.5|14=60"

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 import xlsxwriter
 
-from recon.readers import content
+from readers import content
 from tests.readers.reading import HEADER, NOON, fills_with, loaded, refusal, us
 from tests.readers.samples import COMPARED, CSV, EXPECTED, SHEET, TYPED, parquet, workbook
 

@@ -5,10 +5,10 @@ import io
 import json
 from datetime import UTC, datetime, timedelta
 
-from escalation.domain.roles import Actor, Role
-from rebates import exports
+from access.domain.roles import Actor, Role
 from rebates.models import Statement
 from rebates.operations import deals, loading, settlement
+from rebates.queries import exports
 from rebates.readers.deals import read_deals
 from rebates.readers.partners import read_partners
 from rebates.readers.programmes import read_programme

@@ -2,10 +2,10 @@ import io
 import json
 
 from rebates import tasks
-from rebates.api import endpoints
 from rebates.models import Deal
 from rebates.operations import settlement
 from tests.rebates.desk import DAY, amounts, deal, partner, programme, send
+from workbench.rebates import api
 
 API = "/api/v1/rebates"
 
@@ -82,7 +82,7 @@ def test_a_token_for_deals_cannot_send_fills_nor_one_for_fills_deals(cast):
 
 
 def test_a_body_past_the_limit_is_refused_and_nothing_is_stored(cast, monkeypatch):
-    monkeypatch.setattr(endpoints, "MAX_BODY_BYTES", 50)
+    monkeypatch.setattr(api, "MAX_BODY_BYTES", 50)
     post(cast.operator.api, "deals", [deal("A", 1)], 413)
     assert not Deal.objects.exists()
 

@@ -2,13 +2,12 @@ from decimal import Decimal
 
 import pytest
 
-from escalation.domain.refusals import Conflict, Forbidden
-from escalation.domain.roles import Actor, Role
-from journal.errors import Refused
+from access.domain.roles import Actor, Role
+from journal.errors import Conflict, Forbidden, Refused
 from journal.models import Entry
-from rebates import verification
 from rebates.models import Deal, Hold, Statement
 from rebates.operations import accrual, decisions, rebuild, settlement
+from rebates.queries import verification
 from tests.rebates.desk import DAY, SUPERVISOR, agree, amounts, cancel, deal, partner, programme, send, statement, store
 
 

@@ -4,10 +4,10 @@ from django.db import DatabaseError, connection, transaction
 
 from journal.models import Row
 from journal.verification import batch_faults
-from rebates import verification
 from rebates.domain import boundaries
 from rebates.domain.tallies import merged
 from rebates.operations import rebuild, settlement
+from rebates.queries import verification
 from tests.rebates.desk import amounts, cancel, deal, send, store
 
 

@@ -59,7 +59,7 @@ def test_one_deal_sent_by_several_senders_at_once_counts_once(committed):
 
 def test_concurrent_workers_reach_the_serial_ledger_though_one_is_killed_mid_accrual(database_url):
     from rebates import tasks
-    from workbench.celery import app
+    from tieout.celery import app
 
     programmes, partners, rows = story(chance := random.Random(7), 400)
     agree(programmes, partners)

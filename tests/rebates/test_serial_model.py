@@ -8,10 +8,9 @@ import pytest
 
 from journal import verification as journal
 from journal.models import Entry
-from rebates import verification
 from rebates.models import Posting, Statement
 from rebates.operations import accrual, rebuild, settlement
-from rebates.queries import ledger
+from rebates.queries import ledger, verification
 from tests.rebates import serial
 from tests.rebates.desk import agree, exported, partner, programme, store
 

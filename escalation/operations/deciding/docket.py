@@ -7,15 +7,14 @@ from functools import cached_property
 
 from django.db import transaction
 
-from escalation.domain.refusals import Conflict, Missing, TooLarge
-from escalation.domain.roles import Actor, require
+from access.domain.roles import Actor, require
 from escalation.models import NO_AGENT, Case
 from escalation.operations import events, settling
 from escalation.operations.events import Change
 from escalation.queries import cases, history, policy
 from journal import queries
 from journal.domain.time import to_us
-from journal.errors import Refused
+from journal.errors import Conflict, Missing, Refused, TooLarge
 from journal.models import Entry
 from recon.operations import folding, rulings
 

@@ -3,13 +3,12 @@
 from functools import partial
 from typing import Any
 
-from escalation.domain.refusals import Conflict
-from escalation.domain.roles import require
+from access.domain.roles import require
 from escalation.models import Case
 from escalation.operations.deciding.docket import Docket, Plan
 from escalation.operations.events import Change
 from escalation.queries import cases, history
-from journal.errors import Refused
+from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
 from recon.operations import marks
 from recon.queries.stored import is_withdrawn

@@ -1,0 +1,237 @@
+"""The compliance reports. Each is one table, shown on screen and exported alike."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from decimal import Decimal
+from itertools import islice, pairwise
+from typing import Any
+
+import polars as pl
+from django.db import connection
+from django.db.models import Aggregate, Count, F, Max, Min, Q, QuerySet, Sum
+
+from access.domain.roles import GATE
+from compliance.domain import overrides as departures
+from compliance.domain import sentences
+from escalation.models import Case
+from escalation.queries import cases, history
+from journal import queries
+from journal.domain.time import SECOND_US, from_us, iso, to_us
+from journal.errors import Missing
+from journal.models import Batch, Entry
+from journal.writers import Table, frames_of
+from recon.domain.numbers import plain
+from recon.models import ClockSample
+from recon.queries import settings
+from recon.queries.stored import is_withdrawn
+
+_TIMES_THE_USUAL = 3
+_AGES = {"under_1_hour": 0, "1_to_24_hours": 1, "1_to_7_days": 24, "over_7_days": 7 * 24}
+
+# A run ends at the venue's next sample that is within the limit.
+_EXCURSIONS = """
+SELECT min(valid_us), max(next_us), count(*), max(dispersion_us) FROM (
+    SELECT valid_us, dispersion_us, lead(valid_us) OVER by_time AS next_us,
+           count(*) FILTER (WHERE dispersion_us <= %(limit)s) OVER by_time AS run
+    FROM recon_clocksample WHERE venue = %(venue)s AND valid_us >= %(first)s AND valid_us < %(end)s
+      AND batch_id NOT IN (SELECT batch_id FROM recon_mark WHERE kind = 'withdrawn')
+    WINDOW by_time AS (ORDER BY valid_us, id)
+) AS samples WHERE dispersion_us > %(limit)s GROUP BY run ORDER BY run
+"""
+
+
+@dataclass(frozen=True)
+class Scope:
+    """Days are UTC, and both ends count."""
+
+    venue: str | None = None
+    first_day: date | None = None
+    last_day: date | None = None
+
+    @property
+    def times(self) -> tuple[datetime, datetime]:
+        return (
+            datetime.combine(self.first_day or date(1900, 1, 1), time.min, UTC),
+            datetime.combine(self.last_day or date(9000, 1, 1), time.max, UTC),
+        )
+
+    def of(self, found: QuerySet[Case], moment: str) -> QuerySet[Case]:
+        return found.filter(Q(venue=self.venue) if self.venue else Q(), **{f"{moment}__range": self.times})
+
+    def entries(self) -> QuerySet[Entry]:
+        tagged = Q(tags__contains=[f"venue:{self.venue}"]) if self.venue else Q()
+        return Entry.objects.filter(tagged, at__range=self.times).order_by("-seq")
+
+
+@dataclass(frozen=True)
+class Report:
+    title: str
+    about: str
+    # Each column's name and kind: text, count, amount, seconds, time, exception or entry.
+    columns: dict[str, str]
+    rows: Callable[[Scope], Iterable[tuple[Any, ...]]]
+
+    def table(self, scope: Scope) -> Table:
+        kinds = self.columns
+        schema = {name: pl.Int64 if kinds[name] in ("count", "exception", "entry") else pl.String for name in kinds}
+        numbers = [name for name in kinds if kinds[name] in ("amount", "seconds")]
+        return Table(frames_of((tuple(map(_cell, row)) for row in self.rows(scope)), schema), numbers)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, timedelta):
+        return plain(Decimal(value // timedelta(microseconds=1)).scaleb(-6))
+    if isinstance(value, datetime):
+        return iso(value)
+    return plain(value) if isinstance(value, Decimal) else value
+
+
+def _ageing(scope: Scope) -> Iterable[tuple[Any, ...]]:
+    now = queries.now()
+    edges = [*(now - timedelta(hours=hours) for hours in _AGES.values()), scope.times[0] - timedelta.resolution]
+    buckets = [Count("id", filter=Q(raised_at__lte=newest, raised_at__gt=oldest)) for newest, oldest in pairwise(edges)]
+    figures = [*buckets, Count("id", filter=Q(due_at__lt=now)), Min("raised_at"), Sum("value")]
+    return _grouped(scope.of(cases.still_open(), "raised_at"), ("venue", "kind", "currency"), figures)
+
+
+def _resolution_times(scope: Scope) -> Iterable[tuple[Any, ...]]:
+    taken = F("resolved_at") - F("raised_at")
+    shares = [_Percentile(taken, share=share) for share in (0.5, 0.95)]
+    late = Count("id", filter=Q(resolved_at__gt=F("due_at")))
+    resolved = scope.of(Case.objects.all(), "resolved_at")
+    return _grouped(resolved, ("kind", "resolution"), [Count("id"), *shares, Max(taken), late])
+
+
+class _Percentile(Aggregate):
+    name = "percentile"
+    template = "percentile_disc(%(share)s) WITHIN GROUP (ORDER BY %(expressions)s)"
+
+
+def _causes(scope: Scope) -> Iterable[tuple[Any, ...]]:
+    figures = [Count("id"), Count("id", filter=Q(status=Case.Status.OPEN)), Sum("value")]
+    raised = scope.of(Case.objects.annotate(why=cases.CAUSES), "raised_at")
+    return _grouped(raised, ("venue", "kind", "why", "currency"), figures)
+
+
+def _grouped(found: QuerySet[Any], by: tuple[str, ...], figures: list[Any]) -> Iterable[tuple[Any, ...]]:
+    named = {f"figure_{position}": figure for position, figure in enumerate(figures)}
+    return found.values(*by).annotate(**named).order_by(*by).values_list(*by, *named)
+
+
+def _with_histories(entries: QuerySet[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
+    """Each entry with all the entries of its exception."""
+    remaining = entries.iterator(250)
+    while some := list(islice(remaining, 250)):
+        histories: dict[str, list[Entry]] = {entry.subject: [] for entry in some}
+        for entry in Entry.objects.filter(subject__in=list(histories)).order_by("seq"):
+            histories[entry.subject].append(entry)
+        yield from ((entry, histories[entry.subject]) for entry in some)
+
+
+def _before(entry: Entry, events: list[Entry]) -> dict[str, Any]:
+    return history.states(event for event in events if event.seq < entry.seq)[entry.body["id"]]
+
+
+def _stake(entry: Entry, case: dict[str, Any]) -> tuple[Any, ...]:
+    stake = entry.body["at_stake"]
+    return entry.seq, entry.at, case["id"], case["venue"], stake["kind"], Decimal(stake["value"]), stake["currency"]
+
+
+def _closed_alone(scope: Scope) -> Iterator[tuple[Any, ...]]:
+    for entry, events in _with_histories(scope.entries().filter(actor=GATE.name, kind__in=history.DECIDED)):
+        case = _before(entry, events)
+        suggestion = case.get("suggestion") or {}
+        undone = (e.actor for e in events if e.kind == history.UNDONE and e.body["undoes"] == entry.seq)
+        told = (suggestion.get(name) for name in ("agent", "client_order_id", "reason"))
+        yield *_stake(entry, case), *told, next(undone, None)
+
+
+def _overrides(scope: Scope) -> Iterator[tuple[Any, ...]]:
+    decisions = scope.entries().filter(kind__in=[*history.DECIDED, *departures.ALWAYS]).exclude(actor=GATE.name)
+    for entry, events in _with_histories(decisions):
+        case = _before(entry, events)
+        if how := departures.of(entry.kind, entry.body, case.get("suggestion")):
+            sentence = sentences.of(entry.kind, entry.subject, entry.body)
+            yield *_stake(entry, case), entry.actor, how, sentence
+
+
+def _excursions(scope: Scope) -> Iterator[tuple[Any, ...]]:
+    in_force, (first, last) = settings.in_force(), scope.times
+    sampled = ClockSample.objects.filter(
+        Q(venue=scope.venue) if scope.venue else Q(), valid_us__range=(to_us(first), to_us(last))
+    ).exclude(batch_id__in=Batch.objects.filter(is_withdrawn()).values("id"))
+    for name, usual_us in _grouped(sampled, ("venue",), [_Percentile("dispersion_us", share=0.5)]):
+        venue = in_force.venue(name)
+        limit_us = min(_TIMES_THE_USUAL * usual_us, round(venue.assumed_dispersion_s * SECOND_US))
+        with connection.cursor() as cursor:
+            cursor.execute(_EXCURSIONS, {"venue": name, "limit": limit_us, "first": to_us(first), "end": to_us(last)})
+            runs = cursor.fetchall()
+        for first_us, until_us, samples, peak_us in runs:
+            spans = (timedelta(microseconds=us) for us in (peak_us, limit_us))
+            capped = "yes" if peak_us > venue.dispersion_ceiling_s * SECOND_US else "no"
+            yield name, from_us(first_us), from_us(until_us) if until_us else None, samples, *spans, capped
+
+
+def _kinds(kind: str, *names: str) -> dict[str, str]:
+    return dict.fromkeys(names, kind)
+
+
+_STAKE = {"entry": "entry", "at": "time", "exception": "exception", **_kinds("text", "venue", "class")}
+_STAKE |= {"value": "amount", "currency": "text"}
+
+REPORTS = {
+    "ageing": Report(
+        "Ageing",
+        "Open exceptions, by how long ago they were raised.",
+        _kinds("text", "venue", "class", "currency")
+        | _kinds("count", *_AGES, "overdue")
+        | {"oldest": "time", "gross_value": "amount"},
+        _ageing,
+    ),
+    "time-to-resolve": Report(
+        "Time to resolve",
+        "From raising to closing, by what closed it, for exceptions closed on these days.",
+        _kinds("text", "class", "resolution")
+        | {"closed": "count"}
+        | _kinds("seconds", "median_seconds", "p95_seconds", "longest_seconds")
+        | {"past_deadline": "count"},
+        _resolution_times,
+    ),
+    "causes": Report(
+        "Causes by venue",
+        "Exceptions raised on these days. Each counts once, under the causes that it last had.",
+        _kinds("text", "venue", "class", "causes", "currency")
+        | _kinds("count", "raised", "still_open")
+        | {"gross_value": "amount"},
+        _causes,
+    ),
+    "closed-alone": Report(
+        "Closed by agents alone",
+        "Every suggestion that the gate put through with no person.",
+        _STAKE | _kinds("text", "agent", "order", "reason", "undone_by"),
+        _closed_alone,
+    ),
+    "overrides": Report(
+        "Overrides",
+        "Where a person went against the matcher, an agent or another person.",
+        _STAKE | _kinds("text", "by", "override", "what"),
+        _overrides,
+    ),
+    "clock-excursions": Report(
+        "Clock excursions",
+        "Runs of samples above three times the venue's median on these days, or above its assumed dispersion.",
+        _kinds("text", "venue")
+        | _kinds("time", "from", "until")
+        | {"samples": "count"}
+        | _kinds("seconds", "peak_seconds", "limit_seconds")
+        | {"above_ceiling": "text"},
+        _excursions,
+    ),
+}
+
+
+def named(name: str) -> Report:
+    if name not in REPORTS:
+        raise Missing(f"There is no such report. There are: {', '.join(REPORTS)}.")
+    return REPORTS[name]

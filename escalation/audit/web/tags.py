@@ -1,8 +1,0 @@
-"""Lets every page say that the last verification failed."""
-
-from django import template
-
-from escalation.audit.queries import integrity
-
-register = template.Library()
-register.simple_tag(integrity.last_verdict)

@@ -1,0 +1,93 @@
+"""The words for each value of policy and settings. A value that is not listed is shown under its own name."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from escalation.domain.edits import Edit, leaves
+from journal.domain.words import words
+
+FIELDS = {
+    "size": ("Size", "An exception worth more than this goes to the size queue."),
+    "risk": ("Risk", "The cash, or the worth of the position, that changes if the exchange is right."),
+    "complexity": ("Complexity", "The number of fills in question."),
+    "second_approval": ("Second approval", "A decision on more than this value needs a second person."),
+    "unilateral": ("Agent's limit", "Below this value, a verified suggestion may close an exception with no person."),
+    "unilateral_daily": (
+        "Agents' daily cap",
+        "The most value closed so in a UTC day. By default, ten times the limit.",
+    ),
+    "agents": ("Agents, in turn", 'Each gets what the one before escalates: agents = ["built-in", "model", "outside"]'),
+    "agent_minutes": ("Minutes for the agents", "A person then gets the exception."),
+    "unilateral_rules": ("Rules that may close alone", 'Such as unilateral_rules = ["alias", "symbol"]'),
+    "second_person": (
+        "A second person approves",
+        "Turn this off for a one-person desk. A lone supervisor can do so alone, as a change of its own.",
+    ),
+    "correction_minutes": ("Minutes to correct a break", "The deadline once a break is confirmed."),
+    "claim_minutes": ("Minutes that a claim lasts", ""),
+    "routes": ("Routing table", "The first row that applies decides. An over-fill always goes to a person."),
+    "deadline_minutes": ("Deadlines, in minutes", "By queue."),
+    "timezone": ("Time zone", "Such as America/New_York."),
+    "end_of_day": ("End of day", "Local time. Later fills belong to the next trading day."),
+    "window_multiple": ("Window multiple", "The window is this many times the clock's dispersion."),
+    "grace_multiple": ("Grace multiple", "Grace is this many times the dispersion, plus the delivery allowance."),
+    "assumed_dispersion_s": ("Assumed dispersion, in seconds", "Used where there is no clock sample."),
+    "dispersion_ceiling_s": ("Dispersion ceiling, in seconds", "A worse clock widens the window no further."),
+    "symbols": ("Symbol names", 'Theirs, then ours, one a line: "VOD.L" = "VOD"'),
+    "currencies": ("Currency names", 'Theirs, then ours: XBT = "BTC"'),
+    "id_rules": ("Id rules", 'Each is [[id_rules]], then pattern = "^GW-" and replacement = ""'),
+    "key_from_exec_id": ("Find the order by exec id", "For a source that gives no order ids."),
+    "contract_sizes": ("Contract sizes", 'Multiplies quantities, by symbol or "*": XRP = 100'),
+    "price_scales": ("Price scales", 'Multiplies prices, by symbol or "*": "*" = 0.01'),
+    "minor_to_major": ("Pence become pounds", "And other minor units likewise."),
+    "qty_decimals": ("Quantity decimals", "It rounds quantities to this many places."),
+    "price_decimals": ("Price decimals", "It rounds prices to this many places."),
+    "average_decimals": ("Average decimals", "It rounds average prices to this many places."),
+    "summary_time": ("Summaries are stamped with", "The time of execution, the order's time, or only the day."),
+    "replace_qty": ("A replace gives", "The order's total quantity, or what remains."),
+    "order_size": ("Orders are sized in", ""),
+    "delivery": ("Delivery", "By default, the way in which it last delivered."),
+    "live_allowance_s": ("Live allowance, in seconds", "How long a live source may take to deliver."),
+    "statement_due": ("Statement due at", "Local time, on the next weekday."),
+    "due_from": ("Due every day from", "A date, such as 2026-06-01."),
+    "silent_after_s": ("Silent after, in seconds", "A live source that owes fills for this long is in an outage."),
+    "heard_between": (
+        "Always heard between",
+        'Local hours in which silence is an outage: heard_between = ["08:00:00", "16:30:00"]',
+    ),
+    "heard_at_weekends": ("Heard at weekends too", ""),
+    "clock_stale_after_s": ("Clock is stale after, in seconds", "With no newer sample."),
+    "reading": ("How files are read", 'Such as date_order = "dmy", or [columns] and then qty = "Volume"'),
+}
+
+
+def label(field: str) -> str:
+    return FIELDS[field][0] if field in FIELDS else words(field)
+
+
+def entry_name(group: str, key: str) -> str:
+    if group == "sources":
+        side, name, venue = json.loads(key)
+        return f"{words(side)} at {venue or 'any venue'}" + (f", source {name}" if name else "")
+    return "Any other venue" if (group, key) == ("venues", "*") else key
+
+
+def subject(path: Sequence[str]) -> str:
+    if path[0] in ("thresholds", "venues", "sources") and len(path) > 1:
+        return " · ".join([entry_name(path[0], path[1]), *map(label, path[2:3]), *path[3:]])
+    return " · ".join([label(path[0]), *path[1:]])
+
+
+def shown(value: Any) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, list) and all(isinstance(item, str) for item in value):
+        return ", ".join(value) or "none"
+    if value is None:
+        return "not set"
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False).removesuffix(".0")
+
+
+def lines(edits: Sequence[Edit]) -> list[dict[str, str]]:
+    return [{"what": subject(e.path), "before": shown(e.before), "after": shown(e.after)} for e in leaves(edits)]

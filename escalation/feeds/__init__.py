@@ -1,1 +1,0 @@
-"""The health of what Tieout is fed: live sources, statements and clocks."""

@@ -1,1 +1,0 @@
-"""Files that people load: uploads, withdrawals, and the rows that could not be read."""

@@ -1,0 +1,181 @@
+"""Takes agents' answers in. Whatever is not closed here, with a named rule's proof, ends with a person."""
+
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+from django.db import transaction
+
+from access.domain.roles import GATE, Actor, require
+from escalation.domain.gate import aliases, autonomy, checks, suggestions
+from escalation.domain.gate.checks import Verdict
+from escalation.domain.policy import AgentKind
+from escalation.models import NO_AGENT, Case
+from escalation.operations import decisions, events
+from escalation.operations.events import Change
+from escalation.queries import agent_turns, cases
+from escalation.queries.case_files import Dossier
+from journal import locks, log
+from journal import queries as journal
+from journal.errors import Refused
+from recon.domain.numbers import EXACT, plain
+from recon.operations import folding
+
+logger = logging.getLogger(__name__)
+
+_TO_A_PERSON = {"tier": "human", **NO_AGENT}
+# The daily cap and the switch are read and spent under this lock.
+_ALONE = "unilateral"
+_OVERDUE_AT_ONCE = 10_000
+
+
+@dataclass(frozen=True)
+class Answer:
+    case_id: int
+    proposal: object  # Anything at all.
+    record: dict[str, Any] = field(default_factory=dict)  # For the log, such as a model's name and reply.
+
+
+def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answer]) -> dict[int, str]:
+    """Checks and records the answers, and returns why it refused any.
+
+    The caller holds the venues' locks, and drew up the dossier under them.
+    """
+    verdicts: dict[int, Verdict] = {}
+    records, refusals = {}, {}
+    matched: set[int] = set()
+    for answer in answers:
+        if answer.case_id in matched:
+            continue
+        records[answer.case_id] = answer.record
+        try:
+            verdict = checks.check(dossier.files[answer.case_id], answer.proposal)
+            if verdict.order and not matched.isdisjoint(file.id for file in verdict.files):
+                raise Refused("It cites fills that another of its matches has taken.")
+        except Refused as refusal:
+            refusals[answer.case_id] = str(refusal)
+            continue
+        except Exception:
+            # One exception that cannot be checked must not keep the rest of its batch from a person.
+            logger.exception("The gate failed.", extra={"fields": {"exception": answer.case_id}})
+            refusals[answer.case_id] = "The gate could not check it."
+            continue
+        verdicts[answer.case_id] = verdict
+        if verdict.order:
+            matched.update(file.id for file in verdict.files)
+
+    locks.hold(_ALONE)
+    leash = agent_turns.leash(journal.now())
+    held = _objections({case_id: each for case_id, each in verdicts.items() if each.order}, dossier, leash)
+    in_turn = agent_turns.agents_in_turn(leash.policy)
+    following = next(iter(in_turn[in_turn.index(kind) + 1 :] if kind in in_turn else ()), None)
+    changes, alone, proposed_with = [], {}, cases.proposed_with_others()
+    for case_id, verdict in verdicts.items():
+        if case_id in matched and not verdict.order:
+            continue
+        suggestion = suggestions.of_verdict(verdict, agent, held.get(case_id))
+        fields: dict[str, Any] = _TO_A_PERSON
+        if verdict.order and not suggestion.held:
+            value = {currency: plain(value) for currency, value in autonomy.stakes(verdict).items()}
+            alone[suggestion.case_ids[0]] = suggestions.to_match(suggestion, value=value)
+            fields = NO_AGENT
+        elif suggestion.action == "escalate" and following and dossier.cases[case_id].tier == "agent":
+            fields = {"awaits": following}
+        fields = {**fields, "suggestion": msgspec.to_builtins(suggestion)}
+        changes += _withdrawals(verdict, dossier, matched)
+        for file in verdict.files:
+            # A decision that awaits its second person would be made stale by this.
+            case = dossier.cases[file.id]
+            if case.id in proposed_with:
+                note = f"The decision on exception {proposed_with[case.id]} covers it, and awaits approval."
+                changes.append(handing_over(case, "handed-over", GATE.name, {"note": note}))
+            elif not case.proposal:
+                first_id = suggestion.case_ids[0]
+                details: dict[str, Any] = {"causes": case.causes} if file.id == first_id else {"part_of": first_id}
+                details |= records[case_id] if file.id == case_id else {}
+                changes.append(Change(case, "suggested", agent, fields, details))
+    for case_id in refusals.keys() - matched:
+        details = {**records[case_id], "note": refusals[case_id]}
+        changes.append(handing_over(dossier.cases[case_id], "proposal-refused", agent, details))
+    entries = events.record(changes)
+    if alone:
+        report = decisions.decide_each(GATE, alone, entries[-1].seq)
+        for case_id, declined in report.refused.items():
+            left = cases.still_open().filter(id__in=[case_id, *alone[case_id].with_ids]).order_by("id")
+            events.record([handing_over(case, "handed-over", GATE.name, {"note": str(declined)}) for case in left])
+    return refusals
+
+
+def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[Change]:
+    """An earlier suggestion of a match no longer stands once a newcomer would do as well."""
+    file, changes = verdict.files[0], []
+    for rival in file.candidates:
+        case = dossier.cases[rival.id]
+        earlier = case.suggestion and case.suggestion["action"] == "suggest-match" and not case.proposal
+        if earlier and rival.id in verdict.proposal.alternatives and rival.id not in matched:
+            order, stray = (rival, file) if file.is_stray else (file, rival)
+            if aliases.fits(order, stray):
+                note = {"note": f"Exception {file.id} would tie out as well."}
+                changes.append(Change(case, "suggestion-withdrawn", GATE.name, {"suggestion": None}, note))
+    return changes
+
+
+def _objections(matches: dict[int, Verdict], dossier: Dossier, leash: autonomy.Leash) -> dict[int, str]:
+    """Why each match that may not be closed alone may not."""
+    held = {case_id: why for case_id, each in matches.items() if (why := autonomy.objection(each, leash))}
+    free = {case_id: verdict for case_id, verdict in matches.items() if case_id not in held}
+    if not free:
+        return held
+    involved = [dossier.cases[file.id] for verdict in free.values() for file in verdict.files]
+    with_people = agent_turns.out_of_agents_hands([case.id for case in involved])
+    unsettled = agent_turns.unsettled_around([case for case in involved if case.kind == "unknown-key"])
+    spent = dict(leash.spent_today)
+    for case_id, verdict in free.items():
+        if any(file.id in with_people for file in verdict.files):
+            held[case_id] = "it is already with a person"
+        elif any(file.id in unsettled for file in verdict.files):
+            held[case_id] = "fills beside it are still waiting, and one may be a rival"
+        elif why := autonomy.objection(verdict, replace(leash, spent_today=spent)):
+            held[case_id] = why
+        else:
+            for currency, value in autonomy.stakes(verdict).items():
+                spent[currency] = EXACT.add(spent.get(currency, 0), value)
+    return held
+
+
+def handing_over(case: Case, verb: str, actor: str, details: dict[str, Any]) -> Change:
+    """Records an agent's failure. An open exception is a person's from then on."""
+    fields = _TO_A_PERSON if case.status == Case.Status.OPEN else {}
+    return Change(case, verb, actor, fields, {**details, "causes": case.causes})
+
+
+@transaction.atomic
+def hand_over_overdue() -> None:
+    """A person gets whatever the agents have left too long."""
+    overdue = agent_turns.awaiting().filter(agent_due_at__lte=journal.now())
+    if venues := set(overdue.values_list("venue", flat=True).distinct()):
+        folding.lock(*venues)
+        events.record(
+            [
+                handing_over(case, "agent-timed-out", GATE.name, {"note": f"No {case.awaits} agent answered in time."})
+                for case in overdue.filter(venue__in=venues).order_by("id")[:_OVERDUE_AT_ONCE]
+            ]
+        )
+
+
+@transaction.atomic
+def switch(actor: Actor, stopped: bool) -> None:
+    """Once a stop has returned, nothing more is closed without a person. It needs no second approval."""
+    require(actor, "switch-agents")
+    locks.hold(_ALONE)
+    if stopped != agent_turns.is_stopped():
+        kind = agent_turns.STOPPED if stopped else agent_turns.RESUMED
+        log.append_one(log.Event(kind=kind, actor=actor.name, subject="agents", body={}))
+
+
+def locked(case_ids: Sequence[int]) -> list[Case]:
+    """These exceptions as they stand, with their venues locked until the caller's transaction ends."""
+    folding.lock(*cases.venues_of(case_ids))
+    return sorted(cases.by_id(case_ids).values(), key=lambda case: case.id)

@@ -1,0 +1,92 @@
+"""Who may answer, what waits for them, and how far they may go alone."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from datetime import datetime
+from decimal import Decimal
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from access.domain.roles import GATE, Role
+from access.models import Token
+from escalation.domain.gate.autonomy import Leash
+from escalation.domain.policy import AgentKind, Policy
+from escalation.models import Case
+from escalation.queries import cases, history, policy
+from journal.domain.time import SECOND_US
+from journal.models import Entry
+from recon.domain.numbers import EXACT
+from recon.models import Book, Work
+
+STOPPED, RESUMED = "agents.stopped", "agents.resumed"
+SUGGESTED = history.PREFIX + "suggested"
+_UNEVENTFUL = (history.RAISED, history.PREFIX + "revised", SUGGESTED)
+_NEAR_US = 60 * SECOND_US
+
+
+def agents_in_turn(in_force: Policy) -> list[AgentKind]:
+    """The policy's agents, less those that nobody has set up."""
+    absent = {
+        "built-in": lambda: False,
+        "model": lambda: not settings.TIEOUT_LLM_MODEL,
+        "outside": lambda: not Token.objects.filter(machine_role=Role.AGENT, revoked_at=None).exists(),
+    }
+    return [kind for kind in dict.fromkeys(in_force.agents) if not absent[kind]()]
+
+
+def awaiting(kind: AgentKind | None = None) -> QuerySet[Case]:
+    found = cases.still_open().filter(awaits__isnull=False)
+    return found.filter(awaits=kind) if kind else found
+
+
+def last_switch() -> Entry | None:
+    return Entry.objects.filter(kind__in=(STOPPED, RESUMED)).order_by("-seq").first()
+
+
+def is_stopped() -> bool:
+    entry = last_switch()
+    return entry is not None and entry.kind == STOPPED
+
+
+def spent_on(moment: datetime) -> dict[str, Decimal]:
+    """The value closed with no person in that UTC day. Undoing a closure gives nothing back."""
+    midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0)
+    spent: dict[str, Decimal] = defaultdict(Decimal)
+    for entry in Entry.objects.filter(kind__in=history.DECIDED, actor=GATE.name, at__gte=midnight).iterator():
+        if "part_of" not in entry.body:
+            for currency, value in entry.body["decision"]["basis"]["value"].items():
+                spent[currency] = EXACT.add(spent[currency], Decimal(value))
+    return dict(spent)
+
+
+def leash(now: datetime) -> Leash:
+    in_force = policy.in_force()
+    may_act = any(limits.unilateral for limits in in_force.thresholds.values())
+    return Leash(in_force, is_stopped(), spent_on(now) if may_act else {})
+
+
+def out_of_agents_hands(case_ids: Collection[int]) -> set[int]:
+    """Those that were routed to a person, that a person has touched, or on which an agent has failed."""
+    return {
+        entry.body["id"]
+        for entry in history.of_cases(case_ids)
+        if entry.kind not in _UNEVENTFUL or (entry.kind == history.RAISED and entry.body["set"]["tier"] != "agent")
+    }
+
+
+def unsettled_around(strays: Collection[Case]) -> set[int]:
+    """Those beside which a fill is still waiting, or not yet folded: it may turn out to be a rival."""
+    venues = {case.venue for case in strays}
+    spans = defaultdict(list)
+    waiting = Book.objects.filter(venue__in=venues, due_us__isnull=False)
+    for venue, symbol, *span in waiting.values_list("venue", "symbol", "first_us", "last_us"):
+        spans[venue, symbol].append(span)
+    for venue, *span in Work.objects.filter(venue__in=venues).values_list("venue", "first_us", "last_us"):
+        spans[venue, None].append(span)
+    return {
+        case.id
+        for case in strays
+        for first_us, last_us in spans[case.venue, case.symbol] + spans[case.venue, None]
+        if first_us - _NEAR_US <= case.last_us and case.first_us <= last_us + _NEAR_US
+    }

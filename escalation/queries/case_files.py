@@ -1,0 +1,164 @@
+"""Draws up case files, many at a time. Nothing here writes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from decimal import Decimal
+
+import polars as pl
+
+from escalation.domain.gate import aliases
+from escalation.domain.gate.case_file import LEG_REACH_US, CaseFile, Written, relate
+from escalation.models import Case
+from journal import bulk
+from journal.domain.time import DAY_US, SECOND_US
+from recon.domain import events
+from recon.domain.ledger import Ledger
+from recon.domain.numbers import to_units
+from recon.domain.settings import Settings
+from recon.models import Alias, ChildFill
+from recon.queries import replay
+from recon.queries.stored import View
+
+# An unknown key's candidate orders, their other strays, and where else those could go.
+_STEPS_OUT = 3
+_NEIGHBOURS = """
+SELECT * FROM escalation_case c
+WHERE status = 'open' AND kind <> 'over-fill' AND id <> ALL(%s::bigint[]) AND EXISTS (
+    SELECT FROM unnest(%s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::boolean[])
+        AS near (venue, symbol, first_us, last_us, stray)
+    WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
+      AND (near.stray OR c.kind = 'unknown-key'))
+"""
+_ID_KINDS = {events.CLIENT: "client_order_id", events.VENUE: "venue_order_id", events.KEY: "key"}
+
+
+class Dossier:
+    """The files of some open exceptions, and of those near enough to bear on them."""
+
+    @classmethod
+    def of(cls, cases: Sequence[Case]) -> "Dossier":
+        view = View.at()
+        found = with_neighbours(cases, view.settings)
+        return cls(found, replay.ledger({case.book_id for case in found.values()}, view))
+
+    def __init__(self, cases: dict[int, Case], ledger: Ledger) -> None:
+        self.cases = cases
+        books = {book.id: book for book in ledger.books([case.book_id for case in self.cases.values()])}
+        fill_ids = pl.Series([fill_id for case in self.cases.values() for fill_id in case.fill_ids], dtype=pl.Int64)
+        rows = bulk.select_among(ChildFill, "id", fill_ids)
+        written = _written(rows)
+        live = {fill.id: (place, fill) for book in books.values() for place, fill in enumerate(book.fills)}
+        self.files: dict[int, CaseFile] = {}
+        for case in self.cases.values():
+            # Settings may have changed since the last fold. Then the exception is about to be revised.
+            if case.book_id in books and all(fill_id in live for fill_id in case.fill_ids):
+                fills = [fill for _, fill in sorted(map(live.__getitem__, case.fill_ids), key=lambda item: item[0])]
+                self.files[case.id] = CaseFile(
+                    case.id, case.version, case.kind, case.causes, case.worth, books[case.book_id], fills, written
+                )
+        relate(self.files.values())
+        contenders = [file for file in self.files.values() if file.related]
+        if orders := [file for file in contenders if not file.is_stray]:
+            strays = [file for file in contenders if file.is_stray]
+            ids = order_ids(ledger, [file.book.id for file in orders])
+            for file in orders:
+                file.order_ids = ids[file.book.id]
+            _add_namesakes(strays)
+            _add_repeats(strays, rows)
+
+
+def with_neighbours(cases: Sequence[Case], settings: Settings) -> dict[int, Case]:
+    found = {case.id: case for case in cases}
+    reach_us = {venue: _reach_us(settings, venue) for venue in {case.venue for case in cases}}
+    for _ in range(_STEPS_OUT):
+        if not cases:
+            break
+        spans = pl.DataFrame(
+            [
+                (c.venue, c.symbol, c.first_us - reach_us[c.venue], c.last_us + reach_us[c.venue], c.key is None)
+                for c in cases
+            ],
+            ["venue", "symbol", "first_us", "last_us", "stray"],
+            orient="row",
+        )
+        known = pl.Series(list(found))
+        cases = list(Case.objects.raw(_NEIGHBOURS, [bulk.array(known), *map(bulk.array, _merged(spans))]))
+        found |= {case.id: case for case in cases}
+    return found
+
+
+def _merged(spans: pl.DataFrame) -> pl.DataFrame:
+    """Joins overlapping spans, since PostgreSQL compares each open exception with every span of its symbol."""
+    alike = ("venue", "symbol", "stray")
+    starts_anew = (pl.col("first_us") > pl.col("last_us").cum_max().shift()).fill_null(True)
+    return (
+        spans.sort("first_us")
+        .with_columns(run=starts_anew.cum_sum().over(alike))
+        .group_by(*alike, "run")
+        .agg(pl.col("first_us").min(), pl.col("last_us").max())
+        .select(spans.columns)
+    )
+
+
+def _reach_us(settings: Settings, venue: str) -> int:
+    clock = settings.venue(venue)
+    sources = [source for source in settings.sources if source.venue in (None, venue)]
+    coarse = any(source.summary_time != "execution" or source.reading.dates_only for source in sources)
+    dispersion_s = max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s)
+    return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
+
+
+def _written(rows: pl.DataFrame) -> dict[int, Written]:
+    return {
+        fill_id: Written(client_id, venue_id, key, symbol, fee and to_units(Decimal(fee)), fee_currency)
+        for fill_id, client_id, venue_id, key, symbol, fee, fee_currency in rows.select(
+            "id", *Written.__struct_fields__
+        ).iter_rows()
+    }
+
+
+def order_ids(ledger: Ledger, book_ids: list[int]) -> dict[int, list[tuple[str, str]]]:
+    """Each order's ids and their kinds, with those that only its fills have taught."""
+    names = pl.concat(
+        [ledger.registry.aliases, *(ledger.fills.select("book", name=column) for column in ("client", "venue_name"))]
+    )
+    wanted = names.filter(pl.col("book").is_in(book_ids)).drop_nulls().unique().sort("name")
+    ids = defaultdict(list)
+    for book_id, name in wanted.iter_rows():
+        identifier, _, kind_and_venue = name.partition(events.SEPARATOR)
+        ids[book_id].append((identifier, _ID_KINDS[kind_and_venue[0]]))
+    return ids
+
+
+def _add_namesakes(strays: list[CaseFile]) -> None:
+    asked = pl.DataFrame(
+        [
+            (file.id, events.name_of(part, kind, file.venue), file.worth.symbol, file.fills[0].valid_us // DAY_US)
+            for file in strays
+            for part in aliases.parts_of(file.book.unknown_id or "")
+            for kind in (events.CLIENT, events.VENUE)
+        ],
+        {"file": pl.Int64, "name": pl.String, "symbol": pl.String, "day": pl.Int64},
+        orient="row",
+    )
+    found = asked.join(bulk.select_among(Alias, "name", asked["name"], "opened_us IS NOT NULL"), on=["name", "symbol"])
+    by_file = found.filter(pl.col("day").is_between("first_day", "last_day")).group_by("file").agg("book_id")
+    namesakes = dict(by_file.iter_rows())
+    for file in strays:
+        file.namesakes = namesakes.get(file.id, ())
+
+
+def _add_repeats(strays: list[CaseFile], rows: pl.DataFrame) -> None:
+    identity = [*map(pl.col, ("venue", "source_side", "source", "exec_id", "symbol", "side")), events.day("valid_us")]
+    ids = ["client_order_id", "venue_order_id"]
+    mine = rows.filter(pl.col("id").is_in([fill.id for file in strays for fill in file.fills])).drop_nulls("exec_id")
+    twins = mine.join(bulk.select_among(ChildFill, "exec_id", mine["exec_id"]), on=identity).filter(
+        pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_right")) for name in ids),
+        pl.col("action_right") == "new",
+        *(events.units(name) == events.units(f"{name}_right") for name in ("qty", "price")),
+    )
+    # A row of a withdrawn file was never reported.
+    counted = View.at().batch_facts(twins["batch_id_right"]).filter("counts")["batch_id"]
+    repeated = set(twins.filter(pl.col("batch_id_right").is_in(counted.implode()))["id"])
+    for file in strays:
+        file.repeats_a_fill = not repeated.isdisjoint(file.fill_ids)

@@ -1,1 +1,0 @@
-"""The queues, the incidents and the page of one exception, with their API."""

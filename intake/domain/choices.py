@@ -1,0 +1,64 @@
+"""What an uploaded file probably is, and how a person's choices lie over a source's saved ones."""
+
+import re
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import msgspec
+
+from journal.errors import Refused
+from readers.options import ReadOptions
+from recon.domain.settings import EXCHANGE, Settings, SourceSettings, SourceSide
+
+KINDS = {
+    "orders": "The firm's orders",
+    "firm": "The firm's fills",
+    "exchange": "The venue's fills",
+    "clock": "Clock samples",
+}
+_NAMED = {
+    "clock": "clock|tracking|chrony|peerstats",
+    "orders": "orders",
+    "firm": "firm|blotter|oms|ems|internal",
+    "exchange": "exchange|venue|broker|statement|dropcopy",
+}
+
+
+def kind_by_name(name: str) -> str:
+    """Empty unless the name points one way, since a file on the wrong side ties out with itself."""
+    words = re.findall("[a-z]+", name.lower())
+    kinds = {kind for kind, marks in _NAMED.items() if any(re.fullmatch(marks, word) for word in words)}
+    kinds -= {"firm"} if "orders" in kinds else set()
+    return kinds.pop() if len(kinds) == 1 else ""
+
+
+def source_by_header(header: Collection[str], settings: Settings) -> tuple[str, str] | None:
+    """The kind and name of the one source whose saved mapping fits these headers."""
+    fitting = [
+        (kind, source.name)
+        for source in settings.sources
+        for kind, mapping in (
+            ("exchange" if source.side == EXCHANGE else "firm", source.reading.columns),
+            ("orders", source.reading.order_columns),
+        )
+        if source.name and any(mapping.values()) and all(name in header for name in mapping.values() if name)
+    ]
+    return fitting[0] if len(fitting) == 1 else None
+
+
+def overlaid(saved: ReadOptions, chosen: Mapping[str, Any]) -> ReadOptions:
+    merged = msgspec.to_builtins(saved)
+    for name, value in chosen.items():
+        is_table = isinstance(value, dict) and isinstance(merged.get(name), dict)
+        merged[name] = merged[name] | value if is_table else value
+    try:
+        return msgspec.convert(merged, ReadOptions)
+    except msgspec.ValidationError as error:
+        raise Refused(f"Reading options: {error}") from None
+
+
+def remembering(settings: Settings, side: SourceSide, name: str, chosen: Mapping[str, Any]) -> Settings:
+    entry = next((s for s in settings.sources if s.scope == (side, name, None)), SourceSettings(side=side, name=name))
+    return settings.updated(
+        Settings(sources=(msgspec.structs.replace(entry, reading=overlaid(entry.reading, chosen)),))
+    )

@@ -1,0 +1,111 @@
+"""An upload waits, outside the books, until a person has seen how its files are read."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from typing import Any, BinaryIO
+
+import zstandard
+from django.db import transaction
+
+from access.domain.roles import Actor, require
+from escalation.operations import changes
+from intake.domain import choices
+from intake.models import Piece, Upload, UploadedFile
+from intake.operations import loading
+from intake.queries import uploads
+from journal import locks
+from journal.errors import Conflict, Refused, TooLarge
+from readers import content, files
+from recon.operations import ingest
+from recon.queries import settings as stored_settings
+
+MAX_FILES = 20
+MAX_BYTES = 512 * content.MIB
+# Up to here a load takes moments, and is not worth a worker's round trip.
+AT_ONCE_BYTES = 2 * content.MIB
+KEPT_FOR = timedelta(days=7)
+
+
+@transaction.atomic
+def receive(actor: Actor, streams: Sequence[tuple[str, BinaryIO]]) -> Upload:
+    require(actor, "load-files")
+    if not streams:
+        raise Refused("Choose at least one file.")
+    if len(streams) > MAX_FILES or sum(content.size_of(stream) for _, stream in streams) > MAX_BYTES:
+        raise TooLarge(
+            f"An upload takes up to {MAX_FILES} files and {MAX_BYTES // content.MIB} MiB. "
+            "Gzip them, or use `tieout reconcile`."
+        )
+    upload = Upload.objects.create(created_by=actor.name)
+    for name, stream in streams:
+        file = UploadedFile.objects.create(upload=upload, name=name, size=content.size_of(stream))
+        for block in files.without_secrets(stream, name):
+            Piece.objects.create(file=file, data=zstandard.compress(block, 1))
+        shown = uploads.preview_of(file)
+        by_content = "exchange" if shown.is_known_layout else ""
+        suggested = choices.source_by_header(shown.header, stored_settings.in_force())
+        file.kind, file.source = suggested or (choices.kind_by_name(name) or by_content, "")
+        file.save()
+    return upload
+
+
+@transaction.atomic
+def describe(actor: Actor, file: UploadedFile, kind: str, source: str, reading: Mapping[str, Any]) -> None:
+    """Says what a file holds, and how to read it."""
+    require(actor, "load-files")
+    _draft(file.upload_id)
+    if not source.isprintable() or "\\u0000" in json.dumps(reading):
+        raise Refused("A source's name and reading options cannot hold control characters.")
+    file.kind, file.source, file.reading = kind, source, reading
+    uploads.options_of(file)
+    file.save()
+
+
+def load(actor: Actor, upload_id: int, *, complete: bool, infer_orders: bool, remember: bool) -> Upload:
+    """Queues the upload, and loads a small one at once. `remember` saves the choices for each named source."""
+    require(actor, "load-files")
+    with transaction.atomic():
+        upload = _draft(upload_id)
+        if undecided := [file.name for file in upload.files.all() if not file.kind]:
+            raise Refused(f"Say what {undecided[0]} holds.")
+        if complete and not infer_orders and uploads.lacks_orders(upload):
+            raise Refused("No orders are known, so no fill could match. Add the order file, or say that you have none.")
+        upload.state, upload.refusal, upload.loaded_by = Upload.State.QUEUED, "", actor.name
+        upload.complete, upload.infer_orders, upload.rows_stored = complete, infer_orders, 0
+        upload.save()
+        if remember:
+            _remember(actor, upload)
+    if sum(file.size for file in upload.files.all()) <= AT_ONCE_BYTES:
+        loading.carry_out(upload.id)
+    return uploads.upload(upload.id)
+
+
+@transaction.atomic
+def discard(actor: Actor, upload_id: int) -> None:
+    require(actor, "load-files")
+    _draft(upload_id).delete()
+
+
+def discard_abandoned(now: datetime) -> None:
+    Upload.objects.filter(state=Upload.State.DRAFT, created_at__lt=now - KEPT_FOR).delete()
+
+
+def _draft(upload_id: int) -> Upload:
+    if uploads.upload(upload_id).state == Upload.State.DRAFT:
+        locks.hold(loading.lock_name(upload_id))
+    if (upload := uploads.upload(upload_id)).state != Upload.State.DRAFT:
+        raise Conflict("These files have already been sent for loading.")
+    return upload
+
+
+def _remember(actor: Actor, upload: Upload) -> None:
+    version, current = stored_settings.versioned()
+    settings = current
+    for file in upload.files.all():
+        if file.source and file.reading and file.kind != "clock":
+            if refusal := uploads.preview_of(file).refusal:
+                raise Refused(f"{file.name}: {refusal}")
+            settings = choices.remembering(settings, ingest.SIDE_OF[file.kind], file.source, file.reading)
+    if settings != current:
+        changes.propose(actor, settings, f"Saved from upload {upload.id}.", version)

@@ -1,0 +1,63 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+from tempfile import TemporaryFile
+from typing import BinaryIO, cast
+
+import zstandard
+from django.db.models import QuerySet
+
+from intake.domain import choices
+from intake.models import Upload, UploadedFile
+from journal.errors import Missing
+from readers.contract import Kind
+from readers.options import ReadOptions
+from readers.preview import Preview, preview
+from recon.models import OrderEvent
+from recon.operations import ingest
+
+
+def upload(upload_id: int) -> Upload:
+    if found := Upload.objects.filter(id=upload_id).prefetch_related("files__batch").first():
+        return found
+    raise Missing(f"There is no upload {upload_id}.")
+
+
+def waiting_file(upload_id: int, file_id: int) -> UploadedFile:
+    if found := UploadedFile.objects.filter(upload_id=upload_id, id=file_id, batch=None).first():
+        return found
+    raise Missing(f"Upload {upload_id} has no file {file_id} that waits to be loaded.")
+
+
+def unfinished() -> QuerySet[Upload]:
+    return Upload.objects.exclude(state=Upload.State.DONE).prefetch_related("files").order_by("-id")
+
+
+def kind_of(file: UploadedFile) -> Kind:
+    """A file whose side nobody has chosen yet is shown as fills."""
+    return cast(Kind, file.kind or "exchange")
+
+
+def options_of(file: UploadedFile) -> ReadOptions:
+    venue = choices.overlaid(ReadOptions(), file.reading).venue
+    return choices.overlaid(ingest.read_options(kind_of(file), venue, file.source or None, None), file.reading)
+
+
+@contextmanager
+def opened(file: UploadedFile) -> Iterator[BinaryIO]:
+    with TemporaryFile() as copy:
+        for data in file.pieces.order_by("id").values_list("data", flat=True).iterator(chunk_size=4):
+            copy.write(zstandard.decompress(data))
+        yield copy
+
+
+def preview_of(file: UploadedFile) -> Preview:
+    with opened(file) as stream:
+        return preview(stream, file.name, kind_of(file), options_of(file))
+
+
+def lacks_orders(upload: Upload) -> bool:
+    """Whether it brings the firm's fills to books that have never had an order. A FIX log has its own."""
+    kinds = {file.kind for file in upload.files.all()}
+    if "firm" not in kinds or "orders" in kinds or OrderEvent.objects.exists():
+        return False
+    return all(preview_of(file).format != "fix" for file in upload.files.all() if file.kind == "firm")

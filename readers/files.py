@@ -1,0 +1,115 @@
+"""Recognises a file's format from its content, and hands it to that format's reader."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import BinaryIO
+
+import polars as pl
+
+from readers import content, headers, schemas, specs, tabular
+from readers.contract import Chunk, Kind, Reading
+from readers.fix import wire
+from readers.fix.log import FixLog
+from readers.options import ReadOptions
+from readers.spec import Spec
+from readers.typed import TextOf
+
+SPECS = {"orders": specs.ORDERS, "firm": specs.FIRM_FILLS, "exchange": specs.FILLS, "clock": specs.CLOCK}
+
+
+@dataclass(frozen=True)
+class TableReading:
+    format: str
+    # Each chunk's typed rows, and its quarantined ones.
+    chunks: Callable[[], Iterator[tuple[pl.DataFrame, pl.DataFrame]]]
+    original: Callable[[], Iterator[bytes]]
+
+
+def read_table(stream: BinaryIO, name: str, spec: Spec, options: ReadOptions) -> TableReading:
+    with content.naming(name):
+        plain = content.unpacked(stream)
+        table = tabular.MappedTable(tabular.open_table(plain, spec, options), spec, options)
+        table.check()
+
+    def chunks() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
+        with content.naming(name):
+            yield from table.typed_rows()
+
+    return TableReading(table.format, chunks, lambda: content.byte_blocks(plain))
+
+
+def read(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Reading:
+    """`stream` must be seekable, and stay open while the reading is in use."""
+    with content.naming(name):
+        plain = content.unpacked(stream)
+        if is_fix(plain, SPECS[kind], options):
+            return _read_fix(plain, name, kind, options)
+    table = read_table(plain, name, SPECS[kind], options)
+    return Reading(table.format, lambda: (_chunk(kind, *frames) for frames in table.chunks()), table.original)
+
+
+def without_secrets(stream: BinaryIO, name: str) -> Iterator[bytes]:
+    """The bytes to keep of a file that is not yet known to be readable."""
+    with content.naming(name):
+        plain = content.unpacked(stream)
+        is_log = is_fix(plain, specs.FILLS, ReadOptions())
+    return _read_fix(plain, name, "firm", ReadOptions()).original() if is_log else content.byte_blocks(stream)
+
+
+def is_fix(stream: BinaryIO, spec: Spec, options: ReadOptions) -> bool:
+    """A table that quotes a FIX message in one of its columns is still a table."""
+    if content.start_of(stream, 4) in (tabular.PARQUET, tabular.ZIP):
+        return False
+    head = content.head_of(stream, options.encoding)
+    start = wire.START.search(head)
+    if not start:
+        return False
+    words = re.split(r'[,;\t|\n"]', head[: min(start.start(), 4096)])
+    return headers.recognised(words, spec, options) < 4
+
+
+def original_rows(stream: BinaryIO, lines: Collection[int], options: ReadOptions, kind: Kind) -> dict[int, str]:
+    """The text of the rows at these places, as a reading of the same original numbered them."""
+    found: dict[int, str] = {}
+    for frame, text_of in _numbered(stream, SPECS[kind], options):
+        here = frame["line"].filter(frame["line"].is_in(list(lines))).to_list()
+        found.update(zip(here, text_of(here), strict=True) if here else [])
+        if frame.height and frame["line"][-1] >= max(lines, default=0):
+            break
+    return found
+
+
+def _numbered(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Iterator[tuple[pl.DataFrame, TextOf]]:
+    if is_fix(stream, spec, options):
+        for lines in wire.numbered(content.utf8_blocks(stream, options.encoding)):
+            yield lines, partial(wire.text_at, lines)
+    else:
+        for rows in tabular.open_table(stream, spec, options).rows():
+            yield rows.frame, rows.text_of
+
+
+def _chunk(kind: Kind, rows: pl.DataFrame, rejects: pl.DataFrame) -> Chunk:
+    if kind == "orders":
+        return Chunk(orders=rows.select(schemas.ORDERS.names()), rejects=rejects)
+    if kind == "clock":
+        return Chunk(clock=rows.select(schemas.CLOCK.names()), rejects=rejects)
+    return Chunk(fills=rows.select(schemas.FILLS.names()), rejects=rejects)
+
+
+def _read_fix(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Reading:
+    def chunks() -> Iterator[Chunk]:
+        with content.naming(name):
+            log = FixLog(kind, options)
+            yield from log.read(content.utf8_blocks(stream, options.encoding))
+            log.check_counterparty_was_found()
+
+    def original() -> Iterator[bytes]:
+        # Secrets cannot be found in UTF-16 as it stands.
+        is_wide = content.encoding_of(stream, options.encoding).startswith(("utf-16", "utf-32"))
+        blocks = content.utf8_blocks(stream, options.encoding) if is_wide else content.byte_blocks(stream)
+        with content.naming(name):
+            yield from map(wire.masked, wire.whole_messages(blocks))
+
+    return Reading("fix", chunks, original)

@@ -1,0 +1,57 @@
+"""A table from records that name their own fields, as JSON objects and XML elements do."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from decimal import Decimal
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import polars as pl
+
+from readers.tables.table import Rows, Table, check_width
+from readers.values.numbers import unmistakable
+
+CHUNK_RECORDS = 50_000
+
+
+class Record(NamedTuple):
+    line: int
+    fields: Mapping[str, object]
+    text: Callable[[], str]
+    fault: str | None = None
+
+
+def table_of(format: str, records: Callable[[], Iterator[Record]]) -> Table:
+    first = list(islice(records(), CHUNK_RECORDS))
+    again = records if len(first) == CHUNK_RECORDS else first.__iter__
+    # A field may first appear in the last record, as `action` does on a day's only bust.
+    names: dict[str, object] = {}
+    for record in again():
+        names.update(record.fields)
+        check_width(len(names))
+    return Table(format, list(names), partial(_rows, again, list(names)), is_empty=not first)
+
+
+def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterator[Rows]:
+    remaining = records()
+    while chunk := list(islice(remaining, CHUNK_RECORDS)):
+        columns = {
+            str(place): [_cell(record.fields.get(name)) for record in chunk] for place, name in enumerate(header)
+        }
+        columns["fault"] = [record.fault for record in chunk]
+        frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
+        yield Rows(frame.with_columns(line=pl.Series([record.line for record in chunk])), partial(_texts, chunk))
+
+
+def _texts(chunk: list[Record], lines: Sequence[int]) -> list[str]:
+    by_line = {record.line: record for record in chunk}
+    return [by_line[line].text() for line in lines]
+
+
+def _cell(value: object) -> str | None:
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, bool):
+        return str(value).lower()
+    # No parser takes a control character, so a list or an object is quarantined if its column is read.
+    return unmistakable(str(value)) if isinstance(value, int | Decimal) else "\x1b(nested)"

@@ -1,0 +1,101 @@
+"""What matching keeps between rounds. `tieout rebuild` makes all of it again."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+
+from journal.models import Part
+from recon.domain import states
+from recon.models.stored import ChildFill
+
+
+class Book(models.Model):
+    """An order, or the fills that share an unknown id, as last folded. The three lists about fills are parallel."""
+
+    id = models.BigIntegerField(primary_key=True, help_text="The id of its first order event, or else its first fill.")
+    venue = models.TextField(db_collation="C")
+    subject = models.TextField(help_text="The order's key, or the side and id that the stray fills share.")
+    is_order = models.BooleanField()
+    looped = models.BooleanField()
+    client_order_id = models.TextField(null=True)
+    symbol = models.TextField(null=True)
+    side = models.TextField(null=True)
+    opened_us = models.BigIntegerField(null=True)
+    first_us = models.BigIntegerField()
+    last_us = models.BigIntegerField()
+    event_ids = ArrayField(models.BigIntegerField())
+    fill_ids = ArrayField(models.BigIntegerField())
+    match_ids = ArrayField(models.BigIntegerField(), help_text="0 for a fill that is in no group.")
+    states = models.TextField(help_text="One letter for each fill: see recon.domain.states.")
+    unsettled = models.BooleanField(help_text="It holds a fill that another day's order might claim.")
+    due_us = models.BigIntegerField(null=True, help_text="When it must be folded again, even if nothing arrives.")
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["venue", "last_us"], name="book_venue_time"),
+            models.Index(fields=["venue", "due_us"], name="book_due", condition=models.Q(due_us__isnull=False)),
+        )
+
+
+class Alias(models.Model):
+    """A name that a book's rows use: see recon.domain.events."""
+
+    pk = models.CompositePrimaryKey("name", "last_day", "book_id")
+    name = models.TextField(db_collation="C")
+    last_day = models.IntegerField()
+    book_id = models.BigIntegerField()
+    first_day = models.IntegerField()
+    symbol = models.TextField(null=True)
+    opened_us = models.BigIntegerField(null=True)
+    by_exec_id = models.BooleanField()
+
+    class Meta:
+        indexes = (
+            models.Index(fields=["book_id"], name="alias_book"),
+            models.Index(fields=["name"], name="alias_exec_id", condition=models.Q(by_exec_id=True)),
+        )
+
+
+class Tally(models.Model):
+    pk = models.CompositePrimaryKey("hour_us", "venue", "state")
+    hour_us = models.BigIntegerField()
+    venue = models.TextField()
+    state = models.TextField()
+    count = models.BigIntegerField()
+
+
+class Work(models.Model):
+    """Something that a venue's books have yet to take in: a part of a batch, or else a change to a span of time."""
+
+    id = models.BigAutoField(primary_key=True)
+    venue = models.TextField()
+    part = models.ForeignKey(Part, models.PROTECT, null=True, db_index=False)
+    rows = models.IntegerField(default=0)
+    first_us = models.BigIntegerField()
+    last_us = models.BigIntegerField()
+    only_waiting = models.BooleanField(default=False, help_text="The change can only move deadlines.")
+
+
+class Placement(models.Model):
+    """Where a fill ended up. A database view that spreads each book's lists into rows; it stores nothing."""
+
+    fill = models.OneToOneField(ChildFill, models.DO_NOTHING, primary_key=True, related_name="+")
+    book = models.ForeignKey(Book, models.DO_NOTHING, related_name="+")
+    letter = models.TextField()
+    match_id = models.BigIntegerField(null=True)
+    # The book's own columns, which let a search pass over a book without spreading it.
+    venue = models.TextField()
+    first_us = models.BigIntegerField()
+    last_us = models.BigIntegerField()
+    letters = models.TextField()
+    key = models.TextField(null=True)
+
+    class Meta:
+        managed = False
+
+    @property
+    def state(self) -> str:
+        return states.NAMES[self.letter]
+
+    @property
+    def shape(self) -> str | None:
+        return next((shape for shape, letter in states.OF_SHAPE.items() if letter == self.letter), None)

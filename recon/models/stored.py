@@ -1,0 +1,130 @@
+"""What was delivered and what was decided. PostgreSQL refuses to change or remove any of it."""
+
+from datetime import datetime
+
+from django.db import models
+
+from journal.domain.time import from_us
+from journal.fields import ExactField
+from journal.models import Batch, Row
+
+
+class TimedRow(Row):
+    venue = models.TextField()
+    valid_us = models.BigIntegerField(help_text="When the source says that it happened, in microseconds since 1970.")
+
+    class Meta:
+        abstract = True
+
+    @property
+    def valid_time(self) -> datetime:
+        return from_us(self.valid_us)
+
+
+class ChildFill(TimedRow):
+    """A fill, bust or correction, with the ids that it came with. Its key is a view over the aliases."""
+
+    resolution_us = models.BigIntegerField()
+    source_side = models.TextField()
+    source = models.TextField()
+    exec_id = models.TextField(null=True, db_collation="C")
+    client_order_id = models.TextField(null=True)
+    venue_order_id = models.TextField(null=True)
+    key = models.TextField(null=True)
+    symbol = models.TextField(null=True)
+    side = models.TextField(null=True)
+    qty = ExactField()
+    price = ExactField()
+    currency = models.TextField(null=True)
+    account = models.TextField(null=True)
+    fee = ExactField(null=True)
+    fee_currency = models.TextField(null=True)
+    action = models.TextField()
+    ref_exec_id = models.TextField(null=True)
+    leg = models.BooleanField()
+
+    class Meta:
+        # The only secondary index, as each costs about as much as the COPY itself. Busts find their targets by it.
+        indexes = (models.Index(fields=["exec_id"], name="fill_exec_id"),)
+
+
+class OrderEvent(TimedRow):
+    """An accepted version of an order, its acknowledgement, or its end."""
+
+    resolution_us = models.BigIntegerField()
+    client_order_id = models.TextField(null=True)
+    orig_client_order_id = models.TextField(null=True)
+    venue_order_id = models.TextField(null=True)
+    key = models.TextField(null=True, help_text="The key that the trading system brought.")
+    minted_key = models.TextField(help_text="Random. It is the order's key if this is its first row and brought none.")
+    symbol = models.TextField()
+    side = models.TextField()
+    qty = ExactField(null=True)
+    status = models.TextField()
+    currency = models.TextField(null=True)
+    account = models.TextField(null=True)
+    inferred = models.BooleanField()
+
+
+class ClockSample(TimedRow):
+    dispersion_us = models.BigIntegerField()
+
+    class Meta:
+        indexes = (models.Index(fields=["venue", "valid_us"], name="clock_venue_time"),)
+
+
+class QuarantinedRow(Row):
+    reason = models.TextField()
+    text = models.TextField(null=True)
+    fields = models.TextField(null=True, help_text="The cells as found, by column, as JSON.")
+
+    class Meta:
+        indexes = (models.Index(fields=["batch_id", "line"], name="quarantined_batch"),)
+
+
+class Report(Row):
+    """A source delivered fills for a trading day: one row for each file, and one a day for a live source."""
+
+    venue = models.TextField()
+    source_side = models.TextField()
+    source = models.TextField()
+    first_us = models.BigIntegerField()
+    last_us = models.BigIntegerField()
+    live = models.BooleanField()
+
+    class Meta:
+        indexes = (models.Index(fields=["venue", "last_us"], name="report_venue_time"),)
+
+
+class Mark(models.Model):
+    """A later word on a whole batch."""
+
+    class Kind(models.TextChoices):
+        WITHDRAWN = "withdrawn"
+        COMPLETE = "complete"
+
+    seq = models.BigIntegerField(primary_key=True)
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="marks")
+    kind = models.TextField(choices=Kind)
+
+
+class Ruling(models.Model):
+    """What a decision, named by its place on the log, tells the fold about one fill."""
+
+    class Kind(models.TextChoices):
+        LINK = "link"  # The fill belongs to the order `key`.
+        ALIAS = "alias"  # So do other fills with its ids.
+        CLOSE = "close"  # It needs no match, while all `size` fills of the decision stand.
+        ACCEPT = "accept"  # Its excess has been dealt with.
+
+    id = models.BigAutoField(primary_key=True)
+    decision = models.BigIntegerField(db_index=True)
+    kind = models.TextField(choices=Kind)
+    fill_id = models.BigIntegerField(db_index=True)
+    key = models.TextField(null=True)
+    size = models.IntegerField()
+
+
+class Revocation(models.Model):
+    decision = models.BigIntegerField(primary_key=True)
+    seq = models.BigIntegerField()

@@ -1,0 +1,149 @@
+import csv
+import io
+import json
+import random
+import threading
+from datetime import timedelta
+
+import pytest
+from django.db import connection, transaction
+
+from compliance.queries import past
+from escalation.models import Case
+from escalation.operations import settling
+from escalation.queries import cases, risk
+from journal import log, queries, writers
+from journal.errors import Refused
+from recon.operations import ingest, marks
+from tests.books import OPEN, as_csv, configure, exported, fill, order, reconcile, store
+from tests.commands import eventually
+from tests.compliance.desk import sql
+from tests.escalation import stories
+from tieout.simulation.day import Day
+from tieout.simulation.scenario import Scenario
+
+SEED = 1
+COMPARED = ("id", "kind", "venue", "causes", "value", "position", "cash", "tier", "owner", "firm_fill_ids")
+
+
+def snapshot():
+    """The books as the ordinary queries show them now."""
+    fills = sorted(exported("fills"), key=lambda row: row["id"])
+    return queries.now(), (
+        fills,
+        list(cases.still_open().order_by("id").values(*COMPARED)),
+        risk.state("venue", "symbol"),
+    )
+
+
+def recalled(at, chance=None):
+    then = past.as_of(at)
+    fills = [json.loads(line) for line in b"".join(writers.write(then.table("fills"), "jsonl")).splitlines()]
+    if chance and fills:
+        # A page holds a few fills, and must find for itself all that bore on them.
+        some = sorted(chance.sample(fills, min(3, len(fills))), key=lambda row: row["id"])
+        assert then.fills([row["id"] for row in some]).to_dicts() == some
+    fills = [{name: value for name, value in row.items() if name != "matched_with"} for row in fills]
+    return fills, [{name: case[name] for name in COMPARED} for case in then.exceptions], then.risk("venue", "symbol")
+
+
+def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
+    chance, snapshots, loaded = random.Random(SEED), [snapshot()], []
+    rows = list(Day(Scenario(seed=SEED, fills=400, break_rate=0.3, recoverable_rate=0.15)).rows())
+    deliveries = [(kind, turn) for kind in ("orders", "firm", "exchange", "clock") for turn in range(2)]
+    chance.shuffle(deliveries)
+
+    def deliver(kind, turn):
+        own = [row.record() for row in rows if row.kind == kind]
+        text = as_csv(kind, own[: len(own) // 2] if turn else own[len(own) // 2 :])
+        item = ingest.open_input(io.BytesIO(text.encode()), f"{kind}.csv", kind)
+        loaded.append(ingest.store([item], "system", complete=chance.random() < 0.8).receipts[0].batch)
+
+    def write_off():
+        for case in cases.still_open().exclude(kind="over-fill").filter(value__lt=50_000, currency="USD")[:2]:
+            stories.decide(cast.operator, case, "write-off", reason="immaterial")
+
+    def undo():
+        for case in Case.objects.filter(resolution="written-off")[:1]:
+            stories.undo(cast.operator, case)
+
+    def withdraw():
+        marks.withdraw(loaded.pop(chance.randrange(len(loaded))), "system", "The wrong file.")
+
+    steps = [lambda delivery=delivery: deliver(*delivery) for delivery in deliveries]
+    steps += [write_off, lambda: configure(venues={"*": {"window_multiple": 0}}), undo, withdraw, withdraw, configure]
+    for step in steps:
+        step()
+        settling.settle()
+        snapshots.append(snapshot())
+    assert {"matched", "exception", "closed", "void"} <= {row["state"] for _, (fills, *_) in snapshots for row in fills}
+    for at, books in snapshots:
+        assert recalled(at, chance) == books
+
+
+def state_then(at, exec_id):
+    then = past.as_of(at)
+    [row] = then.fills([row["id"] for row in then.fill_ids().filter(exec_id=exec_id)]).to_dicts()
+    return row["state"], row["matched_with"]
+
+
+def test_a_match_by_a_link_that_was_undone_is_still_seen_in_its_time(cast):
+    stray, pair = stories.damaged_id()
+    linked = stories.decide(cast.operator, stray, "link", key=pair.key)
+    at = queries.now()
+    stories.undo(cast.operator, linked)
+    assert state_then(at, "F-77") == ("matched", ["X-77"])
+    assert state_then(queries.now(), "F-77") == ("exception", [])
+
+
+def test_a_match_under_an_id_rule_that_was_dropped_is_still_seen_in_its_time(db):
+    configure(sources=[{"id_rules": [{"pattern": "^D", "replacement": "ORD"}]}])
+    reconcile(orders=[order("ORD-1", 9)], firm=[fill("F", "ORD-1", 1, "2", 1)], exchange=[fill("X", "D-1", 1, "2", 1)])
+    at = queries.now()
+    configure()
+    assert state_then(at, "F") == ("matched", ["X"])
+
+
+def test_the_answer_is_the_same_before_and_after_the_workers_catch_up(db):
+    store(orders=[order("A", 9)], firm=[fill("F", "A", 1, "2", 1)], exchange=[fill("X", "A", 1, "2", 1)])
+    at = queries.now()
+    early = state_then(at, "F")
+    settling.settle()
+    assert state_then(at, "F") == early
+
+
+def test_a_slice_of_valid_time_narrows_fills_exceptions_and_risk(cast):
+    stories.price_break("A")
+    reconcile(orders=[order("B", 9, 3600)], firm=[fill("F-B", "B", 1, "2", 3601)])
+    later = {"valid_from": (OPEN + timedelta(minutes=30)).isoformat(), "as": "csv"}
+
+    def column(table, name):
+        text = b"".join(cast.compliance.api.get(f"/api/v1/as-of/{table}/", later).streaming_content).decode()
+        return [row[name] for row in csv.DictReader(io.StringIO(text))]
+
+    assert column("fills", "exec_id") == ["F-B"]
+    assert column("exceptions", "client_order_id") == ["B"]
+    assert column("risk", "net_position") == ["-1"]
+
+
+def test_a_time_or_an_entry_that_has_not_come_is_refused(db):
+    with pytest.raises(Refused, match="has not come"):
+        past.as_of(queries.now() + timedelta(minutes=1))
+    with pytest.raises(Refused, match="no entry 1"):
+        past.as_of(seq=1)
+
+
+def test_an_answer_waits_for_a_writer_that_has_taken_its_time_but_not_committed(transactional_db):
+    answers = []
+
+    def ask(at):
+        answers.append(past.as_of(at).seq)
+        connection.close()
+
+    with transaction.atomic():
+        entry = log.append_one(log.Event(kind="note.made", actor="system"))
+        asker = threading.Thread(target=ask, args=[queries.now()])
+        asker.start()
+        eventually(lambda: answers or sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
+    asker.join()
+    assert answers == [entry.seq]

@@ -1,0 +1,99 @@
+"""The `tieout` command: runs a management command, and turns each way that it can end into an exit status."""
+
+import difflib
+import gc
+import os
+import signal
+import sys
+import traceback
+from typing import NoReturn
+
+import django
+from django.core.management import get_commands, load_command_class
+from django.db import InterfaceError, OperationalError
+
+from journal.errors import Refused
+
+EXIT_REFUSED = 2
+# Python's own status for a crash is 1, which `reconcile` uses for open exceptions.
+EXIT_FAULT = 70
+# The engine makes millions of short-lived objects and almost no cycles, so the default wastes whole seconds.
+GC_THRESHOLD = 200_000
+
+
+def main() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "tieout.settings"
+    gc.set_threshold(GC_THRESHOLD)
+    signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        try:
+            _run(sys.argv[1:])
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would complain of the same pipe.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(128 + signal.SIGPIPE)
+    except KeyboardInterrupt:
+        _fail("Interrupted.", 128 + signal.SIGINT)
+    except (Refused, OSError) as error:
+        _fail(str(error))
+    except Exception as error:
+        if _is_database_outage(error):
+            _fail(f"The database is not available: {error}")
+        traceback.print_exc()
+        sys.exit(EXIT_FAULT)
+
+
+def _run(arguments: list[str]) -> None:
+    match arguments:
+        case ["--version" | "version"]:
+            from importlib.metadata import version
+
+            print(f"tieout {version('tieout')}")
+        case [] | ["-h" | "--help" | "help"]:
+            django.setup()
+            print(_overview())
+        case ["help", name]:
+            _run([name, "--help"])
+        case [name, *_]:
+            if name in ("web", "worker"):
+                # These scale by processes, and on small batches a hand-over between threads costs more than it saves.
+                os.environ.setdefault("POLARS_MAX_THREADS", "1")
+            django.setup()
+            if name not in get_commands():
+                guesses = difflib.get_close_matches(name, _product_commands(), n=1)
+                hint = f"Did you mean `tieout {guesses[0]}`?" if guesses else "See `tieout --help`."
+                raise Refused(f"There is no command {name!r}. {hint}")
+            load_command_class(get_commands()[name], name).run_from_argv(["tieout", *arguments])
+
+
+def _product_commands() -> list[str]:
+    return sorted(name for name, app in get_commands().items() if app == "tieout")
+
+
+def _overview() -> str:
+    summaries = {name: load_command_class(get_commands()[name], name).help for name in _product_commands()}
+    return "\n".join(
+        [
+            "usage: tieout COMMAND [options]",
+            "",
+            "Checks a trading firm's fills against each venue's record.",
+            "",
+            *(f"  {name:<12}{summary.splitlines()[0]}" for name, summary in summaries.items()),
+            "",
+            "`tieout COMMAND --help` describes one command. Data is kept in TIEOUT_HOME.",
+        ]
+    )
+
+
+def _is_database_outage(error: Exception) -> bool:
+    # COPY goes straight to the driver, so its errors are not wrapped in Django's.
+    import psycopg
+
+    return isinstance(error, OperationalError | InterfaceError | psycopg.OperationalError)
+
+
+def _fail(message: str, status: int = EXIT_REFUSED) -> NoReturn:
+    print("tieout:", " ".join(line.strip() for line in message.splitlines()), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,35 @@
+"""Django's PostgreSQL back end, which turns to the private cluster when no database is named."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db.backends.postgresql import base
+from psycopg import IsolationLevel, ProgrammingError
+from psycopg.conninfo import conninfo_to_dict
+
+from journal.errors import Refused
+from tieout.stack import postgres
+
+
+class DatabaseWrapper(base.DatabaseWrapper):
+    def get_connection_params(self) -> dict[str, Any]:
+        defaults = {"application_name": "tieout", "connect_timeout": 10}
+        parameters = defaults | super().get_connection_params()
+        if settings.TIEOUT_DATABASE_URL:
+            return parameters | _parse(settings.TIEOUT_DATABASE_URL)
+        # Asked on every new connection, so that a long-lived process brings a crashed cluster back.
+        return parameters | postgres.Cluster(settings.TIEOUT_HOME).connection_parameters()
+
+    def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
+        connection = super().get_new_connection(conn_params)
+        # Under a stricter default, whoever waited for a lock would not see what its last holder committed.
+        connection.isolation_level = IsolationLevel.READ_COMMITTED
+        return connection
+
+
+def _parse(url: str) -> dict[str, Any]:
+    try:
+        return conninfo_to_dict(url)
+    except ProgrammingError:
+        # The driver's message quotes the address, password and all.
+        raise Refused("TIEOUT_DATABASE_URL is not of the form postgres://user:password@host/database.") from None

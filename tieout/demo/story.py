@@ -1,0 +1,110 @@
+"""A simulated day, put through the real pipeline and then worked on for a while by the desk."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from io import BytesIO
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from access.domain.roles import COMMAND_LINE, Actor, Role
+from access.operations.accounts import create_account
+from agents.operations import tier
+from escalation.operations.changes import propose
+from intake.operations import folders
+from recon.domain.settings import SourceSettings
+from recon.operations import ingest
+from recon.queries import settings as stored_settings
+from tieout.demo import agents, compliance, desk, rebates
+from tieout.simulation.day import Day
+from tieout.simulation.scenario import Scenario
+
+ACCOUNTS = {
+    "operator": Role.OPERATOR,
+    "supervisor": Role.SUPERVISOR,
+    "second-supervisor": Role.SUPERVISOR,
+    "compliance": Role.COMPLIANCE,
+}
+TRADING = timedelta(hours=8)
+# Corrections trail their fills, and a venue in the wrong zone stamps them later still.
+HEAD_START = timedelta(minutes=15)
+
+
+@dataclass
+class Demo:
+    now: datetime
+    folder: Path  # For the files that the day is loaded from.
+    seed: int
+    people: dict[str, Actor] = field(default_factory=dict)
+    passwords: dict[str, str] = field(default_factory=dict)
+
+
+def open_accounts(demo: Demo) -> None:
+    for name, role in ACCOUNTS.items():
+        account, demo.passwords[name] = create_account(COMMAND_LINE, name, role)
+        demo.people[name] = account.actor
+
+
+def trust_the_agent_a_little(demo: Demo) -> None:
+    agents.set_small_limit(demo.people["supervisor"], demo.people["second-supervisor"])
+
+
+def trade(demo: Demo) -> None:
+    opens = demo.now - TRADING - HEAD_START
+    scenario = Scenario(
+        seed=demo.seed,
+        fills=30_000,
+        date=opens.date(),
+        opens=opens.time(),
+        duration=TRADING,
+        break_rate=0.012,
+        recoverable_rate=0.006,
+        decoy_rate=0.001,
+    )
+    Day(scenario).write(demo.folder)
+    folders.load_day(demo.folder)
+    tier.run()
+
+
+def load_mistyped_tickets(demo: Demo) -> None:
+    at = (demo.now - HEAD_START).strftime("%Y-%m-%dT%H:%M:%SZ")
+    tickets = (
+        "Venue,Exec ID,Ticker,B/S,Quantity,Price,Time\n"
+        f"XNYS,VOICE-1,ACME,Buy,2OO,41.15,{at}\n"
+        f"XNYS,1.23E+17,ACME,Sell,50,41.20,{at}\n"
+    )
+    item = ingest.open_input(BytesIO(tickets.encode()), "voice-tickets.csv", "firm")
+    ingest.store([item], demo.people["operator"].name, complete=True)
+
+
+def work_the_queues(demo: Demo) -> None:
+    desk.work(demo.now, demo.people["operator"], demo.people["supervisor"])
+
+
+def confirm_suggestions(demo: Demo) -> None:
+    agents.confirm_a_habit(demo.now, demo.people["operator"])
+
+
+def propose_a_setting(demo: Demo) -> None:
+    current = stored_settings.in_force()
+    pence = replace(current, sources=(*current.sources, SourceSettings(venue="XLON", minor_to_major=True)))
+    propose(demo.people["operator"], pence, "London reports some fills in pence.")
+
+
+def accrue_rebates(demo: Demo) -> None:
+    rebates.accrue(demo.folder / "rebates", demo.seed, demo.now, demo.people["supervisor"])
+
+
+STEPS: list[Callable[[Demo], None]] = [
+    open_accounts,
+    trust_the_agent_a_little,
+    trade,
+    load_mistyped_tickets,
+    work_the_queues,
+    confirm_suggestions,
+    propose_a_setting,
+    accrue_rebates,
+    # Last, so that nothing changes the day after its sign-off.
+    lambda demo: compliance.close_the_day(demo.people),
+]

@@ -1,0 +1,56 @@
+import sys
+from argparse import ArgumentParser
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+from tieout.management.base import TieoutCommand
+
+FILES = {
+    "programme": "rates and tiers, in TOML",
+    "partners": "each partner's programme and master",
+    "deals": "clients' deals, in Tieout's columns or as MetaTrader 5 exports them",
+}
+
+
+class Command(TieoutCommand):
+    help = (
+        "Store introducing brokers' deals, and accrue and settle their rebates.\n"
+        "Exit status: 0 all is settled; 1 something waits for a person; 2 input was refused or quarantined."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add = parser.add_argument
+        for kind, holding in FILES.items():
+            add(f"--{kind}", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=holding)
+        add("--timezone", metavar="ZONE", help="for deals whose times have no zone, such as Europe/Athens")
+        add("--partner", metavar="NAME", help="for deals that name no partner, such as one account's report")
+        add("--reading", type=Path, metavar="FILE", help="settings for reading the deals, such as columns, in TOML")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from access.domain.roles import COMMAND_LINE
+        from rebates.operations import loading, settlement
+        from rebates.queries import holds, periods
+        from rebates.readers.deals import USUAL, read_deals, read_settings
+        from rebates.readers.partners import read_partners
+        from rebates.readers.programmes import read_programme
+        from tieout.management import inputs, progress, rebate_summary
+
+        with ExitStack() as stack, progress.status() as show:
+
+            def opened(path: Path) -> tuple[BinaryIO, str]:
+                return stack.enter_context(inputs.open_file(path)), path.name
+
+            show("Storing")
+            reading = read_settings(*opened(options["reading"])) if options["reading"] else USUAL
+            manner = {"timezone": options["timezone"], "partner": options["partner"], "reading": reading}
+            load = loading.load(
+                COMMAND_LINE,
+                [read_programme(*opened(path)) for path in options["programme"]],
+                [read_partners(*opened(path)) for path in options["partners"]],
+                [read_deals(*opened(path), **manner) for path in options["deals"]],
+            )
+            show("Accruing and settling")
+            settlement.catch_up()
+        self.stdout.write("\n".join(rebate_summary.lines(load)).strip())
+        sys.exit(2 if load.quarantined else int(holds.holds().exists() or periods.awaiting_approval().exists()))

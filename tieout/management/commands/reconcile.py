@@ -1,0 +1,49 @@
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from tieout.management.arguments import add_inputs
+from tieout.management.base import TieoutCommand
+
+
+class Command(TieoutCommand):
+    help = (
+        "Store files, tie them out, and print what is left.\n"
+        "Exit status: 0 nothing is open; 1 exceptions are open; 2 input was refused or quarantined."
+    )
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_inputs(parser)
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from agents.operations import tier
+        from escalation.operations import settling
+        from escalation.queries import cases
+        from intake.queries import health, quarantine
+        from tieout.management import inputs, progress, summary
+
+        stored, looped = 0, set()
+        with progress.status() as show:
+
+            def on_rows(count: int) -> None:
+                nonlocal stored
+                stored += count
+                show(f"Storing: {stored:,} rows")
+
+            def on_round(settled: settling.Settled) -> None:
+                looped.update(settled.looped)
+                show(f"Matching: {settled.fills:,} more fills done")
+
+            load = inputs.store(options, complete=True, on_rows=on_rows)
+            show(f"Matching {stored:,} rows")
+            settling.settle(load.at_hand, on_round)
+            settling.settle_imminent(on_round)
+            show("Looking for what explains each exception")
+            tier.run()
+
+        loops = [f"The replace chain of {order} loops, so no fill can belong to it." for order in sorted(looped)]
+        failures = [health.describe(book) for book in health.set_aside()]
+        self.stdout.write("\n".join([*summary.of_load(load.receipts), *summary.of_books(), *loops, *failures]))
+        if loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts):
+            sys.exit(2)
+        sys.exit(int(cases.still_open().exists()))

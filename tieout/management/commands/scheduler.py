@@ -1,0 +1,12 @@
+from typing import Any
+
+from tieout.management.base import TieoutCommand
+
+
+class Command(TieoutCommand):
+    help = "Run the scheduler alone. A second one does no harm."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        from tieout.celery import app
+
+        app.Beat(quiet=True, redirect_stdouts=False, max_interval=1).run()

@@ -1,0 +1,66 @@
+"""The input options that `reconcile` and `ingest` share."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, get_args
+
+from access.domain.roles import COMMAND_LINE
+from journal.errors import Refused
+from readers import answers
+from readers.contract import Kind
+from recon.operations import ingest
+from recon.queries import settings as stored_settings
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+_NAMES_A_SETTING = re.compile(r"\b(?:set|setting) `([\w.]+)`")
+
+
+def store(options: dict[str, Any], complete: bool, on_rows: Callable[[int], None]) -> ingest.Load:
+    with _saying_how_to_answer(), ExitStack() as files:
+        inputs = [
+            ingest.open_input(
+                files.enter_context(open_file(path)),
+                path.name,
+                kind,
+                venue=options["venue"],
+                source=_source_for(kind, options["source"]),
+                timezone=options["timezone"],
+                answered=options["set"],
+            )
+            for kind in KINDS
+            for path in options[kind]
+        ]
+        return ingest.store(
+            inputs, COMMAND_LINE.name, complete=complete, infer_orders=options["infer_orders"], on_rows=on_rows
+        )
+
+
+@contextmanager
+def _saying_how_to_answer() -> Iterator[None]:
+    try:
+        yield
+    except Refused as refusal:
+        text = str(refusal)
+        if "--" in text or not (named := _NAMES_A_SETTING.findall(text)):
+            raise
+        flags = " or ".join(f"--set {answers.form_of(setting)}" for setting in named)
+        raise Refused(f"{text.removesuffix('.')} (add {flags})") from None
+
+
+def open_file(path: Path) -> BinaryIO:
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise Refused(f"{path}: {error.strerror}.") from None
+    if not file.seekable():
+        file.close()
+        raise Refused(f"{path}: it is a pipe, and an input is read more than once. Save it to a file first.")
+    return file
+
+
+def _source_for(kind: Kind, name: str | None) -> str | None:
+    """A source that the settings define for one side says nothing about the other side's files."""
+    sides = {entry.side for entry in stored_settings.in_force().sources if entry.name == name}
+    return name if not sides or ingest.SIDE_OF[kind] in sides else None

@@ -1,0 +1,62 @@
+"""What `tieout rebates` prints."""
+
+from collections.abc import Iterator
+
+from rebates.domain.exact import plain
+from rebates.operations import deals, terms
+from rebates.operations.loading import Load
+from rebates.queries import holds, periods
+from tieout.management.summary import printable, table
+
+SHOWN = 10
+PERIODS_SHOWN = 24
+
+
+def lines(load: Load) -> list[str]:
+    return [*_terms(load), *_files(load), *_periods(), *map(printable, _waiting(load))]
+
+
+def _terms(load: Load) -> Iterator[str]:
+    for receipt in load.terms:
+        dated = [change for change in receipt.changes if change.effective_from]
+        yield printable(f"{receipt.name}: {len(receipt.changes) or 'nothing'} new or changed.")
+        yield from (printable(f"  {change.name} takes effect from {change.effective_from}") for change in dated[:SHOWN])
+    yield ""
+
+
+def _files(load: Load) -> list[str]:
+    rows = [
+        [
+            each.name + " (already stored)" * each.loaded_before,
+            *(f"{count:,}" for count in (each.deals, each.cancellations, each.repeats, each.not_deals, each.unread)),
+        ]
+        for each in load.deals
+    ]
+    return table(["Read", "deals", "cancellations", "repeats", "balance rows", "quarantined"], rows) if rows else []
+
+
+def _periods() -> list[str]:
+    rows = [
+        [
+            f"{row['programme']} {row['period']}" + (" (closed)" if row["closed"] else ""),
+            *(f"{row[name]:,}" for name in ("partners", "all_deals", "all_lots")),
+            f"{row['payable']:,} {row['currency']}",
+        ]
+        for row in periods.periods()[:PERIODS_SHOWN]
+    ]
+    return table(["Rebates", "partners", "deals", "lots", "payable"], rows) if rows else ["No deal has accrued."]
+
+
+def _waiting(load: Load) -> Iterator[str]:
+    receipts: list[terms.Receipt | deals.Receipt] = [*load.terms, *load.deals]
+    for receipt in receipts:
+        for unread in receipt.quarantined[:SHOWN]:
+            yield f"Quarantined: {receipt.name}, line {unread['line']}: {unread['reason']}"
+    held = holds.holds()
+    for row in holds.described(list(held.exclude(cause="unreadable")[:SHOWN])):
+        yield f"Held: deal {row.deal and row.deal.deal_id} ({row.file}, line {row.line}): {row.detail}"
+    if count := held.count():
+        yield f"{count:,} held or quarantined in all. They are listed in the workbench, under Rebates."
+    for each in periods.awaiting_approval()[:SHOWN]:
+        change = f"{plain(each.unapproved)} {each.currency}"
+        yield f"Awaiting approval: {change} for {each.partner} in {each.period}, which is closed."

@@ -1,0 +1,93 @@
+"""Django settings. Whatever an operator may change is a TIEOUT_* environment variable."""
+
+from functools import cache
+from pathlib import Path
+
+import environ
+from django.utils.functional import lazy
+
+from tieout import home
+from tieout.web_settings import *  # noqa: F403
+
+env = environ.Env()
+
+BASE_DIR = Path(__file__).resolve().parent.parent
+TIEOUT_HOME = home.locate()
+TIEOUT_DATABASE_URL = env.str("TIEOUT_DATABASE_URL", "")
+TIEOUT_REDIS_URL = env.str("TIEOUT_REDIS_URL", "")
+
+# Lazy, so that a command which signs nothing, such as checking a pack, writes nothing.
+SECRET_KEY = env.str("TIEOUT_SECRET_KEY", "") or lazy(cache(home.secret), str)(TIEOUT_HOME, "secret-key")
+DEBUG = False
+
+INSTALLED_APPS = [
+    "tieout",
+    "workbench",
+    "agents",
+    "compliance",
+    "intake",
+    "rebates",
+    "escalation",
+    "recon",
+    "access",
+    "journal",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.postgres",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "django_htmx",
+    "drf_spectacular_sidecar",
+]
+
+DATABASES = {
+    "default": {
+        "ENGINE": "tieout.database",
+        "NAME": "postgres",
+        "CONN_MAX_AGE": 600,
+        "CONN_HEALTH_CHECKS": True,
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+TIEOUT_VERIFY_HOURS = env.float("TIEOUT_VERIFY_HOURS", 6)
+
+USE_I18N = False
+USE_TZ = True
+TIME_ZONE = "UTC"
+
+TIEOUT_WEBHOOK_URL = env.str("TIEOUT_WEBHOOK_URL", "")
+TIEOUT_WEBHOOK_SECRET = env.str("TIEOUT_WEBHOOK_SECRET", "") or lazy(home.secret, str)(TIEOUT_HOME, "webhook-secret")
+TIEOUT_ALERT_EMAILS = env.list("TIEOUT_ALERT_EMAILS", default=[])
+DEFAULT_FROM_EMAIL = env.str("TIEOUT_EMAIL_FROM", "tieout@localhost")
+EMAIL_TIMEOUT = 10
+globals().update(env.email_url("TIEOUT_EMAIL_URL", default="smtp://localhost:25"))
+
+# Such as anthropic:claude-sonnet-5-5. With none, no case file leaves the machine.
+TIEOUT_LLM_MODEL = env.str("TIEOUT_LLM_MODEL", "")
+TIEOUT_LLM_URL = env.str("TIEOUT_LLM_URL", "")
+TIEOUT_LLM_KEY = env.str("TIEOUT_LLM_KEY", "")
+TIEOUT_LLM_SECONDS = env.float("TIEOUT_LLM_SECONDS", 60)
+TIEOUT_LLM_STEPS = env.int("TIEOUT_LLM_STEPS", 6)
+TIEOUT_LLM_DAILY_USD = env.float("TIEOUT_LLM_DAILY_USD", 5)
+TIEOUT_LLM_DAILY_TOKENS = env.int("TIEOUT_LLM_DAILY_TOKENS", 2_000_000)
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"class": "tieout.service.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["stderr"], "level": env.str("TIEOUT_LOG_LEVEL", "warning").upper()},
+    "loggers": {
+        "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
+        # It warns that a Unix socket has no host name.
+        "kombu.connection": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,33 @@
+from django.urls import URLPattern, URLResolver, include, path
+
+from workbench import api_docs
+
+api: list[URLPattern | URLResolver] = [
+    path("schema/", api_docs.Schema.as_view(), name="api-schema"),
+    path("", include("workbench.access.api")),
+    path("", include("workbench.agents.api")),
+    path("", include("workbench.feeds.api")),
+    path("", include("workbench.files.api")),
+    path("", include("workbench.settings.api")),
+    path("", include("workbench.browse.api")),
+    path("", include("workbench.today.api")),
+    path("", include("workbench.review.api")),
+    path("", include("workbench.compliance.api")),
+    path("rebates/", include("workbench.rebates.api")),
+]
+
+urlpatterns = [
+    path("", include("workbench.today.views")),
+    path("", include("workbench.browse.views")),
+    path("", include("workbench.review.urls")),
+    path("", include("workbench.compliance.urls")),
+    path("accounts/", include("workbench.access.urls")),
+    path("settings/", include("workbench.access.views")),
+    path("settings/", include("workbench.settings.views")),
+    path("", include("workbench.feeds.views")),
+    path("files/", include("workbench.files.urls")),
+    path("", include("workbench.agents.views")),
+    path("rebates/", include("workbench.rebates.urls")),
+    path("api/", api_docs.docs, name="api-docs"),
+    path("api/v1/", include(api)),
+]

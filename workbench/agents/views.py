@@ -1,0 +1,80 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import path
+
+from agents.domain.drafting import FEWEST_DECISIONS
+from agents.operations import drafts, suggestions
+from agents.queries import drafts as stored_drafts
+from agents.queries import scorecard
+from escalation.domain import wording
+from escalation.models import Case
+from escalation.operations import changes, gate
+from escalation.queries import previews
+from journal.errors import Refused
+from workbench.kit.guard import PageRequest, allow
+from workbench.review import onward
+
+
+class _Seen(forms.Form):
+    version = forms.IntegerField()
+
+
+def _version(request: PageRequest) -> int:
+    form = _Seen(request.POST)
+    if not form.is_valid():
+        raise Refused("The request does not say which version of the exception was seen.")
+    return int(form.cleaned_data["version"])
+
+
+@allow(post="decide")
+def confirm(request: PageRequest, case_id: int) -> HttpResponse:
+    decided = suggestions.confirm(request.actor, case_id, _version(request))
+    text = "A second person must approve it." if decided.proposal else "Suggestion confirmed."
+    return onward.after_decision(request, decided, text, shown=Case.objects.get(id=case_id))
+
+
+@allow(post="decide")
+def reject(request: PageRequest, case_id: int) -> HttpResponse:
+    suggestions.reject(request.actor, case_id, _version(request))
+    messages.success(request, "Suggestion rejected. The exception is still open.")
+    return onward.go(request, case_id)
+
+
+@allow("read", post="switch-agents")
+def overview(request: PageRequest) -> HttpResponse:
+    if request.method == "POST":
+        stopped = request.POST.get("switch") != "resume"
+        gate.switch(request.actor, stopped)
+        messages.success(request, f"Unilateral action is {'stopped' if stopped else 'allowed again'}.")
+        return redirect("agents")
+    return render(
+        request, "agents/overview.html", {**scorecard.autonomy(), "rows": scorecard.rows(), "days": scorecard.DAYS}
+    )
+
+
+@allow("read")
+def draft_list(request: PageRequest) -> HttpResponse:
+    return render(request, "agents/drafts.html", {"drafts": stored_drafts.drafts(), "fewest": FEWEST_DECISIONS})
+
+
+@allow("read", post="propose-change")
+def draft(request: PageRequest, draft_id: str) -> HttpResponse:
+    if request.method == "POST":
+        return redirect("settings-change", drafts.propose(request.actor, draft_id).id)
+    rehearsal = stored_drafts.rehearse(draft_id)
+    effect = {
+        "lines": wording.lines(changes.edits_for(rehearsal.settings, None)),
+        "preview": previews.of(rehearsal.settings),
+    }
+    return render(request, "agents/draft.html", {"rehearsal": rehearsal, "draft": rehearsal.draft, **effect})
+
+
+urlpatterns = [
+    path("exceptions/<int:case_id>/suggestion/confirm/", confirm, name="suggestion-confirm"),
+    path("exceptions/<int:case_id>/suggestion/reject/", reject, name="suggestion-reject"),
+    path("agents/", overview, name="agents"),
+    path("agents/rules/", draft_list, name="draft-rules"),
+    path("agents/rules/<slug:draft_id>/", draft, name="draft-rule"),
+]

@@ -1,0 +1,29 @@
+from itertools import islice
+
+from django.http import HttpResponseBase
+from django.shortcuts import render
+
+from compliance.queries import reports
+from workbench.compliance.forms import ReportForm
+from workbench.kit.downloads import download
+from workbench.kit.guard import PageRequest, allow
+
+ROWS_SHOWN = 100
+
+
+@allow("read")
+def report(request: PageRequest, name: str = "ageing") -> HttpResponseBase:
+    form, chosen = ReportForm(request.GET), reports.named(name)
+    scope = reports.Scope(**form.asked())
+    if format := request.GET.get("as"):
+        return download(lambda: chosen.table(scope), name, format)
+    rows = list(islice(chosen.rows(scope), ROWS_SHOWN + 1))
+    context = {
+        "form": form,
+        "reports": reports.REPORTS,
+        "report": chosen,
+        "headings": [(column.removesuffix("_seconds"), kind) for column, kind in chosen.columns.items()],
+        "rows": [list(zip(chosen.columns.values(), row, strict=True)) for row in rows[:ROWS_SHOWN]],
+        "is_cut": len(rows) > ROWS_SHOWN,
+    }
+    return render(request, "compliance/report.html", context)

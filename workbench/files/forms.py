@@ -1,0 +1,110 @@
+from typing import Any
+
+from django import forms
+
+from intake.domain.choices import KINDS
+from intake.models import UploadedFile
+from intake.queries import quarantine, uploads
+from journal.domain.words import words
+from readers.files import SPECS
+from readers.preview import Preview
+from workbench.kit.forms import choices
+from workbench.settings.forms import TomlField
+
+UNREAD = "(not read)"
+
+
+def _select(label: str, *options: tuple[str, str]) -> forms.ChoiceField:
+    return forms.ChoiceField(label=label, required=False, choices=[("", "Automatic"), *options])
+
+
+def _name(label: str, help_text: str = "", **attributes: str) -> forms.CharField:
+    widget = forms.TextInput({"autocomplete": "off", **attributes})
+    return forms.CharField(label=label, required=False, max_length=100, help_text=help_text, widget=widget)
+
+
+class FileForm(forms.Form):
+    """An empty field leaves the choice to the source's saved settings, or else to the reader."""
+
+    kind = forms.ChoiceField(label="It holds", required=False, choices=[("", "Choose…"), *KINDS.items()])
+    venue = _name("Venue", "If the file names none.")
+    timezone = _name("Time zone", "If its times have none.", list="zones")
+    source = _name("Source", "Name it to save these choices for next time.", list="sources")
+
+    date_order = _select("Dates", ("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first"))
+    decimal_mark = _select("Decimal mark", (".", "Point: 1,234.5"), (",", "Comma: 1.234,5"))
+    repeated_hour = _select("An hour that the clocks repeated", ("first", "The first"), ("second", "The second"))
+    sheet = _name("Sheet")
+    counterparty = _name("FIX counterparty")
+    signed_quantities = forms.BooleanField(label="A negative quantity is a sale", required=False)
+    dates_only = forms.BooleanField(label="It gives dates without times", required=False)
+    other = TomlField(None, label="Other settings", help_text='As TOML, such as words.side = { K = "buy" }')
+
+    FIRST = ("kind", "venue", "timezone", "source")
+
+    def __init__(self, file: UploadedFile, data: Any = None) -> None:
+        self.file = file
+        self.mapping_name = "order_columns" if file.kind == "orders" else "columns"
+        reading = dict(file.reading)
+        mapping = reading.pop(self.mapping_name, {})
+        initial = {name: reading.pop(name) for name in self.base_fields if name in reading}
+        initial |= {f"column_{name}": header or UNREAD for name, header in mapping.items()}
+        initial |= {"kind": file.kind, "source": file.source, "other": reading}
+        super().__init__(data, prefix=f"file{file.id}", initial=initial)
+        for name in {column.name for spec in SPECS.values() for column in spec.columns}:
+            self.fields[f"column_{name}"] = forms.CharField(required=False, strip=False, label=words(name))
+
+    def reading(self) -> dict[str, Any]:
+        chosen = {name: value for name, value in self.cleaned_data.items() if value and name not in ("kind", "source")}
+        columns = {name: chosen.pop(name) for name in sorted(chosen) if name.startswith("column_")}
+        mapping = {name.removeprefix("column_"): "" if header == UNREAD else header for name, header in columns.items()}
+        mapping_name = "order_columns" if self.cleaned_data["kind"] == "orders" else "columns"
+        return chosen.pop("other", {}) | chosen | ({mapping_name: mapping} if mapping else {})
+
+    def first_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.FIRST]
+
+    def further_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.base_fields if name not in self.FIRST]
+
+    def column_fields(self, shown: Preview) -> list[forms.BoundField]:
+        """A list of the file's headers for each of Tieout's columns, whose first entry says what is read now."""
+        headers = [
+            (header, f"{header} · {shown.examples.get(header, '')[:24]}".rstrip(" ·")) for header in shown.header
+        ]
+        fields = []
+        for column in SPECS[uploads.kind_of(self.file)].columns:
+            name, found = f"column_{column.name}", shown.mapping.get(column.name, [])
+            automatic = "Choose…" if len(found) > 1 else found[0] if found else "None"
+            automatic = "Automatic" if self[name].value() else automatic
+            self.fields[name].widget = forms.Select(choices=[("", automatic), *headers, (UNREAD, "Do not read")])
+            fields.append(self[name])
+        return fields
+
+
+class LoadForm(forms.Form):
+    complete = forms.BooleanField(
+        label="These files are complete",
+        help_text="Whatever has no pair is raised now. Untick this if the other side is still to come.",
+        required=False,
+    )
+    infer_orders = forms.BooleanField(
+        label="We have no order file",
+        help_text="Orders are taken from the firm's fills, so over-fills go unchecked.",
+        required=False,
+    )
+    remember = forms.BooleanField(
+        label="Save the choices for each named source", help_text="The change goes on the log.", required=False
+    )
+
+
+class QuarantineFilter(forms.Form):
+    state = forms.ChoiceField(choices=choices(quarantine.STATES), required=False)
+    file = forms.IntegerField(required=False, min_value=0, max_value=2**62, widget=forms.HiddenInput)
+
+
+class CorrectionForm(forms.Form):
+    def __init__(self, fields: dict[str, str], data: Any = None) -> None:
+        super().__init__(data, initial=fields)
+        for name in fields:
+            self.fields[name] = forms.CharField(required=False, max_length=500, label=words(name))

@@ -1,0 +1,109 @@
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django_htmx.http import HttpResponseClientRefresh
+
+from intake.models import Upload
+from intake.operations import uploads as operations
+from intake.queries import loaded, uploads
+from readers.preview import Preview
+from recon.queries import settings as stored_settings
+from workbench.files.forms import FileForm, LoadForm
+from workbench.kit.forms import attempt, zone_names
+from workbench.kit.guard import PageRequest, allow
+
+SHOWN_COLUMNS = (
+    *("line", "venue", "valid_us", "symbol", "side", "qty", "price", "currency", "exec_id", "client_order_id"),
+    *("orig_client_order_id", "venue_order_id", "status", "action", "ref_exec_id", "dispersion_us"),
+)
+FIELD_FOR_SETTING = {
+    "its format .* no header that Tieout knows": "Tieout knows none of these headers; say which column is which",
+    "with --venue or the setting `counterparty`": "under “FIX counterparty”",
+    "with --venue": "above",
+    "with --timezone or the setting `timezone`": "above",
+    r"(with|in) the setting `columns(\.\w+)?`": "below",
+    "set `date_order` to .*": "choose the order under “Dates, numbers and other settings”",
+    "set `decimal_mark` to .*": "choose the mark under “Dates, numbers and other settings”",
+    "set `(dates_only|signed_quantities)`": "say so under “Dates, numbers and other settings”",
+}
+
+
+@dataclass(frozen=True)
+class Card:
+    form: FileForm
+    shown: Preview
+
+    def question(self) -> str:
+        """The reader's refusal, pointing at this page's fields and not at flags and settings."""
+        text = self.shown.refusal or ""
+        for pattern, replacement in FIELD_FOR_SETTING.items():
+            text = re.sub(pattern, replacement, text)
+        return f"{text[:1].upper()}{text[1:]}."
+
+    def asks_of_columns(self) -> bool:
+        chosen = self.form.file.reading.keys() & {"columns", "order_columns"}
+        return bool(chosen) or bool(re.search("`columns|no header", self.shown.refusal or ""))
+
+    def asks_of_values(self) -> bool:
+        return any(f"`{field.name}`" in (self.shown.refusal or "") for field in self.form.further_fields())
+
+    def column_fields(self) -> list[Any]:
+        return self.form.column_fields(self.shown)
+
+    def columns(self) -> list[str]:
+        return [name for name in SHOWN_COLUMNS if any(row.get(name) not in (None, "new") for row in self.shown.rows)]
+
+    def rows(self) -> list[list[tuple[str, Any]]]:
+        return [[(name, row[name]) for name in self.columns()] for row in self.shown.rows]
+
+
+@allow("read", post="load-files")
+def upload(request: PageRequest, upload_id: int) -> HttpResponse:
+    found = uploads.upload(upload_id)
+    if request.htmx and request.method == "GET" and found.state in (Upload.State.DRAFT, Upload.State.DONE):
+        return HttpResponseClientRefresh()
+    if found.state == Upload.State.DRAFT:
+        return _draft(request, found)
+    batch_ids = [file.batch_id for file in found.files.all() if file.batch_id]
+    standing = loaded.standing(batch_ids) if found.state == Upload.State.DONE else None
+    return render(request, "files/result.html", {"upload": found, "standing": standing})
+
+
+def _draft(request: PageRequest, found: Upload) -> HttpResponse:
+    data = request.POST if request.method == "POST" else None
+    file_forms = [FileForm(file, data) for file in found.files.all()]
+    initial = {"complete": found.complete, "infer_orders": found.infer_orders, "remember": True}
+    load_form = LoadForm(data, initial=initial)
+    if data is not None:
+        for form in file_forms:
+            _describe(request, form)
+        if "load" in data and not any(form.errors for form in file_forms):
+            attempt(load_form, lambda fields: operations.load(request.actor, found.id, **fields))
+            if not load_form.errors:
+                return redirect("upload", found.id)
+    context = {
+        "upload": found,
+        "cards": [Card(form, uploads.preview_of(uploads.waiting_file(found.id, form.file.id))) for form in file_forms],
+        "load_form": load_form,
+        "zones": zone_names(),
+        "sources": sorted({source.name for source in stored_settings.in_force().sources if source.name}),
+    }
+    return render(request, "files/previews.html" if request.htmx and data else "files/upload.html", context)
+
+
+def _describe(request: PageRequest, form: FileForm) -> None:
+    attempt(
+        form,
+        lambda fields: operations.describe(request.actor, form.file, fields["kind"], fields["source"], form.reading()),
+    )
+
+
+@allow(post="load-files")
+def discard(request: PageRequest, upload_id: int) -> HttpResponse:
+    operations.discard(request.actor, upload_id)
+    messages.success(request, "Discarded. Nothing was stored.")
+    return redirect("files")

@@ -1,0 +1,114 @@
+"""The filters of the list of exceptions. Pages, the API and "all that match" read the same query string."""
+
+from datetime import datetime, timedelta
+from decimal import Decimal
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.db.models import QuerySet
+from django.http import QueryDict
+
+from escalation.models import Case
+from journal import queries
+from journal.domain.time import to_us
+from journal.errors import Refused
+from recon.domain.causes import ORDER
+from recon.models.feeds import SILENT_ROUTE_ENDING
+from workbench.kit.forms import choices
+from workbench.review import queues
+from workbench.review.queues import Desk
+
+CLASSES = ("unknown-key", "missing-pair", "over-fill")
+CAUSES = (*ORDER, "unregistered", "ambiguous", "no-identifier", "trading-system", "exchange")
+_SORTED_BY = {"due": "due_at", "value": "value", "id": "id", "venue": "venue", "symbol": "symbol", "time": "first_us"}
+SORTS = [sign + name for name in _SORTED_BY for sign in ("", "-")]
+NOBODY = "nobody"
+NOT_HELD = "ordinary"
+_MINUTES = {"min_value": 0, "max_value": 10**8}
+
+Cases = QuerySet[Case]
+
+
+class CaseFilter(filters.FilterSet):
+    q = filters.CharFilter(method="by_any_id", label="Any id or symbol", max_length=300)
+    queue = filters.ChoiceFilter(choices=list(queues.LABELS.items()), method="by_queue", widget=forms.HiddenInput)
+    status = filters.ChoiceFilter(choices=choices([*Case.Status.values, "any"]), method="by_status", empty_label=None)
+    cause = filters.ChoiceFilter(choices=choices(CAUSES), method="by_cause", label="Cause", empty_label="Any cause")
+    causes = filters.CharFilter(method="by_causes", label="Exactly these causes, with commas between")
+    venue = filters.CharFilter()
+    symbol = filters.CharFilter()
+    currency = filters.CharFilter()
+    key = filters.CharFilter()
+    tier = filters.CharFilter()
+    route = filters.CharFilter(method="by_route", label=f"Its route, or {NOT_HELD} for any but a silent feed's")
+    owner = filters.CharFilter(method="by_owner", label=f"Who holds it, or {NOBODY}")
+    min_value = filters.NumberFilter("value", "gte")
+    since = filters.IsoDateTimeFilter(method="by_time", label="Its first fill is at or after")
+    until = filters.IsoDateTimeFilter(method="by_time", label="Its first fill is at or before")
+    older = filters.NumberFilter(method="by_age", label="Raised at least so many minutes ago", **_MINUTES)
+    younger = filters.NumberFilter(method="by_age", label="Raised under so many minutes ago", **_MINUTES)
+    sort = filters.ChoiceFilter(choices=[(sort, sort) for sort in SORTS], method="in_order")
+
+    def __init__(self, *arguments: Any, desk: Desk | None = None, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.desk = desk or Desk(self.request.auth, queries.now())
+
+    def by_any_id(self, cases: Cases, _: str, text: str) -> Cases:
+        return cases.filter(self.desk.with_any_id(text))
+
+    def by_queue(self, cases: Cases, _: str, queue: str) -> Cases:
+        return cases.filter(self.desk.condition(queue))
+
+    def by_status(self, cases: Cases, _: str, status: str) -> Cases:
+        return cases if status == "any" else cases.filter(status=status)
+
+    def by_cause(self, cases: Cases, _: str, cause: str) -> Cases:
+        return cases.filter(causes__contains=[cause])
+
+    def by_causes(self, cases: Cases, _: str, causes: str) -> Cases:
+        return cases.filter(causes=causes.split(","))
+
+    def by_owner(self, cases: Cases, _: str, name: str) -> Cases:
+        return cases.filter(self.desk.unheld() if name == NOBODY else self.desk.held_by(name))
+
+    def by_route(self, cases: Cases, _: str, route: str) -> Cases:
+        return cases.exclude(route__endswith=SILENT_ROUTE_ENDING) if route == NOT_HELD else cases.filter(route=route)
+
+    def by_time(self, cases: Cases, bound: str, moment: datetime) -> Cases:
+        return cases.filter(**{"first_us__gte" if bound == "since" else "first_us__lte": to_us(moment)})
+
+    def by_age(self, cases: Cases, bound: str, minutes: Decimal) -> Cases:
+        moment = self.desk.now - timedelta(minutes=float(minutes))
+        return cases.filter(raised_at__lte=moment) if bound == "older" else cases.filter(raised_at__gt=moment)
+
+    def in_order(self, cases: Cases, _: str, sort: str) -> Cases:
+        sign = "-" * sort.startswith("-")
+        return cases.order_by(*dict.fromkeys((sign + _SORTED_BY[sort.removeprefix("-")], sign + "id")))
+
+
+# `class` is the name in exports and the API, and no attribute can have it.
+CaseFilter.base_filters["class"] = filters.ChoiceFilter(
+    "kind", choices=choices(CLASSES), label="Class", empty_label="Any class"
+)
+
+
+def own_parameters(parameters: QueryDict, *without: str) -> QueryDict:
+    """Those that filter or sort, less any that are blank."""
+    kept = QueryDict(mutable=True)
+    for name in CaseFilter.base_filters:
+        if name not in without and (value := str(parameters.get(name, "")).strip()):
+            kept[name] = value
+    return kept
+
+
+def listed(desk: Desk, parameters: QueryDict) -> Cases:
+    """A desk's list shows what is open, by deadline, unless it is told otherwise. A search looks everywhere."""
+    asked = own_parameters(parameters)
+    asked.setdefault("status", "any" if "q" in asked else "open")
+    asked.setdefault("sort", "due" if asked["status"] == "open" else "-id")
+    found = CaseFilter(asked, Case.objects.all(), desk=desk)
+    for name, errors in found.errors.items():
+        raise Refused(f"The filter {name} is not valid: {errors[0]}")
+    cases: Cases = found.qs
+    return cases

@@ -1,0 +1,60 @@
+"""Every action by its name, as pages and the API ask for it, and saved views."""
+
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+
+from access.domain.roles import Actor, require
+from escalation.domain.decisions import VERBS, Decision
+from escalation.operations import decisions, handling
+from escalation.operations.deciding.docket import Report
+from journal.errors import Missing, Refused
+from workbench.models import SavedView
+
+ON_A_VERSION: dict[str, Callable[..., Report]] = {
+    "approve": decisions.approve,
+    "reject": decisions.reject,
+    "undo": decisions.undo,
+}
+HANDLING = ("claim", "release", "assign", "comment")
+ACTIONS = (*VERBS, *ON_A_VERSION, *HANDLING)
+MOST_VIEWS = 30
+
+
+def perform(actor: Actor, case_ids: list[int], asked: dict[str, Any], *, preview: bool = False) -> Report:
+    """`asked` holds the action, the version that was seen, and whichever particulars the action takes."""
+    action, note, version = asked["action"], asked.get("note", ""), asked.get("version")
+    if action == "claim":
+        return handling.claim(actor, case_ids, preview=preview)
+    if action == "release":
+        return handling.release(actor, case_ids, preview=preview)
+    if action == "assign":
+        return handling.assign(actor, case_ids, asked.get("to", ""), note, preview=preview)
+    if action == "comment":
+        return handling.comment(actor, case_ids, note, preview=preview)
+    if version is None:
+        raise Refused("A decision must name the version that you saw.")
+    if action in ON_A_VERSION:
+        return ON_A_VERSION[action](actor, case_ids, version, note, preview=preview)
+    decision = msgspec.convert(asked, Decision)
+    if decision.order and len(case_ids) > 1:
+        raise Refused("Orders are registered one at a time. For many, load an orders file.")
+    return decisions.decide_each(actor, dict.fromkeys(case_ids, decision), version, preview=preview)
+
+
+def save_view(actor: Actor, name: str, query: str) -> SavedView:
+    """Saving under a name that is in use replaces that view."""
+    require(actor, "own-account")
+    name = name.strip()
+    if not 0 < len(name) <= 60 or len(query) > 2_000:
+        raise Refused("A view needs a name of up to 60 characters, and filters of up to 2,000.")
+    if SavedView.objects.filter(owner=actor.name).exclude(name=name).count() >= MOST_VIEWS:
+        raise Refused(f"You have {MOST_VIEWS} saved views. Remove one first.")
+    return SavedView.objects.update_or_create(owner=actor.name, name=name, defaults={"query": query})[0]
+
+
+def remove_view(actor: Actor, view_id: int) -> None:
+    require(actor, "own-account")
+    if not SavedView.objects.filter(owner=actor.name, id=view_id).delete()[0]:
+        raise Missing("You have no such view.")

@@ -1,0 +1,62 @@
+"""Template filters for exceptions and their fills."""
+
+from typing import Any
+
+from django import template
+from django.utils import timezone
+
+from escalation.models import Case
+from journal.domain.time import from_us
+from journal.domain.words import words
+from recon.domain.fills import Fill
+from recon.domain.numbers import from_units
+from workbench.kit.tags import badge
+from workbench.review import story
+
+register = template.Library()
+
+_OVER_FILLED = {"trading-system": "In our books", "exchange": "At the venue"}
+
+
+@register.filter
+def shown(fill: Fill | None) -> dict[str, Any] | None:
+    """The matcher's fill, with decimals in place of its whole numbers."""
+    if fill is None:
+        return None
+    plain = {name: getattr(fill, name) for name in ("id", "exec_id", "source", "symbol", "side", "currency", "orphan")}
+    return {**plain, "qty": from_units(fill.qty), "price": from_units(fill.price), "valid_time": from_us(fill.valid_us)}
+
+
+@register.filter
+def why(causes: list[str]) -> str:
+    if causes[0] in _OVER_FILLED:
+        return "On both sides" if len(causes) > 1 else _OVER_FILLED[causes[0]]
+    return ", ".join([words(causes[0]), *(cause.replace("-", " ") for cause in causes[1:])])
+
+
+@register.filter
+def holder(case: Case) -> str:
+    return (case.status == Case.Status.OPEN and case.holder_at(timezone.now())) or ""
+
+
+@register.filter
+def has_remedy(case: Case) -> bool:
+    """A late booking has come that agrees with the confirmed break in all but time."""
+    return bool(case.break_reason) and case.causes == ["time"] and not (case.position or case.cash)
+
+
+@register.simple_tag
+def stage(case: Case) -> str:
+    """Where it stands, unless it simply awaits a decision."""
+    if case.status != Case.Status.OPEN:
+        return badge("resolved", label=story.done(case.resolution or "resolved"))
+    if case.proposal:
+        return badge("awaiting-approval")
+    if has_remedy(case):
+        return badge("remedy-offered", "good")
+    if case.break_reason:
+        return badge("awaiting-correction")
+    if case.escalated:
+        return badge("escalated", "bad")
+    action = (case.suggestion or {}).get("action", "")
+    return badge(action, "info", f"{words(action.removeprefix('suggest-'))} suggested") if "suggest-" in action else ""
