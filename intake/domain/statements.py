@@ -33,5 +33,7 @@ def owed(venue: Venue) -> Iterator[Owed]:
         for source in sources or [venue.source(is_firm, "", live=all(other.live for other in others))]:
             for day, received_us in sorted(traded.items()):
                 if not source.live and day not in source.reported and (len(sources) < 2 or source.answers_for(day)):
-                    due_us = statement_deadline(day, received_us, venue.settings, source.settings.statement_due)
+                    due_us = statement_deadline(
+                        day, received_us, venue.settings, venue.calendar, source.settings.statement_due
+                    )
                     yield Owed(venue.name, side, source.name, day, due_us)

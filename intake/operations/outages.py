@@ -57,7 +57,8 @@ def _is_silent(feed: Feed, now: datetime, settings: Settings) -> bool:
     assert feed.heard_at
     owed_since = feeds.owed_by(feed).aggregate(first=Min("raised_at"))["first"]
     source = settings.source(feed.venue, feed.side, feed.source or None)
-    return silence.is_silent(feed.heard_at, owed_since, now, source, settings.venue(feed.venue).timezone)
+    zone, calendar = settings.venue(feed.venue).timezone, settings.calendar(feed.venue)
+    return silence.is_silent(feed.heard_at, owed_since, now, source, zone, calendar)
 
 
 def _open(feed: Feed, owed: int, now: datetime) -> None:

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 import polars as pl
 
+from readers.currencies import MINOR_UNITS
 from readers.values.parsed import Parsed, by_distinct, first_fault
 
 MAX_TEXT_CHARS = 200
 PADDING = " \t\n\r\x0b\x0c\x1a\u00a0\u2007\u202f\u3000\u200b\u200e\u200f\ufeff"
-MINOR_UNITS = {"GBp", "ZAc", "ILa", "USd", "USc", "EUr", "AUd", "CAd", "KWf"}
 # What databases and data frames write into a cell that has no value.
 NO_VALUE = ["", "NULL", "null", "None", "nan", "NaN", "N/A", "n/a", "#N/A", "<NA>", "\\N", "-", "--"]
 

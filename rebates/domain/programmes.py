@@ -14,16 +14,12 @@ import msgspec
 
 from journal.domain.time import to_us
 from journal.errors import Refused
+from readers import currencies
 from rebates.domain.periods import ALWAYS_US, Length, Period, period_at
 
 MAX_TIERS = 100
 # Changing one of these would make a period's volume or total mean two things.
 FIXED = ("currency", "period", "timezone", "decimals")
-_DECIMALS = {
-    **dict.fromkeys(("CLP", "ISK", "JPY", "KRW", "PYG", "UGX", "VND", "XAF", "XOF"), 0),
-    **dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), 3),
-    **dict.fromkeys(("BTC", "ETH"), 8),
-}
 
 
 class Tier(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -60,7 +56,7 @@ class Programme(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
     @property
     def places(self) -> int:
-        return _DECIMALS.get(self.currency, 2) if self.decimals is None else self.decimals
+        return currencies.places(self.currency) if self.decimals is None else self.decimals
 
     def tier_at(self, volume: Decimal) -> int:
         """The tier of a deal that comes after this many lots."""

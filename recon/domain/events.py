@@ -6,6 +6,7 @@ from decimal import Decimal
 import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
+from readers.currencies import MINOR_UNITS
 from recon.domain.numbers import EXACT, PLACES, unit
 from recon.domain.settings import FIRM, Settings, SourceSettings
 
@@ -13,7 +14,6 @@ from recon.domain.settings import FIRM, Settings, SourceSettings
 SEPARATOR = "\x1f"
 CLIENT, VENUE, KEY, EXEC, ANONYMOUS = "cvkxn"
 
-MINOR_UNITS = {"GBp": "GBP", "GBX": "GBP", "ZAc": "ZAR", "ZAC": "ZAR", "ILa": "ILS", "ILA": "ILS", "USc": "USD"}
 _LARGEST = Decimal("9" * 20)
 _STREAM = ("venue", "source_side", "source")
 
@@ -106,8 +106,10 @@ def _as_source(fills: pl.DataFrame, source: SourceSettings) -> pl.DataFrame:
             factor = pl.col("symbol").fill_null("*").replace_strict(by_symbol, default=by_symbol.get("*", "1"))
             fills = _scaled(fills, column, factor)
     if source.minor_to_major:
-        factor = pl.when(pl.col("currency").is_in(list(MINOR_UNITS))).then(pl.lit("0.01")).otherwise(pl.lit("1"))
-        fills = _scaled(fills, "price", factor).with_columns(pl.col("currency").replace(MINOR_UNITS))
+        factors = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
+        majors = {code: minor.major for code, minor in MINOR_UNITS.items()}
+        factor = pl.col("currency").replace_strict(factors, default="1")
+        fills = _scaled(fills, "price", factor).with_columns(pl.col("currency").replace(majors))
     # `blur_us` widens a fill's window once it has its order; `seen_us` is a time by which that order existed.
     blur_us, later_us = {"execution": (0, 0), "order": (366 * DAY_US, SECOND_US), "day": (DAY_US // 2,) * 2}[
         source.summary_time

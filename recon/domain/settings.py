@@ -10,6 +10,7 @@ import polars as pl
 
 from journal.errors import Refused
 from readers.options import ReadOptions
+from recon.domain.calendars import Calendar, calendar_named, calendar_of
 
 SourceSide = Literal["trading-system", "exchange"]
 FIRM: SourceSide = "trading-system"
@@ -81,6 +82,7 @@ class SourceSettings(Document, frozen=True, kw_only=True):
 class VenueSettings(Document, frozen=True, kw_only=True):
     timezone: str = "UTC"
     end_of_day: time = time(0)
+    calendar: str | None = None  # By default, that of the market after which the venue is named.
     window_multiple: Multiple = 3
     grace_multiple: Multiple = 5
     assumed_dispersion_s: Seconds = 0.05
@@ -92,6 +94,8 @@ class VenueSettings(Document, frozen=True, kw_only=True):
             ZoneInfo(self.timezone)
         except (KeyError, ValueError, OSError):
             raise ValueError(f"{self.timezone!r} is not a time zone such as Europe/London") from None
+        if self.calendar is not None and calendar_named(self.calendar) is None:
+            raise ValueError(f"{self.calendar!r} is not a calendar; give a market such as XNYS, weekdays or every-day")
 
 
 class Settings(Document, frozen=True, kw_only=True):
@@ -100,6 +104,9 @@ class Settings(Document, frozen=True, kw_only=True):
 
     def venue(self, name: str) -> VenueSettings:
         return self.venues.get(name) or self.venues.get("*") or _DEFAULT_VENUE
+
+    def calendar(self, venue: str) -> Calendar:
+        return calendar_of(venue, self.venue(venue).calendar)
 
     def source(self, venue: str | None, side: str, name: str | None) -> SourceSettings:
         entries = [s for s in self.sources if s.side == side and s.name in (None, name) and s.venue in (None, venue)]

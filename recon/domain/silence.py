@@ -3,12 +3,12 @@
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+from recon.domain.calendars import Calendar
 from recon.domain.findings import Finding
 from recon.domain.settings import EXCHANGE, FIRM, SourceSettings, SourceSide
 
 # A feed that is heard again keeps its exceptions for as long as it closes one at least this often.
 REPLAY_PATIENCE = timedelta(seconds=30)
-_SATURDAY = 5
 
 
 def owing_side(finding: Finding) -> SourceSide | None:
@@ -21,17 +21,22 @@ def owing_side(finding: Finding) -> SourceSide | None:
 
 
 def is_silent(
-    heard_at: datetime, owed_since: datetime | None, now: datetime, source: SourceSettings, zone: str
+    heard_at: datetime,
+    owed_since: datetime | None,
+    now: datetime,
+    source: SourceSettings,
+    zone: str,
+    calendar: Calendar,
 ) -> bool:
     """It has been quiet for too long while it owed fills, or during the hours in which it must be heard."""
     patience = timedelta(seconds=source.silent_after_s)
     if owed_since and heard_at < owed_since and now - heard_at >= patience:
         return True
-    expected_since = _hours_began(now, source, ZoneInfo(zone))
+    expected_since = _hours_began(now, source, ZoneInfo(zone), calendar)
     return expected_since is not None and now - max(heard_at, expected_since) >= patience
 
 
-def _hours_began(now: datetime, source: SourceSettings, zone: ZoneInfo) -> datetime | None:
+def _hours_began(now: datetime, source: SourceSettings, zone: ZoneInfo, calendar: Calendar) -> datetime | None:
     """The start of the source's hours that `now` lies in. They may run past midnight."""
     if source.heard_between is None:
         return None
@@ -40,6 +45,6 @@ def _hours_began(now: datetime, source: SourceSettings, zone: ZoneInfo) -> datet
     for day in (today, today - timedelta(days=1)):
         start = datetime.combine(day, opens, zone)
         end = datetime.combine(day + timedelta(days=closes <= opens), closes, zone)
-        if start <= now < end and (source.heard_at_weekends or day.weekday() < _SATURDAY):
+        if start <= now < end and (source.heard_at_weekends or calendar.is_business_day(day)):
             return start
     return None

@@ -7,12 +7,12 @@ from zoneinfo import ZoneInfo
 import msgspec
 
 from journal.domain.time import SECOND_US, from_us, to_us
+from recon.domain.calendars import Calendar
 from recon.domain.fills import Fill
 from recon.domain.groups import Tolerance
 from recon.domain.settings import EXCHANGE, FIRM, Settings, SourceSettings, VenueSettings
 
 _DAY = timedelta(days=1)
-_SATURDAY = 5
 
 Pairing = tuple[str, str]  # A source of the firm's and a source of the exchange's.
 
@@ -44,11 +44,11 @@ def trading_day(valid_us: int, venue: VenueSettings) -> date:
     return local.date() + _DAY if time(0) < venue.end_of_day <= local.time() else local.date()
 
 
-def statement_deadline(day: date, after_us: int, venue: VenueSettings, due: time) -> int:
-    """The first weekday's `due` time that follows both the trading day and the moment `after_us`."""
+def statement_deadline(day: date, after_us: int, venue: VenueSettings, calendar: Calendar, due: time) -> int:
+    """The first business day's `due` time that follows both the trading day and the moment `after_us`."""
     zone = ZoneInfo(venue.timezone)
     day = max(day + _DAY, from_us(after_us).astimezone(zone).date())
-    while day.weekday() >= _SATURDAY or to_us(datetime.combine(day, due, zone)) <= after_us:
+    while not calendar.is_business_day(day) or to_us(datetime.combine(day, due, zone)) <= after_us:
         day += _DAY
     return to_us(datetime.combine(day, due, zone))
 
@@ -81,6 +81,10 @@ class Venue:
         firm = (self.sources(True) or [self.source(True, "")])[0].settings
         self.order_sizing = firm.order_size, firm.replace_qty
 
+    @property
+    def calendar(self) -> Calendar:
+        return self._all_settings.calendar(self.name)
+
     def sources(self, firm: bool) -> list[Source]:
         return [source for _, source in sorted(self._sides[firm].items())]
 
@@ -111,6 +115,6 @@ class Venue:
             delivered_us = start_us + round(other.settings.live_allowance_s * SECOND_US)
         else:
             day = trading_day(fill.valid_us, self.settings)
-            deadline_us = statement_deadline(day, start_us, self.settings, other.settings.statement_due)
+            deadline_us = statement_deadline(day, start_us, self.settings, self.calendar, other.settings.statement_due)
             delivered_us = max(start_us, min(deadline_us, other.reported.get(day, deadline_us)))
         return delivered_us + round(self.settings.grace_multiple * fill.dispersion_us)

@@ -13,7 +13,7 @@ from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import Reading
 from escalation.domain.gate.symbols import spelled_alike
 from journal.domain.time import HOUR_US
-from recon.domain.events import MINOR_UNITS
+from readers.currencies import MINOR_UNITS
 from recon.domain.fills import Fill, gross, notional, total_qty
 from recon.domain.groups import Group, Tolerance
 from recon.domain.matching import match
@@ -24,6 +24,7 @@ _MOST_HOURS = 14
 # A slipped zero is a common error, so one fill alone does not show a contract size as small as ten.
 _SMALLEST_CONTRACT, _SMALLEST_LONE_CONTRACT = 5, 20
 _COARSEST_ROUNDING = Fraction(1, 200)  # Of the price.
+_OFTEN_IN_MINOR_UNITS = ("GBP", "ILS", "ZAR")
 _ON_EVERY_FILL = ("symbol", "minor-unit", "hour-shift")
 
 
@@ -91,11 +92,13 @@ def _symbol(file: CaseFile, sides: _Sides) -> _Step:
 def _minor_unit(file: CaseFile, sides: _Sides) -> _Step:
     for firm, mine, others in ((False, sides.exchange, sides.firm), (True, sides.firm, sides.exchange)):
         minor, major = mine[0].currency, others[0].currency or file.book.currency
-        if minor in MINOR_UNITS and major in (MINOR_UNITS[minor], None):
-            reading = Reading("minor-unit", f"{_name(firm)} quotes in {minor}, hundredths of {MINOR_UNITS[minor]}")
+        if minor in MINOR_UNITS and major in (MINOR_UNITS[minor].major, None):
+            reading = Reading(
+                "minor-unit", f"{_name(firm)} quotes in {minor}, the minor unit of {MINOR_UNITS[minor].major}"
+            )
             return replace(reading, terms=_terms(firm)), _changed(sides, firm, _in_major_units)
         # Unmarked, it could be a slipped decimal point. So it has to be a currency that is quoted both ways.
-        quoted_both_ways = major != "USD" and (major is None or major in MINOR_UNITS.values())
+        quoted_both_ways = major is None or major in _OFTEN_IN_MINOR_UNITS
         if quoted_both_ways and _is_whole_order(file) and _price_ratio(mine, others) == 100:
             terms = _terms(firm, symbol=file.written[mine[0].id].symbol)
             reading = Reading("price-scale", f"{_name(firm)} quotes prices 100 times as large, as in pence", terms)
@@ -104,8 +107,8 @@ def _minor_unit(file: CaseFile, sides: _Sides) -> _Step:
 
 
 def _in_major_units(fill: Fill) -> Fill:
-    currency = fill.currency and MINOR_UNITS.get(fill.currency, fill.currency)
-    return replace(fill, price=fill.price // 100, decimals=fill.decimals + 2, currency=currency)
+    major, places = MINOR_UNITS.get(fill.currency or "", (fill.currency, 2))
+    return replace(fill, price=fill.price // 10**places, decimals=fill.decimals + places, currency=major)
 
 
 def _price_ratio(mine: list[Fill], others: list[Fill]) -> int | None:

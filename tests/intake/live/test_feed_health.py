@@ -8,6 +8,7 @@ from intake.operations import watchdog
 from intake.queries import clocks, health
 from journal import queries
 from journal.models import Entry
+from recon.domain.calendars import calendar_of
 from recon.domain.settings import SourceSettings
 from recon.domain.silence import is_silent
 from recon.models import Outage
@@ -112,12 +113,13 @@ def test_the_firms_silence_holds_the_fills_of_the_orders_that_it_never_sent(desk
         ("2026-03-03T20:00:00", True),  # They run past midnight.
         ("2026-03-03T22:30:00", False),
         ("2026-03-07T23:30:00", False),  # Saturday.
+        ("2026-12-25T23:30:00", False),  # Christmas Day.
     ],
 )
 def test_a_feed_with_stated_hours_must_be_heard_in_them(now, silent):
     source = SourceSettings(heard_between=(time(17), time(16)))
     heard_at, now = datetime(2026, 3, 1, tzinfo=UTC), datetime.fromisoformat(now + "Z")
-    assert is_silent(heard_at, None, now, source, "America/Chicago") == silent
+    assert is_silent(heard_at, None, now, source, "America/Chicago", calendar_of("XCME")) == silent
 
 
 def test_a_missed_statement_is_an_alert_until_it_comes(desk):

@@ -9,6 +9,7 @@ from escalation.operations import settling
 from journal.domain.time import from_us, to_us
 from journal.errors import Refused
 from journal.models import Batch
+from recon.domain.calendars import calendar_of
 from recon.domain.settings import Settings, VenueSettings, parse
 from recon.domain.sources import statement_deadline, trading_day
 from recon.models import Book
@@ -89,7 +90,7 @@ def test_fridays_statement_is_due_on_monday_in_the_venues_zone():
     chicago = VenueSettings(timezone="America/Chicago", end_of_day=time(17))
     thursday_evening = to_us(datetime(2026, 6, 4, 23, tzinfo=UTC))
     assert trading_day(thursday_evening, chicago) == date(2026, 6, 5)
-    due_us = statement_deadline(date(2026, 6, 5), thursday_evening, chicago, time(9))
+    due_us = statement_deadline(date(2026, 6, 5), thursday_evening, chicago, calendar_of("XCME"), time(9))
     assert from_us(due_us) == datetime(2026, 6, 8, 14, tzinfo=UTC)
 
 
