@@ -1,7 +1,6 @@
 """Signs the head of the log. Call these outside any transaction: only what is committed may be signed."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db import transaction
@@ -9,14 +8,12 @@ from django.utils import timezone
 
 from journal import log, queries, vault
 from journal.domain import chain, signing
+from journal.domain.log_events import SIGNING_KEY, CheckpointsRestarted, KeyCreated, KeyEvent, KeyRotated
 from journal.domain.signing import Checkpoint
 from journal.domain.time import iso
 from journal.errors import Refused
 from journal.models import Entry
 
-# The log names its keys, so that a store which has been parted from its checkpoints does not pass for a new one.
-SUBJECT = "signing-key"
-CREATED, ROTATED, RESTARTED = "signing-key.created", "signing-key.rotated", "checkpoints.restarted"
 _REMEDY = "Restore that folder, or see `tieout checkpoint --help`."
 
 
@@ -29,7 +26,7 @@ def sign() -> Checkpoint | None:
         key = vault.private_key()
         if last is None and not _is_keyed():
             key = key or _new_key()
-            _announce(CREATED, "system", key)
+            _announce("system", KeyCreated(fingerprint=_fingerprint(key)))
         if key is None:
             raise Refused(f"No checkpoint was made: the signing key is not in {vault.folder()}. {_REMEDY}")
         return _sign_head(key)
@@ -41,7 +38,7 @@ def rotate_key(actor: str) -> Checkpoint:
         _extending_head()
         old, new = vault.private_key(), Ed25519PrivateKey.generate()
         vault.trust(new)
-        _announce(ROTATED, actor, new, previous=old and signing.fingerprint(signing.public_key(old)))
+        _announce(actor, KeyRotated(fingerprint=_fingerprint(new), previous=_fingerprint(old) if old else None))
         if old:
             _sign_head(old)
         vault.use(new)
@@ -59,7 +56,7 @@ def restart(actor: str, reason: str) -> Checkpoint:
             raise Refused("The checkpoints agree with the log, so there is nothing to start again.")
         key = vault.private_key() or _new_key()
         vault.trust(key)
-        _announce(RESTARTED, actor, key, reason=reason.strip(), finding=finding)
+        _announce(actor, CheckpointsRestarted(fingerprint=_fingerprint(key), reason=reason.strip(), finding=finding))
         if (path := vault.folder() / vault.CHECKPOINTS).exists():
             path.rename(path.with_name(f"checkpoints-until-{timezone.now():%Y%m%dT%H%M%S.%f}.jsonl"))
         return _sign_head(key)
@@ -91,7 +88,8 @@ def _faults() -> Iterator[str]:
 
 
 def _is_keyed() -> bool:
-    return Entry.objects.filter(subject=SUBJECT).exists()
+    """The log names its keys, so that a store which has been parted from its checkpoints does not pass for new."""
+    return Entry.objects.filter(subject=SIGNING_KEY).exists()
 
 
 def _new_key() -> Ed25519PrivateKey:
@@ -102,9 +100,12 @@ def _new_key() -> Ed25519PrivateKey:
 
 
 @transaction.atomic
-def _announce(kind: str, actor: str, key: Ed25519PrivateKey, **body: Any) -> None:
-    body["fingerprint"] = signing.fingerprint(signing.public_key(key))
-    log.append_one(log.Event(kind=kind, actor=actor, subject=SUBJECT, body=body))
+def _announce(actor: str, event: KeyEvent) -> None:
+    log.record(actor, event)
+
+
+def _fingerprint(key: Ed25519PrivateKey) -> str:
+    return signing.fingerprint(signing.public_key(key))
 
 
 def _sign_head(key: Ed25519PrivateKey) -> Checkpoint:

@@ -1,20 +1,42 @@
 """The one writer of the log."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db import connection
 
 from journal import locks
 from journal.domain import chain
 from journal.domain.chain import Event
+from journal.domain.events import LogEvent
 from journal.domain.time import iso
 from journal.models import Entry
 
-__all__ = ["Event", "append", "append_one", "appended"]
+__all__ = ["Event", "append", "append_one", "appended", "record", "record_all"]
 
 # Set once this process has written to the log, so that a command knows to sign a checkpoint as it ends.
 appended = threading.Event()
+
+
+def record(actor: str, event: LogEvent) -> Entry:
+    return record_all([(actor, event)])[0]
+
+
+def record_all(acts: Iterable[tuple[str, LogEvent]]) -> list[Entry]:
+    """Adds each actor's event, as `append` does."""
+    return append(
+        [
+            Event(
+                kind=event.KIND,
+                version=event.VERSION,
+                actor=actor,
+                subject=event.log_subject(),
+                tags=event.log_tags(),
+                body=event,
+            )
+            for actor, event in acts
+        ]
+    )
 
 
 def append(events: Sequence[Event]) -> list[Entry]:

@@ -8,6 +8,8 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
+from journal.domain.events import Catalogue, E, decode
+
 
 class Entry(models.Model):
     """One event on the log. The hash covers `payload`; the other columns repeat parts of it for searching."""
@@ -31,9 +33,20 @@ class Entry(models.Model):
         )
 
     @cached_property
+    def _hashed(self) -> dict[str, Any]:
+        hashed: dict[str, Any] = msgspec.json.decode(self.payload)
+        return hashed
+
+    @property
     def body(self) -> dict[str, Any]:
-        body: dict[str, Any] = msgspec.json.decode(self.payload)["body"]
+        """As it was written, by whichever release. To show it, not to act on it: `read` is for that."""
+        body: dict[str, Any] = self._hashed["body"]
         return body
+
+    def read(self, expected: type[E] | Catalogue[E]) -> E:
+        """Its event, in today's shape."""
+        event_type = expected.type_of(self.kind) if isinstance(expected, Catalogue) else expected
+        return decode(event_type, self.kind, self._hashed.get("version", 1), self.body)
 
 
 class Batch(models.Model):

@@ -226,8 +226,5 @@ SENTENCES: dict[str, str | Callable[[Body], str]] = {
     "sign-off.rejected": "Sent back the sign-off of {venue} {day} that {requested_by} put forward.",
     "sign-off.lapsed": "Voided the sign-off of {venue} {day} before it was approved. {cause}",
     "sign-off.changed": "Marked {venue} {day} as changed since its sign-off. {cause}",
-    "signing-key.created": "Made the key that signs checkpoints. Its fingerprint starts {fingerprint:.16}.",
-    "signing-key.rotated": "Replaced the key that signs checkpoints. The new fingerprint starts {fingerprint:.16}.",
-    "checkpoints.restarted": "Started the checkpoints again, accepting this finding: {finding}",
     "pack.exported": "Exported an audit pack of log entries {first_seq:,} to {last_seq:,}.",
 }

@@ -13,7 +13,7 @@ from django.db.models import Aggregate, Count, F, Max, Min, Q, QuerySet, Sum
 
 from access.domain.roles import GATE
 from compliance.domain import overrides as departures
-from compliance.domain import sentences
+from compliance.queries.trail import Told
 from escalation.models import Case
 from escalation.queries import cases, history
 from journal import queries
@@ -152,7 +152,7 @@ def _overrides(scope: Scope) -> Iterator[tuple[Any, ...]]:
     for entry, events in _with_histories(decisions):
         case = _before(entry, events)
         if how := departures.of(entry.kind, entry.body, case.get("suggestion")):
-            sentence = sentences.of(entry.kind, entry.subject, entry.body)
+            sentence = Told(entry).sentence
             yield *_stake(entry, case), entry.actor, how, sentence
 
 

@@ -12,8 +12,10 @@ from django.db.models import Q, QuerySet
 
 from access.domain.roles import Actor
 from compliance.domain import sentences
+from compliance.domain.catalogue import ALL_EVENTS
 from escalation.models import Case
 from journal import queries
+from journal.domain.events import Unreadable
 from journal.domain.time import iso
 from journal.errors import Missing
 from journal.models import Entry
@@ -38,7 +40,10 @@ class Told:
 
     @cached_property
     def sentence(self) -> str:
-        return sentences.of(self.entry.kind, self.entry.subject, self.entry.body)
+        try:
+            return self.entry.read(ALL_EVENTS).in_words()
+        except Unreadable:
+            return sentences.of(self.entry.kind, self.entry.subject, self.entry.body)
 
     @property
     def who(self) -> str:

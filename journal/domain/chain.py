@@ -19,11 +19,15 @@ class Event(msgspec.Struct, frozen=True, kw_only=True):
     actor: str
     subject: str = ""  # What it is about, such as exception:12.
     tags: Sequence[str] = ()  # What else it can be found by, such as venue:XNYS.
-    body: dict[str, Any] = {}
+    body: Any = {}
+    version: int | msgspec.UnsetType = msgspec.UNSET  # Of the body's shape. The first release wrote none.
 
 
 def payload_of(event: Event, seq: int, at: str) -> str:
-    return _canonical.encode({**msgspec.structs.asdict(event), "seq": seq, "at": at}).decode()
+    fields = {**msgspec.structs.asdict(event), "seq": seq, "at": at}
+    if event.version is msgspec.UNSET:
+        del fields["version"]
+    return _canonical.encode(fields).decode()
 
 
 def link(previous_hash: str, payload: str) -> str:

@@ -38,3 +38,7 @@ def words(value: object) -> str:
     """A name from the API as a label: no-firm-fill becomes No firm fill."""
     text = spaced(str(value))
     return text[:1].upper() + text[1:]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}" + ("" if number == 1 else "s")

@@ -1,20 +1,17 @@
-import ast
-import json
-import re
 from decimal import Decimal
-from pathlib import Path
 
 import pytest
 
 from compliance.domain import sentences
-from escalation.domain.decisions import VERBS, NewOrder
+from compliance.domain.catalogue import ALL_EVENTS
+from compliance.queries.trail import Told
+from escalation.domain.decisions import NewOrder
 from escalation.domain.policy import Policy
 from escalation.operations import decisions, handling, policy
-from intake.queries import quarantine
 from journal import queries
+from journal.domain.events import LogEvent
 from journal.domain.time import iso
 from journal.models import Entry
-from recon.models import Mark
 from tests.books import configure, fill, order, reconcile
 from tests.escalation import stories
 
@@ -71,44 +68,14 @@ def test_an_entry_of_an_unknown_kind_or_shape_is_still_readable(kind):
     assert sentences.of(kind, "book:7", {"reason": "Why."}) == f"{sentences.action(kind)}: book 7. “Why.”"
 
 
-PACKAGES = ("access", "agents", "compliance", "escalation", "intake", "journal", "rebates", "recon", "tieout")
-# The functions that log an event of an exception, and where each takes its verb.
-VERB_AT = {"Change": 1, "handing_over": 1, "_log_each": 2}
+def test_every_kind_of_event_is_in_the_catalogue_and_words_itself():
+    def declared(base):
+        for event_type in base.__subclasses__():
+            yield from [event_type] * ("KIND" in vars(event_type) and not event_type.__module__.startswith("tests."))
+            yield from declared(event_type)
 
-
-def texts(node):
-    """A string, or both branches of a choice between strings."""
-    if isinstance(node, ast.IfExp):
-        return texts(node.body) + texts(node.orelse)
-    return [node.value] if isinstance(node, ast.Constant) and isinstance(node.value, str) else []
-
-
-def kinds_in_the_source():
-    nouns = "|".join({kind.partition(".")[0] for kind in sentences.SENTENCES})
-    for path in (path for package in PACKAGES for path in (Path(__file__).parents[2] / package).rglob("*.py")):
-        if path == Path(sentences.__file__):
-            continue
-        for node in ast.walk(ast.parse(path.read_text())):
-            yield from (
-                text for text in texts(node) if re.fullmatch(rf"({nouns})\.[a-z-]+(ed|n|nt|et)(-[a-z]+)?", text)
-            )
-            if isinstance(node, ast.Call):
-                name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
-                if name == "Event":
-                    yield from (text for given in node.keywords if given.arg == "kind" for text in texts(given.value))
-                elif len(node.args) > VERB_AT.get(name, len(node.args)):
-                    yield from (f"exception.{verb}" for verb in texts(node.args[VERB_AT[name]]))
-
-
-def test_every_kind_of_event_in_the_source_has_a_sentence():
-    composed = [
-        *(f"exception.{verb}" for verb in VERBS.values()),
-        *(f"batch.{kind}" for kind in Mark.Kind),
-        *(f"row.{state}" for state in quarantine.STATES),
-        *(f"change.{status}" for status in ("approved", "rejected", "withdrawn")),
-    ]
-    # Both ways, so that a search which has stopped finding things fails too.
-    assert {*kinds_in_the_source(), *composed} == set(sentences.SENTENCES)
+    assert set(declared(LogEvent)) == set(ALL_EVENTS.types.values())
+    assert [kind for kind, known in ALL_EVENTS.types.items() if known.sentence is LogEvent.sentence] == []
 
 
 def test_a_days_work_at_the_desk_reads_as_sentences(cast):
@@ -140,8 +107,7 @@ def test_everything_that_the_demo_does_reads_as_sentences(tieout):
 
 def unworded(entries):
     def falls_back(entry):
-        return sentences.of(entry["kind"], "?", json.loads(entry["payload"])["body"]).startswith(
-            sentences.fallback(entry["kind"], "?")
-        )
+        told = Told(Entry(kind=entry["kind"], subject="?", payload=entry["payload"]))
+        return told.sentence.startswith(sentences.fallback(entry["kind"], "?"))
 
     return sorted({entry["kind"] for entry in entries if falls_back(entry)})

@@ -1,0 +1,12 @@
+"""Every kind of event that the log can hold."""
+
+from access.domain import log_events as access
+from compliance.domain import log_events as compliance
+from escalation.domain import log_events as escalation
+from intake.domain import log_events as intake
+from journal.domain import log_events as journal
+from journal.domain.events import Catalogue, LogEvent
+from rebates.domain import log_events as rebates
+from recon.domain import log_events as recon
+
+ALL_EVENTS = Catalogue(LogEvent, journal, access, recon, escalation, rebates, intake, compliance)
