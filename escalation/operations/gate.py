@@ -9,9 +9,10 @@ import msgspec
 from django.db import transaction
 
 from access.domain.roles import GATE, Actor, require
+from escalation.domain.decisions import Decision
 from escalation.domain.gate import aliases, autonomy, checks, suggestions
 from escalation.domain.gate.checks import Verdict
-from escalation.domain.policy import AgentKind
+from escalation.domain.policy import AgentKind, Policy
 from escalation.models import NO_AGENT, Case
 from escalation.operations import decisions, events
 from escalation.operations.events import Change
@@ -38,74 +39,106 @@ class Answer:
     record: dict[str, Any] = field(default_factory=dict)  # For the log, such as a model's name and reply.
 
 
+@dataclass
+class _Checked:
+    """What became of a batch of answers, each by the id of its exception."""
+
+    verdicts: dict[int, Verdict] = field(default_factory=dict)
+    refusals: dict[int, str] = field(default_factory=dict)
+    records: dict[int, dict[str, Any]] = field(default_factory=dict)
+    matched: set[int] = field(default_factory=set)  # Every exception that a sound match covers.
+
+
 def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answer]) -> dict[int, str]:
     """Checks and records the answers, and returns why it refused any.
 
     The caller holds the venues' locks, and drew up the dossier under them.
     """
-    verdicts: dict[int, Verdict] = {}
-    records, refusals = {}, {}
-    matched: set[int] = set()
-    for answer in answers:
-        if answer.case_id in matched:
-            continue
-        records[answer.case_id] = answer.record
-        try:
-            verdict = checks.check(dossier.files[answer.case_id], answer.proposal)
-            if verdict.order and not matched.isdisjoint(file.id for file in verdict.files):
-                raise Refused("It cites fills that another of its matches has taken.")
-        except Refused as refusal:
-            refusals[answer.case_id] = str(refusal)
-            continue
-        except Exception:
-            # One exception that cannot be checked must not keep the rest of its batch from a person.
-            logger.exception("The gate failed.", extra={"fields": {"exception": answer.case_id}})
-            refusals[answer.case_id] = "The gate could not check it."
-            continue
-        verdicts[answer.case_id] = verdict
-        if verdict.order:
-            matched.update(file.id for file in verdict.files)
-
+    checked = _check(dossier, answers)
     locks.hold(_ALONE)
     leash = agent_turns.leash(journal.now())
-    held = _objections({case_id: each for case_id, each in verdicts.items() if each.order}, dossier, leash)
-    in_turn = agent_turns.agents_in_turn(leash.policy)
-    following = next(iter(in_turn[in_turn.index(kind) + 1 :] if kind in in_turn else ()), None)
-    changes, alone, proposed_with = [], {}, cases.proposed_with_others()
-    for case_id, verdict in verdicts.items():
-        if case_id in matched and not verdict.order:
+    objections = _objections(
+        {case_id: each for case_id, each in checked.verdicts.items() if each.order}, dossier, leash
+    )
+    next_agent = _agent_after(kind, leash.policy)
+    proposed_with = cases.proposed_with_others()
+    changes, alone = [], {}
+    for case_id, verdict in checked.verdicts.items():
+        if case_id in checked.matched and not verdict.order:
             continue
-        suggestion = suggestions.of_verdict(verdict, agent, held.get(case_id))
+        suggestion = suggestions.of_verdict(verdict, agent, objections.get(case_id))
         fields: dict[str, Any] = _TO_A_PERSON
         if verdict.order and not suggestion.held:
             value = {currency: plain(value) for currency, value in autonomy.stakes(verdict).items()}
             alone[suggestion.case_ids[0]] = suggestions.to_match(suggestion, value=value)
             fields = NO_AGENT
-        elif suggestion.action == "escalate" and following and dossier.cases[case_id].tier == "agent":
-            fields = {"awaits": following}
-        fields = {**fields, "suggestion": msgspec.to_builtins(suggestion)}
-        changes += _withdrawals(verdict, dossier, matched)
-        for file in verdict.files:
-            # A decision that awaits its second person would be made stale by this.
-            case = dossier.cases[file.id]
+        elif suggestion.action == "escalate" and next_agent and dossier.cases[case_id].tier == "agent":
+            fields = {"awaits": next_agent}
+        changes += _withdrawals(verdict, dossier, checked.matched)
+        for case in (dossier.cases[file.id] for file in verdict.files):
+            # A decision that awaits its second person would be made stale by a suggestion.
             if case.id in proposed_with:
                 note = f"The decision on exception {proposed_with[case.id]} covers it, and awaits approval."
                 changes.append(handing_over(case, "handed-over", GATE.name, {"note": note}))
             elif not case.proposal:
-                first_id = suggestion.case_ids[0]
-                details: dict[str, Any] = {"causes": case.causes} if file.id == first_id else {"part_of": first_id}
-                details |= records[case_id] if file.id == case_id else {}
-                changes.append(Change(case, "suggested", agent, fields, details))
-    for case_id in refusals.keys() - matched:
-        details = {**records[case_id], "note": refusals[case_id]}
-        changes.append(handing_over(dossier.cases[case_id], "proposal-refused", agent, details))
-    entries = events.record(changes)
+                record = checked.records[case_id] if case.id == case_id else {}
+                changes.append(_suggested(case, agent, suggestion, fields, record))
+    entries = events.record([*changes, *_refusals(checked, dossier, agent)])
     if alone:
-        report = decisions.decide_each(GATE, alone, entries[-1].seq)
-        for case_id, declined in report.refused.items():
-            left = cases.still_open().filter(id__in=[case_id, *alone[case_id].with_ids]).order_by("id")
-            events.record([handing_over(case, "handed-over", GATE.name, {"note": str(declined)}) for case in left])
-    return refusals
+        _close_alone(alone, entries[-1].seq)
+    return checked.refusals
+
+
+def _check(dossier: Dossier, answers: Iterable[Answer]) -> _Checked:
+    checked = _Checked()
+    for answer in answers:
+        if answer.case_id in checked.matched:
+            continue
+        checked.records[answer.case_id] = answer.record
+        try:
+            verdict = checks.check(dossier.files[answer.case_id], answer.proposal)
+            if verdict.order and not checked.matched.isdisjoint(file.id for file in verdict.files):
+                raise Refused("It cites fills that another of its matches has taken.")
+        except Refused as refusal:
+            checked.refusals[answer.case_id] = str(refusal)
+        except Exception:
+            # One exception that cannot be checked must not keep the rest of its batch from a person.
+            logger.exception("The gate failed.", extra={"fields": {"exception": answer.case_id}})
+            checked.refusals[answer.case_id] = "The gate could not check it."
+        else:
+            checked.verdicts[answer.case_id] = verdict
+            if verdict.order:
+                checked.matched.update(file.id for file in verdict.files)
+    return checked
+
+
+def _agent_after(kind: AgentKind, policy: Policy) -> str | None:
+    in_turn = agent_turns.agents_in_turn(policy)
+    return next(iter(in_turn[in_turn.index(kind) + 1 :]), None) if kind in in_turn else None
+
+
+def _suggested(
+    case: Case, agent: str, suggestion: suggestions.Suggestion, fields: dict[str, Any], record: dict[str, Any]
+) -> Change:
+    first_id = suggestion.case_ids[0]
+    details = {"causes": case.causes} if case.id == first_id else {"part_of": first_id}
+    return Change(case, "suggested", agent, {**fields, "suggestion": msgspec.to_builtins(suggestion)}, details | record)
+
+
+def _refusals(checked: _Checked, dossier: Dossier, agent: str) -> list[Change]:
+    return [
+        handing_over(dossier.cases[case_id], "proposal-refused", agent, {**checked.records[case_id], "note": why})
+        for case_id, why in checked.refusals.items()
+        if case_id not in checked.matched
+    ]
+
+
+def _close_alone(matches: dict[int, Decision], suggested_seq: int) -> None:
+    """A match that is declined at this last step goes to a person, with the reason."""
+    report = decisions.decide_each(GATE, matches, suggested_seq)
+    for case_id, declined in report.refused.items():
+        left = cases.still_open().filter(id__in=[case_id, *matches[case_id].with_ids]).order_by("id")
+        events.record([handing_over(case, "handed-over", GATE.name, {"note": str(declined)}) for case in left])
 
 
 def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[Change]:
