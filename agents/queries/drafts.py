@@ -46,7 +46,7 @@ def drafts() -> list[Draft]:
 
 def _drafts(history: past.Past) -> list[Draft]:
     matches = [(each.case, each.order, each.file) for each in history.decided if each.order and each.file]
-    ids = order_ids(history.fold.ledger, [order.id for _, order, file in matches if file.is_stray])
+    ids = order_ids(history.fold.book_set, [order.id for _, order, file in matches if file.is_stray])
     seen: dict[Habit, list[int]] = defaultdict(list)
     for case, order, file in matches:
         for habit in drafting.of_attachment(file, ids[order.id]) if file.is_stray else drafting.of_match(file):

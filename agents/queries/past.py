@@ -52,7 +52,7 @@ def recall(venue: str | None = None) -> Past:
         for number, finding in enumerate(folded.findings, start=1)
         if finding.kind != "over-fill"
     }
-    dossier = Dossier(raised, folded.ledger)
+    dossier = Dossier(raised, folded.book_set)
     files = {file.fill_ids: file for file in dossier.files.values()}
     orders = Book.objects.filter(is_order=True).in_bulk([case.book_id for case in cases])
     decided = [
@@ -69,4 +69,4 @@ def undecided_fold(cases: list[Case], settings: Settings) -> Fold:
     view = _Undecided(settings)
     rows = view.events(pl.Series([fill_id for case in cases for fill_id in case.fill_ids], dtype=pl.Int64), no_ids())
     book_ids = pl.Series([case.book_id for case in cases], dtype=pl.Int64)
-    return fold(neighbourhood.gather(view, rows, book_ids).ledger(), Grace())
+    return fold(neighbourhood.gather(view, rows, book_ids).book_set(), Grace())

@@ -27,7 +27,7 @@ from journal.domain.time import DAY_US, iso, to_us
 from journal.errors import Refused
 from journal.models import Batch, Entry
 from recon.domain.settings import Settings
-from recon.models import Book, ChildFill, ClockSample, OrderEvent, Report
+from recon.models import Book, ChildFill, ClockSample, OrderEvent, ReportedDay
 from recon.queries import books, fills, settings
 
 TABLES = [model._meta.db_table for model in (OrderEvent, ChildFill, ClockSample)]
@@ -123,7 +123,7 @@ class _Pack:
 
     def _run(self, cases: QuerySet[Case]) -> tuple[int, int]:
         """The shortest run of the log that holds these days' own entries, and all that concerns their trades."""
-        reported = Report.objects.filter(self._within).values_list("batch_id", flat=True)
+        reported = ReportedDay.objects.filter(self._within).values_list("batch_id", flat=True)
         subjects = [subject(*pair) for pair in self._venue_days()]
         sources = (
             Entry.objects.filter(at__range=self._scope.times),
@@ -137,7 +137,7 @@ class _Pack:
         return min(ends), max(ends)
 
     def _venue_days(self) -> list[tuple[str, date]]:
-        near = Report.objects.filter(last_us__gte=self._first_us - DAY_US, first_us__lte=self._last_us + DAY_US)
+        near = ReportedDay.objects.filter(last_us__gte=self._first_us - DAY_US, first_us__lte=self._last_us + DAY_US)
         first, last = (moment.date() for moment in self._scope.times)
         return sorted((venue, day) for venue, day in days.traded(near) if first <= day <= last)
 

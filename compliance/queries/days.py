@@ -21,7 +21,7 @@ from journal.errors import Missing
 from journal.models import Batch, Entry
 from recon.domain import caches, states
 from recon.domain.sources import Venue, trading_day
-from recon.models import ChildFill, Outage, Report, Work
+from recon.models import ChildFill, Outage, ReportedDay, Work
 from recon.queries import books
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View
@@ -64,17 +64,17 @@ def sign_offs(venue_days: Iterable[tuple[str, date]]) -> list[SignOff]:
 
 
 def sign_off(venue: str, day: date) -> SignOff:
-    if (venue, day) not in traded(Report.objects.filter(venue=venue)):
+    if (venue, day) not in traded(ReportedDay.objects.filter(venue=venue)):
         raise Missing(f"No source has reported fills for {venue} on {day}.")
     return sign_offs([(venue, day)])[0]
 
 
 def venues() -> list[str]:
     """All that have ever had fills, withdrawn ones too."""
-    return list(Report.objects.values_list("venue", flat=True).distinct().order_by("venue"))
+    return list(ReportedDay.objects.values_list("venue", flat=True).distinct().order_by("venue"))
 
 
-def traded(reports: QuerySet[Report]) -> set[tuple[str, date]]:
+def traded(reports: QuerySet[ReportedDay]) -> set[tuple[str, date]]:
     settings = stored_settings.in_force()
     spans = reports.values_list("venue", "first_us", "last_us").distinct()
     return {(venue, trading_day(at_us, settings.venue(venue))) for venue, *span in spans for at_us in span}
@@ -82,7 +82,7 @@ def traded(reports: QuerySet[Report]) -> set[tuple[str, date]]:
 
 def recent(venue: str | None = None, until: date | None = None) -> tuple[list[SignOff], date | None]:
     """The latest days with fills, and the date from which the list goes on."""
-    found = traded(Report.objects.filter(venue=venue) if venue else Report.objects.all())
+    found = traded(ReportedDay.objects.filter(venue=venue) if venue else ReportedDay.objects.all())
     dates = sorted({day for _, day in found if day <= (until or date.max)}, reverse=True)
     shown = sorted((pair for pair in found if pair[1] in dates[:DAYS_SHOWN]), key=lambda p: (-p[1].toordinal(), p[0]))
     return sign_offs(shown), next(iter(dates[DAYS_SHOWN:]), None)
@@ -127,7 +127,7 @@ def _quarantined(venue: str, first_us: int, end_us: int) -> int:
     It counts if its own cells name them, and otherwise unless the rest of its batch rules them out.
     """
     held = quarantine.still_quarantined().order_by()
-    reports = Report.objects.filter(batch_id=OuterRef("id"), live=False)
+    reports = ReportedDay.objects.filter(batch_id=OuterRef("id"), live=False)
     tags = Entry.objects.filter(seq=OuterRef("seq"))
     concerned = (
         Batch.objects.filter(id__in=held.values("batch_id"))

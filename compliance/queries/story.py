@@ -11,7 +11,7 @@ from escalation.queries import policy
 from journal.errors import Missing
 from journal.models import Batch, Entry
 from recon.domain import states
-from recon.models import Book, ChildFill, Mark, OrderEvent
+from recon.models import BatchStatus, Book, ChildFill, OrderEvent
 from recon.queries import books, settings
 
 MOST_FILLS = 200
@@ -55,7 +55,7 @@ def of(key: str) -> Story:
     for fill in ChildFill.objects.filter(id__in=shown).order_by("id"):
         fills[fill.batch_id].append((fill, states.NAMES[letters[fill.id]]))
     batch_ids = dict(Batch.objects.filter(id__in=[*events, *fills]).values_list("seq", "id"))
-    marks = Mark.objects.filter(batch_id__in=batch_ids.values()).values_list("seq", flat=True)
+    marks = BatchStatus.objects.filter(batch_id__in=batch_ids.values()).values_list("seq", flat=True)
     entries = list(Entry.objects.filter(Q(seq__in=[*batch_ids, *marks]) | trail.about([book], key)).order_by("seq"))
     changes = Entry.objects.filter(kind__in=[policy.CHANGED, settings.CHANGED]).order_by("seq")
     versions = {policy.CHANGED: [0], settings.CHANGED: [0]}

@@ -8,6 +8,7 @@ from itertools import zip_longest
 
 from recon.domain.causes import differences
 from recon.domain.fills import Fill
+from recon.domain.findings import Cause
 from recon.domain.groups import Tolerance
 
 _NEIGHBOURS = 8
@@ -18,7 +19,7 @@ _MOST_DIFFERENCES = 3
 class Line:
     firm: Fill | None = None
     exchange: Fill | None = None
-    differs: list[str] = field(default_factory=list)
+    differs: list[Cause] = field(default_factory=list)
     in_question: bool = False
     tied: bool = False
     left_out: int = 0  # It stands for so many fills that are not in question.

@@ -74,7 +74,7 @@ _DEFAULT_DEADLINES: dict[Queue, float] = {
     "below-threshold": 1440,
 }
 # No table can send an over-fill elsewhere, or leave an exception with nobody.
-_OVER_FILL = Route(name="an over-fill goes straight to a person", classes=("over-fill",), tier="human")
+_OVER_FILL = Route(name="an over-fill goes straight to a person", classes=(FindingClass.OVER_FILL,), tier="human")
 _LAST_RESORT = Route(name="no row of the table applies", tier="human")
 
 

@@ -31,7 +31,7 @@ def route_to_silent_feeds(changes: Sequence[Change], fold: Fold) -> None:
     if not raised:
         return
     in_outage = Exists(Outage.objects.filter(feed=OuterRef("pk"), ended_at=None))
-    feeds = list(Feed.objects.filter(venue__in=fold.ledger.venues).annotate(in_outage=in_outage).order_by("id"))
+    feeds = list(Feed.objects.filter(venue__in=fold.book_set.venues).annotate(in_outage=in_outage).order_by("id"))
     for finding in fold.findings if feeds else ():
         if fields := raised.get((finding.venue, finding.subject, finding.kind)):
             suspects = [feed for feed in feeds if _owes(feed, finding, fold)]
@@ -60,7 +60,7 @@ def release(held: Sequence[Case], now: datetime) -> None:
 def _owes(feed: Feed, finding: Finding, fold: Fold) -> bool:
     if feed.heard_at is None or (feed.venue, feed.side) != (finding.venue, owing_side(finding)):
         return False
-    sources = fold.ledger.venues[finding.venue].owing(finding.fills[-1])
+    sources = fold.book_set.venues[finding.venue].owing(finding.fills[-1])
     return any(source.live and (source.name == feed.source or "" in (source.name, feed.source)) for source in sources)
 
 

@@ -101,7 +101,7 @@ def _fold_and_record(round: folding.Round, now: datetime, former_books: Sequence
     holding.route_to_silent_feeds(changes, fold)
     events.record(changes)
     later_changes.mark(around, fold, [*known, *(change.case for change in changes)])
-    looped = fold.ledger.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
+    looped = fold.book_set.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
     return Settled(
         fills=fold.fills.height, changed=[change.case for change in changes], looped=looped.to_series().to_list()
     )

@@ -12,7 +12,7 @@ from escalation.models import Case
 from journal import bulk
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
-from recon.domain.ledger import Ledger
+from recon.domain.book_set import BookSet
 from recon.domain.numbers import to_units
 from recon.domain.settings import Settings
 from recon.models import Alias, ChildFill
@@ -29,7 +29,11 @@ WHERE status = 'open' AND kind <> 'over-fill' AND id <> ALL(%s::bigint[]) AND EX
     WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
       AND (near.stray OR c.kind = 'unknown-key'))
 """
-_ID_KINDS = {events.CLIENT: "client_order_id", events.VENUE: "venue_order_id", events.KEY: "key"}
+_ID_KINDS: dict[str, str] = {
+    events.IdKind.CLIENT_ORDER: "client_order_id",
+    events.IdKind.VENUE_ORDER: "venue_order_id",
+    events.IdKind.KEY: "key",
+}
 
 
 class Dossier:
@@ -39,11 +43,11 @@ class Dossier:
     def of(cls, cases: Sequence[Case]) -> "Dossier":
         view = View.at()
         found = with_neighbours(cases, view.settings)
-        return cls(found, replay.ledger({case.book_id for case in found.values()}, view))
+        return cls(found, replay.book_set({case.book_id for case in found.values()}, view))
 
-    def __init__(self, cases: dict[int, Case], ledger: Ledger) -> None:
+    def __init__(self, cases: dict[int, Case], book_set: BookSet) -> None:
         self.cases = cases
-        books = {book.id: book for book in ledger.books([case.book_id for case in self.cases.values()])}
+        books = {book.id: book for book in book_set.books([case.book_id for case in self.cases.values()])}
         fill_ids = pl.Series([fill_id for case in self.cases.values() for fill_id in case.fill_ids], dtype=pl.Int64)
         rows = bulk.select_among(ChildFill, "id", fill_ids)
         written = _written(rows)
@@ -60,7 +64,7 @@ class Dossier:
         contenders = [file for file in self.files.values() if file.related]
         if orders := [file for file in contenders if not file.is_stray]:
             strays = [file for file in contenders if file.is_stray]
-            ids = order_ids(ledger, [file.book.id for file in orders])
+            ids = order_ids(book_set, [file.book.id for file in orders])
             for file in orders:
                 file.order_ids = ids[file.book.id]
             _add_namesakes(strays)
@@ -117,10 +121,13 @@ def _written(rows: pl.DataFrame) -> dict[int, Written]:
     }
 
 
-def order_ids(ledger: Ledger, book_ids: list[int]) -> dict[int, list[tuple[str, str]]]:
+def order_ids(book_set: BookSet, book_ids: list[int]) -> dict[int, list[tuple[str, str]]]:
     """Each order's ids and their kinds, with those that only its fills have taught."""
     names = pl.concat(
-        [ledger.registry.aliases, *(ledger.fills.select("book", name=column) for column in ("client", "venue_name"))]
+        [
+            book_set.registry.aliases,
+            *(book_set.fills.select("book", name=column) for column in ("client", "venue_name")),
+        ]
     )
     wanted = names.filter(pl.col("book").is_in(book_ids)).drop_nulls().unique().sort("name")
     ids = defaultdict(list)
@@ -136,7 +143,7 @@ def _add_namesakes(strays: list[CaseFile]) -> None:
             (file.id, events.name_of(part, kind, file.venue), file.worth.symbol, file.fills[0].valid_us // DAY_US)
             for file in strays
             for part in aliases.parts_of(file.book.unknown_id or "")
-            for kind in (events.CLIENT, events.VENUE)
+            for kind in (events.IdKind.CLIENT_ORDER, events.IdKind.VENUE_ORDER)
         ],
         {"file": pl.Int64, "name": pl.String, "symbol": pl.String, "day": pl.Int64},
         orient="row",

@@ -9,7 +9,7 @@ from escalation.models import Case
 from journal import bulk
 from journal.models import Entry
 from recon.domain.findings import Finding
-from recon.models import Mark, Report
+from recon.models import BatchStatus, ReportedDay
 
 CAUSES = Func("causes", template="array_to_string(%(expressions)s, ', ')", output_field=TextField())
 
@@ -63,8 +63,8 @@ def open_over_fills(findings: list[Finding], besides: list[Case]) -> list[Case]:
 def fills_withdrawn_since(case: Case) -> bool:
     """Whether a file of its venue's fills has been withdrawn since it was raised."""
     withdrawals = Entry.objects.filter(kind="batch.withdrawn", at__gte=case.raised_at)
-    batch_ids = Mark.objects.filter(seq__in=withdrawals.values("seq")).values("batch_id")
-    return Report.objects.filter(venue=case.venue, batch_id__in=batch_ids).exists()
+    batch_ids = BatchStatus.objects.filter(seq__in=withdrawals.values("seq")).values("batch_id")
+    return ReportedDay.objects.filter(venue=case.venue, batch_id__in=batch_ids).exists()
 
 
 def raised_fill_ids(open_cases: Iterable[Case]) -> set[int]:

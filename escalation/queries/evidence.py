@@ -11,9 +11,9 @@ from escalation.queries import cases
 from journal.domain.time import DAY_US, SECOND_US
 from journal.errors import Missing, Refused
 from recon.domain import caches, states
+from recon.domain.book_set import BookSet
 from recon.domain.fills import Fill
 from recon.domain.groups import Tolerance
-from recon.domain.ledger import Ledger
 from recon.domain.overfill import Version
 from recon.models import ChildFill, ClockSample, OrderEvent
 from recon.queries import books
@@ -49,28 +49,28 @@ def case_numbered(case_id: int) -> Case:
 
 def of(case: Case) -> Evidence:
     around = _around([case])
-    ledger = around.ledger()
+    book_set = around.book_set()
     is_named = pl.col("id").is_in(case.fill_ids)
     is_live = (pl.col("id") == pl.col("stands_for")) & ~pl.col("void")
-    fills = _fills(ledger, is_named | is_live)
+    fills = _fills(book_set, is_named | is_live)
     placed = caches.placements(around.books)
     named_ids = set(case.fill_ids)
     named = [fill for fill in fills if fill.id in named_ids]
-    pairings = ledger.venues[case.venue].pairings if named else {}
+    pairings = book_set.venues[case.venue].pairings if named else {}
     return Evidence(
         fills=fills,
         named=named,
         states={fill_id: states.NAMES[letter] for fill_id, letter in placed.select("id", "state").iter_rows()},
         match_ids=dict(placed.filter(pl.col("state") != states.CLOSED).select("id", "match_id").iter_rows()),
         tolerance=next(iter(pairings.values()), Tolerance()),
-        versions=[Version(*row) for row in ledger.registry.versions.drop("book").iter_rows()],
-        event_ids=ledger.registry.events["id"].to_list(),
+        versions=[Version(*row) for row in book_set.registry.versions.drop("book").iter_rows()],
+        event_ids=book_set.registry.events["id"].to_list(),
     )
 
 
 def fills_named_by(among: list[Case]) -> list[Fill]:
     wanted = [fill_id for case in among for fill_id in case.fill_ids]
-    return _fills(_around(among).ledger(), pl.col("id").is_in(wanted))
+    return _fills(_around(among).book_set(), pl.col("id").is_in(wanted))
 
 
 def counterparts(case: Case, wanted: Q | None = None) -> list[Case]:
@@ -140,6 +140,6 @@ def _around(among: list[Case]) -> Neighbourhood:
     return Neighbourhood(view, view.events(fill_ids, event_ids), kept)
 
 
-def _fills(ledger: Ledger, wanted: pl.Expr) -> list[Fill]:
-    rows = ledger.fills.filter(wanted).with_columns(pl.col("symbol", "side").fill_null("")).sort("valid_us", "id")
+def _fills(book_set: BookSet, wanted: pl.Expr) -> list[Fill]:
+    rows = book_set.fills.filter(wanted).with_columns(pl.col("symbol", "side").fill_null("")).sort("valid_us", "id")
     return [Fill(*row) for row in rows.select(Fill.__struct_fields__).iter_rows()]

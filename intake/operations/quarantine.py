@@ -19,7 +19,7 @@ from journal.models import Batch
 from readers.contract import Kind
 from readers.files import SPECS
 from readers.options import ReadOptions
-from recon.models import QuarantinedRow, Report
+from recon.models import QuarantinedRow, ReportedDay
 from recon.operations import ingest
 
 MAX_ROWS = 1000
@@ -106,7 +106,7 @@ def _as_input(row: QuarantinedRow, original: Batch, fields: dict[str, str]) -> i
     for chunk in reading.chunks():
         if chunk.rejects.height:
             raise Refused(f"It still cannot be read: {chunk.rejects['reason'][0]}.")
-    reported = Report.objects.filter(batch_id=original.id, venue=fields["venue"]).values_list("source", flat=True)
+    reported = ReportedDay.objects.filter(batch_id=original.id, venue=fields["venue"]).values_list("source", flat=True)
     sources = set(reported)
     source = original.details["source"] or (sources.pop() if len(sources) == 1 else None)
     # It continues its file, and must not count as a delivery in another format.

@@ -9,7 +9,7 @@ from intake.queries import loaded, quarantine
 from journal import locks, log
 from journal.errors import Forbidden
 from journal.models import Batch
-from recon.operations import marks
+from recon.operations import batch_status
 from recon.queries.stored import is_withdrawn
 
 
@@ -38,7 +38,7 @@ def withdraw(actor: Actor, batch_id: int, reason: str) -> Batch:
                 raise Forbidden(f"A second, different person must withdraw it too. {why}")
         locks.hold(*(each.fingerprint for each in going))  # They must be taken before the log's lock.
         for each in going:
-            marks.withdraw(each, actor.name, reason)
+            batch_status.withdraw(each, actor.name, reason)
         mended = [body["row"] for body in corrections if body["correction"] == batch.id]
         outcomes.record(actor, "quarantined", list(quarantine.rows().filter(id__in=mended)), {"reason": reason})
     settling.settle()

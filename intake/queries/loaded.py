@@ -12,7 +12,7 @@ from journal.domain.time import HOUR_US
 from journal.errors import Missing, Refused
 from journal.models import Batch, Entry, Part
 from recon.domain import states
-from recon.models import ChildFill, Mark, Report, Tally
+from recon.models import BatchStatus, ChildFill, ReportedDay, Tally
 
 PROPOSED = "batch.withdrawal-proposed"
 
@@ -30,7 +30,7 @@ def files() -> QuerySet[Batch]:
     return (
         Batch.objects.filter(details__live=False)
         .annotate(
-            withdrawn=Exists(Mark.objects.filter(batch=OuterRef("id"), kind=Mark.Kind.WITHDRAWN)),
+            withdrawn=Exists(BatchStatus.objects.filter(batch=OuterRef("id"), kind=BatchStatus.Kind.WITHDRAWN)),
             loaded_by=Subquery(Entry.objects.filter(seq=OuterRef("seq")).values("actor")),
         )
         .order_by("-id")
@@ -80,7 +80,7 @@ def exceptions_resting_on(batches: list[Batch]) -> Iterable[Case]:
 def standing(batch_ids: Iterable[int]) -> Standing:
     covered, venues = Q(venue__in=[]), set()
     spans = (
-        Report.objects.filter(batch_id__in=batch_ids)
+        ReportedDay.objects.filter(batch_id__in=batch_ids)
         .values("venue")
         .annotate(first=Min("first_us"), last=Max("last_us"))
     )

@@ -8,7 +8,7 @@ from django.db.models.functions import Cast, Coalesce, Concat, Substr
 
 from journal.errors import Missing
 from journal.models import Batch, Entry
-from recon.models import Mark, QuarantinedRow
+from recon.models import BatchStatus, QuarantinedRow
 
 KIND_PREFIX = "row."
 STATES = ("quarantined", "corrected", "dismissed")
@@ -23,7 +23,9 @@ def rows() -> QuerySet[QuarantinedRow]:
     subject = Concat(Value("row:"), Cast(OuterRef("id"), TextField()), output_field=TextField())
     latest = Entry.objects.filter(subject=subject).order_by("-seq").values(state=Substr("kind", len(KIND_PREFIX) + 1))
     return (
-        QuarantinedRow.objects.exclude(batch_id__in=Mark.objects.filter(kind=Mark.Kind.WITHDRAWN).values("batch_id"))
+        QuarantinedRow.objects.exclude(
+            batch_id__in=BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id")
+        )
         .annotate(
             state=Coalesce(Subquery(latest[:1]), Value(STATES[0]), output_field=TextField()),
             file=Subquery(Batch.objects.filter(id=OuterRef("batch_id")).values("name")),

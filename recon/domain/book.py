@@ -7,10 +7,9 @@ import msgspec
 
 from recon.domain import causes, overfill, states, views
 from recon.domain.fills import Fill, gross
-from recon.domain.findings import Finding, FindingClass, worth_of
+from recon.domain.findings import Cause, Finding, FindingClass, in_order, worth_of
 from recon.domain.groups import Group
 from recon.domain.matching import match
-from recon.domain.settings import EXCHANGE, FIRM
 from recon.domain.sources import Pairing, Venue
 
 NEVER_US = -(2**62)
@@ -111,9 +110,9 @@ def _report_unpaired(book: Book, unpaired: dict[Pairing, list[Fill]], grace: Gra
             overdue_by_pairing.append(overdue)
             found_causes |= causes.explain(overdue, book.fills, venue.pairings[pairing])
     if overdue_by_pairing:
-        ordered = [cause for cause in causes.ORDER if cause in found_causes]
+        valued = views.counted_once(overdue_by_pairing)
         named = [fill for fill in book.fills if outcome.states.get(fill.id) == states.EXCEPTION]
-        outcome.findings.append(_finding(book, "missing-pair", ordered, named, views.counted_once(overdue_by_pairing)))
+        outcome.findings.append(_finding(book, FindingClass.MISSING_PAIR, in_order(found_causes), named, valued))
 
 
 def _report_strays(book: Book, fills: list[Fill], grace: Grace, outcome: Outcome) -> None:
@@ -126,8 +125,8 @@ def _report_strays(book: Book, fills: list[Fill], grace: Grace, outcome: Outcome
     if not overdue:
         return
     for named in [overdue] if book.unknown_id else views.each_fill(overdue):
-        found_causes = sorted({book.unknown_causes[fill.id] for fill in named})
-        finding = _finding(book, "unknown-key", found_causes, named, views.counted_once(_by_source(named)))
+        found_causes = in_order({Cause(book.unknown_causes[fill.id]) for fill in named})
+        finding = _finding(book, FindingClass.UNKNOWN_KEY, found_causes, named, views.counted_once(_by_source(named)))
         subject = book.subject if book.unknown_id else f"{book.subject} {min(fill.id for fill in named)}"
         outcome.findings.append(msgspec.structs.replace(finding, subject=subject))
 
@@ -142,10 +141,12 @@ def _report_excess(book: Book, terms: overfill.Terms, outcome: Outcome) -> None:
             parts = [msgspec.structs.replace(fill, qty=qty) for fill, qty in excess.items()]
             largest[fills[0].firm] = max(parts, largest.get(fills[0].firm, []), key=gross)
     if named:
-        sides: list[str] = [side for firm, side in ((True, FIRM), (False, EXCHANGE)) if firm in largest]
-        in_order = [fill for fill in book.fills if fill in named]
-        finding = _finding(book, "over-fill", sides, in_order, [part for parts in largest.values() for part in parts])
-        ends_us = [max(book.venue.grace_end(fill, other) for other in book.venue.owing(fill)) for fill in in_order]
+        sides = in_order({Cause.FIRM_OVER if firm else Cause.EXCHANGE_OVER for firm in largest})
+        by_time = [fill for fill in book.fills if fill in named]
+        finding = _finding(
+            book, FindingClass.OVER_FILL, sides, by_time, [part for parts in largest.values() for part in parts]
+        )
+        ends_us = [max(book.venue.grace_end(fill, other) for other in book.venue.owing(fill)) for fill in by_time]
         outcome.findings.append(msgspec.structs.replace(finding, lapses_until_us=min(ends_us)))
 
 
@@ -156,7 +157,7 @@ def _by_source(fills: list[Fill]) -> list[list[Fill]]:
     return list(by_source.values())
 
 
-def _finding(book: Book, kind: FindingClass, why: list[str], named: list[Fill], valued: list[Fill]) -> Finding:
+def _finding(book: Book, kind: FindingClass, why: list[Cause], named: list[Fill], valued: list[Fill]) -> Finding:
     return Finding(
         kind=kind,
         subject=book.subject,

@@ -3,12 +3,12 @@
 import polars as pl
 
 from journal.domain.time import HOUR_US
-from recon.domain.events import EXEC, SEPARATOR, Events, day, mentions
+from recon.domain.book_set import BookSet
+from recon.domain.events import SEPARATOR, Events, IdKind, day, mentions
 from recon.domain.fold import Fold
-from recon.domain.ledger import Ledger
 
 
-def outlines(ledger: Ledger) -> pl.DataFrame:
+def outlines(book_set: BookSet) -> pl.DataFrame:
     """All that is kept of each book and does not depend on matching."""
     unsettled = (
         pl.col("orphan").is_not_null()
@@ -18,20 +18,20 @@ def outlines(ledger: Ledger) -> pl.DataFrame:
         | (pl.col("seen_us") < pl.col("opened_us"))
     )
     fills = (
-        ledger.fills.lazy()
-        .join(ledger.heads.lazy().select("book", "opened_us", order_symbol="symbol"), on="book")
+        book_set.fills.lazy()
+        .join(book_set.heads.lazy().select("book", "opened_us", order_symbol="symbol"), on="book")
         .with_columns(unsettled=unsettled)
         .group_by("book")
         .agg(pl.col("unsettled").any(), first_us=pl.col("stamp_us").min(), last_us=pl.col("seen_us").max())
     )
     events = (
-        ledger.registry.events.lazy()
+        book_set.registry.events.lazy()
         .sort("id")
         .group_by("book")
         .agg(event_ids="id", ordered_us=pl.col("valid_us").max())
     )
     return (
-        ledger.heads.lazy()
+        book_set.heads.lazy()
         .join(fills, on="book", how="left")
         .join(events, on="book", how="left")
         .select(
@@ -49,7 +49,7 @@ def outlines(ledger: Ledger) -> pl.DataFrame:
 def books(fold: Fold, outlined: pl.DataFrame | None = None) -> pl.DataFrame:
     fills = fold.fills.lazy().with_columns(pl.col("match_id").fill_null(0)).group_by("book")
     return (
-        (outlines(fold.ledger) if outlined is None else outlined)
+        (outlines(fold.book_set) if outlined is None else outlined)
         .lazy()
         .join(fills.agg(fill_ids="id", match_ids="match_id", states="state"), left_on="id", right_on="book", how="left")
         .join(fold.due.lazy(), left_on="id", right_on="book", how="left")
@@ -59,10 +59,10 @@ def books(fold: Fold, outlined: pl.DataFrame | None = None) -> pl.DataFrame:
     )
 
 
-def aliases(ledger: Ledger, kept_books: pl.DataFrame) -> pl.DataFrame:
+def aliases(book_set: BookSet, kept_books: pl.DataFrame) -> pl.DataFrame:
     """Each name that a book's rows use, and the days on which another row with that name could matter to it."""
-    registry = ledger.registry
-    used = mentions(Events(ledger.fills, registry.events.clear()), "book").select("book", "name")
+    registry = book_set.registry
+    used = mentions(Events(book_set.fills, registry.events.clear()), "book").select("book", "name")
     # A book that holds a fill for want of a better home may lose it to an order of the next day.
     last_day = day("last_us") + pl.col("unsettled").cast(pl.Int64)
     spans = kept_books.lazy().select("symbol", "opened_us", book="id", first_day=day("first_us"), last_day=last_day)
@@ -71,7 +71,7 @@ def aliases(ledger: Ledger, kept_books: pl.DataFrame) -> pl.DataFrame:
         .unique()
         .join(spans, on="book")
         .rename({"book": "book_id"})
-        .with_columns(by_exec_id=pl.col("name").str.contains(SEPARATOR + EXEC, literal=True))
+        .with_columns(by_exec_id=pl.col("name").str.contains(SEPARATOR + IdKind.EXEC, literal=True))
         .sort("name", "book_id")
         .collect()
     )

@@ -6,30 +6,19 @@ from collections.abc import Callable, Hashable, Iterator
 
 from journal.domain.time import DAY_US
 from recon.domain.fills import Fill, coincide, notional, total_qty, window
+from recon.domain.findings import Cause
 from recon.domain.groups import AVERAGE_DECIMALS, Tolerance, averages_agree, one_currency
 from recon.domain.numbers import same, unit
 
-ORDER = (
-    "no-exchange-fill",
-    "no-firm-fill",
-    "price",
-    "quantity",
-    "time",
-    "side",
-    "instrument",
-    "currency",
-    "conflicting-duplicate",
-    "orphan-correction",
-)
 _NEIGHBOURS = 16
 
 
-def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance) -> set[str]:
-    causes = {"orphan-correction" for fill in unpaired if fill.orphan}
+def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance) -> set[Cause]:
+    causes = {Cause.ORPHAN_CORRECTION for fill in unpaired if fill.orphan}
     left = [fill for fill in unpaired if not fill.orphan]
     ids = Counter(_exec_identity(fill) for fill in everyone if fill.exec_id and not fill.orphan)
     if any(ids[_exec_identity(fill)] > 1 for fill in left):
-        causes.add("conflicting-duplicate")
+        causes.add(Cause.CONFLICTING_DUPLICATE)
     if len({fill.firm for fill in left}) == 2:
         # The likeliest reading first: a twin that differs in one respect, then a summary, then any neighbour.
         left = _without_twins(left, causes, tolerance, lambda fill: (fill.qty, fill.price), most_differences=1)
@@ -37,17 +26,17 @@ def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance) ->
         left = _without_summaries(left, causes, tolerance)
         left = _without_twins(left, causes, tolerance, lambda fill: fill.price, most_differences=1)
         left = _without_twins(left, causes, tolerance, lambda fill: None, most_differences=5)
-    return causes | {"no-exchange-fill" if fill.firm else "no-firm-fill" for fill in left}
+    return causes | {Cause.NO_EXCHANGE_FILL if fill.firm else Cause.NO_FIRM_FILL for fill in left}
 
 
-def differences(a: Fill, b: Fill, tolerance: Tolerance) -> list[str]:
+def differences(a: Fill, b: Fill, tolerance: Tolerance) -> list[Cause]:
     agreements = {
-        "price": same(a.price, b.price, tolerance.price),
-        "quantity": same(a.qty, b.qty, tolerance.qty),
-        "time": coincide(a, b),
-        "side": a.side == b.side,
-        "instrument": a.symbol == b.symbol,
-        "currency": one_currency([a, b]),
+        Cause.PRICE: same(a.price, b.price, tolerance.price),
+        Cause.QUANTITY: same(a.qty, b.qty, tolerance.qty),
+        Cause.TIME: coincide(a, b),
+        Cause.SIDE: a.side == b.side,
+        Cause.INSTRUMENT: a.symbol == b.symbol,
+        Cause.CURRENCY: one_currency([a, b]),
     }
     return [cause for cause, agrees in agreements.items() if not agrees]
 
@@ -57,7 +46,11 @@ def _exec_identity(fill: Fill) -> Hashable:
 
 
 def _without_twins(
-    fills: list[Fill], causes: set[str], tolerance: Tolerance, alike: Callable[[Fill], Hashable], most_differences: int
+    fills: list[Fill],
+    causes: set[Cause],
+    tolerance: Tolerance,
+    alike: Callable[[Fill], Hashable],
+    most_differences: int,
 ) -> list[Fill]:
     candidates = defaultdict(list)
     for fill in fills:
@@ -70,7 +63,7 @@ def _without_twins(
             assert others is not None
             found = differences(fill, others[index], tolerance)
             # A fill at another time is only a twin if nothing else differs.
-            if 0 < len(found) <= most_differences and (found == ["time"] or "time" not in found):
+            if 0 < len(found) <= most_differences and (found == [Cause.TIME] or Cause.TIME not in found):
                 causes.update(found)
                 explained.update((fill, others.pop(index)))
                 break
@@ -83,7 +76,7 @@ def _nearest(fill: Fill, others: list[Fill]) -> Iterator[int]:
     yield from range(start - 1, max(-1, start - 1 - _NEIGHBOURS), -1)
 
 
-def _without_summaries(fills: list[Fill], causes: set[str], tolerance: Tolerance) -> list[Fill]:
+def _without_summaries(fills: list[Fill], causes: set[Cause], tolerance: Tolerance) -> list[Fill]:
     """Explains what is left as a whole, where one side looks like the other's summary."""
     firm, exchange = [fill for fill in fills if fill.firm], [fill for fill in fills if not fill.firm]
     if not firm or not exchange or len(fills) < 3:
@@ -95,18 +88,20 @@ def _without_summaries(fills: list[Fill], causes: set[str], tolerance: Tolerance
     if same(total_qty(firm), qty, tolerance.qty):
         rounding = unit(min(min(fill.decimals for fill in fills) + 2, AVERAGE_DECIMALS))
         agreements = {
-            "price": averages_agree(notional(firm) // total_qty(firm), notional(exchange), qty, rounding, tolerance),
-            "time": overlap,
-            "side": len({fill.side for fill in fills}) == 1,
-            "instrument": len({fill.symbol for fill in fills}) == 1,
-            "currency": one_currency(fills),
+            Cause.PRICE: averages_agree(
+                notional(firm) // total_qty(firm), notional(exchange), qty, rounding, tolerance
+            ),
+            Cause.TIME: overlap,
+            Cause.SIDE: len({fill.side for fill in fills}) == 1,
+            Cause.INSTRUMENT: len({fill.symbol for fill in fills}) == 1,
+            Cause.CURRENCY: one_currency(fills),
         }
-        doubt = "price" if coincide(firm[-1], exchange[-1]) else "time"
+        doubt = Cause.PRICE if coincide(firm[-1], exchange[-1]) else Cause.TIME
         causes.update([cause for cause, agrees in agreements.items() if not agrees] or [doubt])
         return []
     fewer, more = sorted((firm, exchange), key=len)
     is_summary = len(fewer) == 1 and fewer[0].qty > max(fill.qty for fill in more)
     if is_summary and overlap and len({(fill.symbol, fill.side) for fill in fills}) == 1:
-        causes.add("quantity")
+        causes.add(Cause.QUANTITY)
         return []
     return fills

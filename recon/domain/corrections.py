@@ -8,7 +8,7 @@ import polars as pl
 
 from journal.domain.time import DAY_US, HOUR_US
 
-_HOME = ("book", "stray", "unknown_cause")
+_HOME = ("book", "stray", "unknown_id", "unknown_cause")
 # A correction replaces quantity and price. In all else it is the fill that it corrects.
 _INHERITED = (*_HOME, "symbol", "side", "leg", "valid_us", "resolution_us", "slack_us", "dispersion_us")
 

@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass
 from decimal import Decimal
+from enum import StrEnum
 
 import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
 from readers.currencies import MINOR_UNITS
+from recon.domain import frames
 from recon.domain.numbers import EXACT, PLACES, unit
 from recon.domain.settings import FIRM, Settings, SourceSettings
 
 # A name is an id with its kind and venue. The id leads, so that an index of names can be searched by id.
 SEPARATOR = "\x1f"
-CLIENT, VENUE, KEY, EXEC, ANONYMOUS = "cvkxn"
+
+
+class IdKind(StrEnum):
+    """The letter that says, within a stored name, what kind of id it holds."""
+
+    CLIENT_ORDER = "c"
+    VENUE_ORDER = "v"
+    KEY = "k"
+    EXEC = "x"
+    TIMESTAMP = "n"  # Stands in for the id of a fill that has none at all.
+
 
 _LARGEST = Decimal("9" * 20)
 _STREAM = ("venue", "source_side", "source")
@@ -20,8 +32,8 @@ _STREAM = ("venue", "source_side", "source")
 
 @dataclass(frozen=True)
 class Events:
-    fills: pl.DataFrame
-    orders: pl.DataFrame
+    fills: pl.DataFrame  # frames.PREPARED_FILLS
+    orders: pl.DataFrame  # frames.PREPARED_ORDERS
 
     def __add__(self, other: "Events") -> "Events":
         def union(mine: pl.DataFrame, theirs: pl.DataFrame) -> pl.DataFrame:
@@ -30,11 +42,11 @@ class Events:
         return Events(union(self.fills, other.fills), union(self.orders, other.orders))
 
 
-def name(column: str | pl.Expr, kind: str) -> pl.Expr:
+def name(column: str | pl.Expr, kind: IdKind) -> pl.Expr:
     return pl.concat_str(column, pl.lit(SEPARATOR + kind), "venue")
 
 
-def name_of(identifier: str, kind: str, venue: str) -> str:
+def name_of(identifier: str, kind: IdKind, venue: str) -> str:
     return f"{identifier}{SEPARATOR}{kind}{venue}"
 
 
@@ -51,24 +63,22 @@ def prepare_orders(orders: pl.DataFrame) -> pl.DataFrame:
     return (
         orders.lazy()
         .with_columns(
-            client=name("client_order_id", CLIENT),
-            orig=name("orig_client_order_id", CLIENT),
-            venue_name=name("venue_order_id", VENUE),
-            key_name=name("key", KEY),
+            client=name("client_order_id", IdKind.CLIENT_ORDER),
+            orig=name("orig_client_order_id", IdKind.CLIENT_ORDER),
+            venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
+            key_name=name("key", IdKind.KEY),
             qty=units("qty"),
             # An inferred order bears the time of the firm's first fill, and the venue's first may be earlier.
             valid_us=pl.when("inferred").then(day("valid_us") * DAY_US).otherwise("valid_us"),
         )
-        .drop("line", "account", "batch_id", "orig_client_order_id", "venue_order_id")
+        .select(frames.PREPARED_ORDERS.names())
         .collect()
     )
 
 
 def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Takes stored fills with their batch's `received_us`, `complete` and `counts`, and the links that name them."""
-    fills = fills.drop("line", "account", "fee", "fee_currency").with_columns(
-        seen_us="valid_us", blur_us=pl.lit(0, pl.Int64), borrows_key=False
-    )
+    fills = fills.with_columns(seen_us="valid_us", blur_us=pl.lit(0, pl.Int64), borrows_key=False)
     if settings.sources and fills.height:
         streams = fills.partition_by(_STREAM, as_dict=True)
         fills = pl.concat(_as_source(rows, settings.source(*stream)) for stream, rows in streams.items())
@@ -80,10 +90,10 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) 
         .join(links.lazy(), left_on="id", right_on="fill_id", how="left")
         .with_columns(
             firm=pl.col("source_side") == FIRM,
-            client=name("client_order_id", CLIENT),
-            venue_name=name("venue_order_id", VENUE),
-            key_name=name("key", KEY),
-            linked=name("linked", KEY),
+            client=name("client_order_id", IdKind.CLIENT_ORDER),
+            venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
+            key_name=name("key", IdKind.KEY),
+            linked=name("linked", IdKind.KEY),
             # A bust that gives only one exec id can only mean its target's.
             ref_exec_id=pl.when(amends).then(pl.coalesce("ref_exec_id", "exec_id")),
             found_by_exec_id=amends | anonymous | pl.col("borrows_key"),
@@ -92,7 +102,7 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) 
             decimals=(pl.col("price").str.len_bytes() - point - 1).fill_null(0).cast(pl.Int8),
             stamp_us="valid_us",
         )
-        .drop("client_order_id", "venue_order_id", "key", "source_side")
+        .select(frames.PREPARED_FILLS.names())
         .collect()
     )
 
@@ -106,9 +116,9 @@ def _as_source(fills: pl.DataFrame, source: SourceSettings) -> pl.DataFrame:
             factor = pl.col("symbol").fill_null("*").replace_strict(by_symbol, default=by_symbol.get("*", "1"))
             fills = _scaled(fills, column, factor)
     if source.minor_to_major:
-        factors = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
+        to_major = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
         majors = {code: minor.major for code, minor in MINOR_UNITS.items()}
-        factor = pl.col("currency").replace_strict(factors, default="1")
+        factor = pl.col("currency").replace_strict(to_major, default="1")
         fills = _scaled(fills, "price", factor).with_columns(pl.col("currency").replace(majors))
     # `blur_us` widens a fill's window once it has its order; `seen_us` is a time by which that order existed.
     blur_us, later_us = {"execution": (0, 0), "order": (366 * DAY_US, SECOND_US), "day": (DAY_US // 2,) * 2}[
@@ -159,8 +169,12 @@ def mentions(events: Events, *by: str) -> pl.LazyFrame:
     given = [column for column in ids if events.fills[column].null_count() < events.fills.height] or ids[:1]
     found = [named(events.fills.lazy().group_by(*keep, *given).agg(*span), given)]
     if events.fills["found_by_exec_id"].any():
-        own = pl.coalesce(name("exec_id", EXEC), name(pl.col("stamp_us").cast(pl.String), ANONYMOUS))
-        rows = events.fills.lazy().filter("found_by_exec_id").with_columns(own=own, target=name("ref_exec_id", EXEC))
+        own = pl.coalesce(name("exec_id", IdKind.EXEC), name(pl.col("stamp_us").cast(pl.String), IdKind.TIMESTAMP))
+        rows = (
+            events.fills.lazy()
+            .filter("found_by_exec_id")
+            .with_columns(own=own, target=name("ref_exec_id", IdKind.EXEC))
+        )
         found.append(named(rows.group_by(*keep, "own", "target").agg(*span), ["own", "target"]))
     if events.orders.height:
         rows = events.orders.lazy().with_columns(first_us="valid_us", last_us="valid_us")

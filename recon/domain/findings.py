@@ -1,15 +1,48 @@
 """What the engine reports, and what it is worth. The engine does not know who handles a finding."""
 
 from collections import Counter
+from collections.abc import Set
 from decimal import Decimal
-from typing import Literal
+from enum import StrEnum
 
 import msgspec
 
 from recon.domain.fills import Fill, gross, notional, total_qty
 from recon.domain.numbers import from_notional, from_units
 
-FindingClass = Literal["unknown-key", "missing-pair", "over-fill"]
+
+class FindingClass(StrEnum):
+    """There are exactly these three. A new way to disagree is a new `Cause`."""
+
+    UNKNOWN_KEY = "unknown-key"
+    MISSING_PAIR = "missing-pair"
+    OVER_FILL = "over-fill"
+
+
+class Cause(StrEnum):
+    """Why a finding was made. A missing pair lists its causes in this order."""
+
+    NO_EXCHANGE_FILL = "no-exchange-fill"
+    NO_FIRM_FILL = "no-firm-fill"
+    PRICE = "price"
+    QUANTITY = "quantity"
+    TIME = "time"
+    SIDE = "side"
+    INSTRUMENT = "instrument"
+    CURRENCY = "currency"
+    CONFLICTING_DUPLICATE = "conflicting-duplicate"
+    ORPHAN_CORRECTION = "orphan-correction"
+    # Of an unknown key.
+    AMBIGUOUS = "ambiguous"
+    NO_IDENTIFIER = "no-identifier"
+    UNREGISTERED = "unregistered"
+    # Of an over-fill: the side whose record shows it.
+    FIRM_OVER = "trading-system"
+    EXCHANGE_OVER = "exchange"
+
+
+def in_order(causes: Set[Cause]) -> list[Cause]:
+    return [cause for cause in Cause if cause in causes]
 
 
 class Worth(msgspec.Struct, frozen=True):
@@ -30,7 +63,7 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     key: str | None
     client_order_id: str | None
     unknown_id: str | None
-    causes: list[str]
+    causes: list[Cause]
     fills: list[Fill]
     worth: Worth
     lapses_until_us: int | None = None  # For an over-fill, the end of its grace.

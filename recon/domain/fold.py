@@ -6,14 +6,14 @@ import polars as pl
 
 from recon.domain import screen, states
 from recon.domain.book import Grace, set_aside, tie_out
+from recon.domain.book_set import BookSet
 from recon.domain.findings import Finding
-from recon.domain.ledger import Ledger
 
 
 @dataclass(frozen=True)
 class Fold:
-    ledger: Ledger
-    fills: pl.DataFrame  # The ledger's fills in order of id, with `state` and `match_id`.
+    book_set: BookSet
+    fills: pl.DataFrame  # The book_set's fills in order of id, with `state` and `match_id`.
     due: pl.DataFrame  # book, due_us: when to look again at a book that has fills waiting.
     findings: list[Finding]
     failures: dict[int, Exception]  # By book.
@@ -28,27 +28,27 @@ class Fold:
         wanted = pl.col("book").is_in(book_ids)
         ordered, amended = (
             dict(rows.filter(wanted).group_by("book").agg(pl.col("received_us").max()).iter_rows())
-            for rows in (self.ledger.registry.events, self.fills.filter(pl.col("action") != "new"))
+            for rows in (self.book_set.registry.events, self.fills.filter(pl.col("action") != "new"))
         )
         return {book_id: (ordered.get(book_id, 0), amended.get(book_id, 0)) for book_id in book_ids}
 
 
-def fold(ledger: Ledger, grace: Grace) -> Fold:
-    in_cash = [name for name, venue in ledger.venues.items() if "cash" in venue.order_sizing]
+def fold(book_set: BookSet, grace: Grace) -> Fold:
+    in_cash = [name for name, venue in book_set.venues.items() if "cash" in venue.order_sizing]
     suspects = pl.concat(
         [
-            screen.maybe_over_filled(ledger.live, ledger.registry.versions),
-            ledger.heads.filter(pl.col("venue").is_in(in_cash))["book"],
+            screen.maybe_over_filled(book_set.live, book_set.registry.versions),
+            book_set.heads.filter(pl.col("venue").is_in(in_cash))["book"],
         ]
     )
-    plain = screen.plain_pairs(_ordinary(ledger, suspects))
+    plain = screen.plain_pairs(_ordinary(book_set, suspects))
     suspect_ids = set(suspects)
     fill_states: dict[int, str] = {}
     match_ids: dict[int, int] = {}
     due: dict[int, int] = {}
     findings = []
     failures = {}
-    for book in ledger.books(ledger.heads.join(plain, on="book", how="anti")["book"]):
+    for book in book_set.books(book_set.heads.join(plain, on="book", how="anti")["book"]):
         try:
             outcome = tie_out(book, grace, may_be_over_filled=book.id in suspect_ids)
         except Exception as error:
@@ -71,20 +71,20 @@ def fold(ledger: Ledger, grace: Grace) -> Fold:
         .then(pl.lit(states.VOID))
         .otherwise(pl.col("state").fill_null(states.WAITING))
     )
-    fills = ledger.fills.join(placed, on="id", how="left", maintain_order="left").with_columns(state=state)
+    fills = book_set.fills.join(placed, on="id", how="left", maintain_order="left").with_columns(state=state)
     deadlines = pl.DataFrame([list(due), list(due.values())], {"book": pl.Int64, "due_us": pl.Int64}, orient="col")
-    return Fold(ledger, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures)
+    return Fold(book_set, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures)
 
 
-def _ordinary(ledger: Ledger, suspects: pl.Series) -> pl.DataFrame:
+def _ordinary(book_set: BookSet, suspects: pl.Series) -> pl.DataFrame:
     """The live fills of the other orders to which no decision, orphan or second source applies."""
-    unusual = [name for name, venue in ledger.venues.items() if len(venue.pairings) > 1]
+    unusual = [name for name, venue in book_set.venues.items() if len(venue.pairings) > 1]
     excluded = pl.concat(
         [
-            ledger.heads.filter(~pl.col("is_order") | pl.col("venue").is_in(unusual))["book"],
+            book_set.heads.filter(~pl.col("is_order") | pl.col("venue").is_in(unusual))["book"],
             suspects,
-            ledger.rulings["book"],
-            ledger.live.filter(pl.col("orphan").is_not_null())["book"],
+            book_set.rulings["book"],
+            book_set.live.filter(pl.col("orphan").is_not_null())["book"],
         ]
     )
-    return ledger.live.filter(~pl.col("book").is_in(excluded.implode()))
+    return book_set.live.filter(~pl.col("book").is_in(excluded.implode()))

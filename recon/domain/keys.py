@@ -5,7 +5,7 @@ from itertools import permutations
 import polars as pl
 
 from journal.domain.time import DAY_US, HOUR_US
-from recon.domain.events import SEPARATOR, VENUE, day
+from recon.domain.events import SEPARATOR, IdKind, day
 from recon.domain.registry import Registry
 
 AMBIGUOUS = -1
@@ -131,7 +131,7 @@ class _Directory:
         objects = (pl.col("rival") >= 0) & (pl.col("rival") != pl.col("book")) & pl.col("shared").is_null()
         if may_be_reused:
             # An order that has no venue id yet may be given one that served another day or another symbol.
-            has_own = aliases.filter(pl.col("name").str.contains(SEPARATOR + VENUE, literal=True))["book"]
+            has_own = aliases.filter(pl.col("name").str.contains(SEPARATOR + IdKind.VENUE_ORDER, literal=True))["book"]
             asked = asked.join(self._orders, "book", "left", suffix="_own", maintain_order="left").join(
                 self._orders, left_on="rival", right_on="book", how="left", suffix="_rival", maintain_order="left"
             )

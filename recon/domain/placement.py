@@ -2,21 +2,22 @@
 
 import polars as pl
 
-from recon.domain import clocks, corrections, keys, repeats
+from recon.domain import clocks, corrections, frames, keys, repeats
 from recon.domain.events import SEPARATOR
+from recon.domain.findings import Cause
 from recon.domain.registry import Registry
 from recon.domain.settings import EXCHANGE, FIRM, Settings
 
 
 def place(fills: pl.DataFrame, registry: Registry, samples: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Adds `book`, `stands_for`, `void`, `orphan`, the window, and for strays `stray` and `unknown_cause`."""
+    """Turns frames.PREPARED_FILLS into frames.PLACED_FILLS."""
     fills = clocks.with_windows(repeats.share_links(fills), samples, settings)
     fills = _named_strays(fills.with_columns(book=keys.resolve(fills, registry)))
     fills = corrections.apply(repeats.mark(fills)).with_columns(
         resolution_us=pl.max_horizontal("resolution_us", "blur_us")
     )
     strays = fills.filter(pl.col("book").is_null()).select("id", book=pl.col("id").min().over("venue", "stray"))
-    return fills.update(strays, on="id") if strays.height else fills
+    return (fills.update(strays, on="id") if strays.height else fills).select(frames.PLACED_FILLS.names())
 
 
 def _unknown_id() -> pl.Expr:
@@ -33,11 +34,13 @@ def _named_strays(fills: pl.DataFrame) -> pl.DataFrame:
     )
     cause = (
         pl.when(pl.col("book") == keys.AMBIGUOUS)
-        .then(pl.lit("ambiguous"))
+        .then(pl.lit(Cause.AMBIGUOUS))
         .when(_unknown_id().is_null())
-        .then(pl.lit("no-identifier"))
-        .otherwise(pl.lit("unregistered"))
+        .then(pl.lit(Cause.NO_IDENTIFIER))
+        .otherwise(pl.lit(Cause.UNREGISTERED))
     )
     is_stray = fills["book"].fill_null(keys.AMBIGUOUS) == keys.AMBIGUOUS
-    strays = fills.filter(is_stray).select("id", stray=pl.concat_str(side, label, separator=" "), unknown_cause=cause)
+    strays = fills.filter(is_stray).select(
+        "id", stray=pl.concat_str(side, label, separator=" "), unknown_id=_unknown_id(), unknown_cause=cause
+    )
     return fills.with_columns(book=pl.when(~is_stray).then("book")).join(strays, "id", "left", maintain_order="left")

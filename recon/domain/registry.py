@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from recon.domain import chains
-from recon.domain.events import KEY, day, name
+from recon.domain.events import IdKind, day, name
 
 BEFORE_ALL_US = -(2**62)
 
@@ -13,9 +13,9 @@ BEFORE_ALL_US = -(2**62)
 @dataclass(frozen=True)
 class Registry:
     events: pl.DataFrame  # The order events, each with its `book`: the id of its order's first stored event.
-    orders: pl.DataFrame  # book, venue, key, client_order_id, symbol, side, currency, opened_us, last_day, looped
-    aliases: pl.DataFrame  # name, book
-    versions: pl.DataFrame  # book, from_us, resolution_us, qty, in the order in which they came into force
+    orders: pl.DataFrame  # frames.ORDERS
+    aliases: pl.DataFrame  # frames.ALIASES
+    versions: pl.DataFrame  # frames.VERSIONS, in the order in which they came into force
 
 
 def register(events: pl.DataFrame) -> Registry:
@@ -44,7 +44,7 @@ def register(events: pl.DataFrame) -> Registry:
     aliases = pl.concat(
         [
             *(lazy.select("book", name=column) for column in ("client", "orig", "venue_name", "key_name")),
-            lazy.filter(was_first).select("book", name=name("minted_key", KEY)),
+            lazy.filter(was_first).select("book", name=name("minted_key", IdKind.KEY)),
         ]
     )
     return Registry(events, *pl.collect_all([orders, aliases.drop_nulls().unique(), _versions(lazy)]))

@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 from recon.domain.calendars import Calendar
-from recon.domain.findings import Finding
+from recon.domain.findings import Cause, Finding
 from recon.domain.settings import EXCHANGE, FIRM, SourceSettings, SourceSide
 
 # A feed that is heard again keeps its exceptions for as long as it closes one at least this often.
@@ -13,11 +13,15 @@ REPLAY_PATIENCE = timedelta(seconds=30)
 
 def owing_side(finding: Finding) -> SourceSide | None:
     """The side whose silence alone would explain a finding."""
-    if finding.causes == ["no-exchange-fill"]:
+    if finding.causes == [Cause.NO_EXCHANGE_FILL]:
         return EXCHANGE
     is_venues = not any(fill.firm for fill in finding.fills)
     # Orders travel on the firm's feed too, so without it the venue's fills find no order.
-    return FIRM if finding.causes == ["no-firm-fill"] or (finding.causes == ["unregistered"] and is_venues) else None
+    return (
+        FIRM
+        if finding.causes == [Cause.NO_FIRM_FILL] or (finding.causes == [Cause.UNREGISTERED] and is_venues)
+        else None
+    )
 
 
 def is_silent(

@@ -17,7 +17,7 @@ _DAY = timedelta(days=1)
 Pairing = tuple[str, str]  # A source of the firm's and a source of the exchange's.
 
 
-class Report(msgspec.Struct, frozen=True):
+class ReportedSpan(msgspec.Struct, frozen=True):
     """A source delivered fills from this stretch of one trading day."""
 
     venue: str
@@ -57,7 +57,7 @@ class Venue:
     """A venue's settings and the sources of its two sides."""
 
     def __init__(
-        self, name: str, settings: Settings, reports: Iterable[Report], seen: Iterable[tuple[bool, str]]
+        self, name: str, settings: Settings, reports: Iterable[ReportedSpan], seen: Iterable[tuple[bool, str]]
     ) -> None:
         """`seen` names the sources of the fills in hand, since one that has sent only busts has reported no day."""
         self.name = name

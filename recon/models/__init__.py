@@ -1,19 +1,28 @@
 from recon.models.caches import Alias, Book, Placement, Tally, Work
 from recon.models.feeds import Feed, Outage
-from recon.models.stored import ChildFill, ClockSample, Mark, OrderEvent, QuarantinedRow, Report, Revocation, Ruling
+from recon.models.stored import (
+    BatchStatus,
+    ChildFill,
+    ClockSample,
+    OrderEvent,
+    QuarantinedRow,
+    ReportedDay,
+    Revocation,
+    Ruling,
+)
 
 __all__ = [
     "Alias",
+    "BatchStatus",
     "Book",
     "ChildFill",
     "ClockSample",
     "Feed",
-    "Mark",
     "OrderEvent",
     "Outage",
     "Placement",
     "QuarantinedRow",
-    "Report",
+    "ReportedDay",
     "Revocation",
     "Ruling",
     "Tally",

@@ -82,7 +82,7 @@ class QuarantinedRow(Row):
         indexes = (models.Index(fields=["batch_id", "line"], name="quarantined_batch"),)
 
 
-class Report(Row):
+class ReportedDay(Row):
     """A source delivered fills for a trading day: one row for each file, and one a day for a live source."""
 
     venue = models.TextField()
@@ -93,19 +93,23 @@ class Report(Row):
     live = models.BooleanField()
 
     class Meta:
+        db_table = "recon_report"
         indexes = (models.Index(fields=["venue", "last_us"], name="report_venue_time"),)
 
 
-class Mark(models.Model):
-    """A later word on a whole batch."""
+class BatchStatus(models.Model):
+    """A batch was withdrawn, or was declared complete, after it had been stored."""
 
     class Kind(models.TextChoices):
         WITHDRAWN = "withdrawn"
         COMPLETE = "complete"
 
     seq = models.BigIntegerField(primary_key=True)
-    batch = models.ForeignKey(Batch, models.PROTECT, related_name="marks")
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="statuses")
     kind = models.TextField(choices=Kind)
+
+    class Meta:
+        db_table = "recon_mark"
 
 
 class Ruling(models.Model):

@@ -15,7 +15,7 @@ from journal.spool import Spool
 from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
-from recon.models import Alias, Book, ChildFill, OrderEvent, Report, Tally, Work
+from recon.models import Alias, Book, ChildFill, OrderEvent, ReportedDay, Tally, Work
 from recon.queries import books, neighbourhood
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -61,7 +61,7 @@ def next_due_us() -> int | None:
 
 
 def all_venues() -> list[str]:
-    known = (model.objects.values_list("venue", flat=True) for model in (Tally, Work, Report))
+    known = (model.objects.values_list("venue", flat=True) for model in (Tally, Work, ReportedDay))
     return sorted(Book.objects.values_list("venue", flat=True).union(*known))
 
 
@@ -99,11 +99,11 @@ def around_fills(fill_ids: Iterable[int], book_ids: Iterable[int] = ()) -> Round
 
 def refold(around: Neighbourhood, grace: Grace) -> Fold:
     """Folds a neighbourhood and puts the result in place of its books."""
-    ledger = around.ledger()
-    outlines = caches.outlines(ledger)
+    book_set = around.book_set()
+    outlines = caches.outlines(book_set)
     with in_background() as submit:
-        _replace_aliases(around.books["id"], caches.aliases(ledger, outlines), submit)
-        folded = fold(ledger, grace)
+        _replace_aliases(around.books["id"], caches.aliases(book_set, outlines), submit)
+        folded = fold(book_set, grace)
         _replace_books(around.books, caches.books(folded, outlines), submit)
         before = caches.placements(around.books).join(around.events.fills.select("id", "venue", "stamp_us"), on="id")
         tallies = caches.tally(before), caches.tally(folded.fills)

@@ -20,9 +20,9 @@ from readers.contract import Chunk, Kind, Reading
 from readers.options import ReadOptions
 from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
-from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, Report, Work
-from recon.operations import marks, work
-from recon.operations.reports import Coverage
+from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
+from recon.operations import batch_status, work
+from recon.operations.reported_days import Coverage
 from recon.queries import settings as stored_settings
 from recon.queries.stored import is_withdrawn
 
@@ -115,7 +115,7 @@ def store(
                     raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
     Work.objects.bulk_create(storing.work)
     if complete:
-        marks.complete(list(known.values()), actor)
+        batch_status.complete(list(known.values()), actor)
     fresh = {batch.fingerprint: batch for batch in batches.seal(list(drafts.values()), actor)}
     receipts = []
     for fingerprint in fingerprints:
@@ -144,7 +144,7 @@ class _Storing:
                     self._note(draft, model, draft.add(model, rows, self.at_hand))
         reports, caused = self._coverage.finish(item.name, item.reading.format, self._live)
         if reports.height:
-            draft.add(Report, reports)
+            draft.add(ReportedDay, reports)
         self.work += caused
         draft.keep_original(item.reading.original())
         inferred = self._infer_orders and item.kind == "firm"

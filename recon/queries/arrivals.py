@@ -8,7 +8,7 @@ from django.db import connection
 from journal import bulk
 from journal.models import Part
 from journal.queries import snapshot
-from recon.domain.events import CLIENT, KEY, VENUE, day, name
+from recon.domain.events import IdKind, day, name
 from recon.domain.registry import register
 from recon.models import OrderEvent
 from recon.queries import neighbourhood
@@ -44,7 +44,7 @@ def keys_of_batch(batch_id: int, venue: str) -> list[dict[str, Any]]:
 
 def crowded_order(fills: pl.DataFrame, limit: int) -> str | None:
     """The id of an order that these new fills would take past `limit`, counting those already folded."""
-    ids = {"key": KEY, "client_order_id": CLIENT, "venue_order_id": VENUE}
+    ids = {"key": IdKind.KEY, "client_order_id": IdKind.CLIENT_ORDER, "venue_order_id": IdKind.VENUE_ORDER}
     asked = (
         fills.lazy()
         .filter(pl.col("action") == "new")

@@ -8,11 +8,12 @@ from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 
 from journal import bulk
-from recon.domain.events import CLIENT, KEY, SEPARATOR, VENUE, name_of
+from recon.domain.events import SEPARATOR, IdKind, name_of
 from recon.models import Alias, Book, Tally
 
 LISTS = ("event_ids", "fill_ids", "match_ids")
 FILLS_PER_CHUNK = 400_000
+ORDER_IDS = (IdKind.CLIENT_ORDER, IdKind.VENUE_ORDER, IdKind.KEY)
 
 _SCHEMA = pl.Schema(
     {field.name: pl.String() if field.name in LISTS else bulk.type_of(field) for field in Book._meta.fields}
@@ -48,7 +49,7 @@ def first_chunk(books: QuerySet[Book], most: int = 100_000) -> pl.Series:
     return sized.filter(pl.col("size").cum_sum() - pl.col("size") < FILLS_PER_CHUNK)["id"]
 
 
-def named(identifier: str, kinds: Sequence[str] = (CLIENT, VENUE, KEY), venue: str | None = None) -> QuerySet[Book]:
+def named(identifier: str, kinds: Sequence[IdKind] = ORDER_IDS, venue: str | None = None) -> QuerySet[Book]:
     """The books whose rows use this order id or key. An id may be reused, so there may be several."""
     names = Alias.objects.none()
     for kind in kinds:
@@ -58,11 +59,11 @@ def named(identifier: str, kinds: Sequence[str] = (CLIENT, VENUE, KEY), venue: s
 
 
 def order_with_key(key: str, venue: str | None = None) -> Book | None:
-    return named(key, [KEY], venue).filter(is_order=True).order_by("id").first()
+    return named(key, [IdKind.KEY], venue).filter(is_order=True).order_by("id").first()
 
 
 def orders_with_keys(venues_and_keys: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Book]:
-    asked = {name_of(key, KEY, venue): (venue, key) for venue, key in venues_and_keys}
+    asked = {name_of(key, IdKind.KEY, venue): (venue, key) for venue, key in venues_and_keys}
     book_ids = list(Alias.objects.filter(name__in=list(asked)).values_list("name", "book_id").order_by("-book_id"))
     orders = Book.objects.filter(is_order=True, looped=False).in_bulk([book_id for _, book_id in book_ids])
     return {asked[name]: orders[book_id] for name, book_id in book_ids if book_id in orders}

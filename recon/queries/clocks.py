@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from journal.domain.time import SECOND_US
 from recon.domain.book import FOREVER_US
 from recon.domain.settings import VenueSettings
-from recon.models import ClockSample, Mark
+from recon.models import BatchStatus, ClockSample
 
 _LATEST = """
 SELECT latest.* FROM unnest(%s::text[]) AS asked (venue), LATERAL (
@@ -25,7 +25,7 @@ class Window:
 
 
 def samples(venue: str) -> QuerySet[ClockSample]:
-    withdrawn = Mark.objects.filter(kind=Mark.Kind.WITHDRAWN).values("batch_id")
+    withdrawn = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id")
     return ClockSample.objects.filter(venue=venue).exclude(batch_id__in=withdrawn).order_by("-valid_us", "-id")
 
 

@@ -6,8 +6,8 @@ import polars as pl
 
 from journal import bulk
 from recon.domain import relevance
-from recon.domain.events import EXEC, Events, day, name
-from recon.domain.ledger import Ledger
+from recon.domain.book_set import BookSet
+from recon.domain.events import Events, IdKind, day, name
 from recon.models import Alias, ChildFill, OrderEvent
 from recon.queries import books as stored_books
 from recon.queries.stored import View, no_ids
@@ -19,8 +19,8 @@ class Neighbourhood:
     events: Events
     books: pl.DataFrame  # As they were last folded. Every row that they hold is among the events.
 
-    def ledger(self) -> Ledger:
-        return Ledger(self.events, self.view.context(self.events))
+    def book_set(self) -> BookSet:
+        return BookSet(self.events, self.view.context(self.events))
 
 
 def of_books(view: View, book_ids: pl.Series) -> Neighbourhood:
@@ -70,7 +70,7 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
 
 def _naming_exec_ids(fills: pl.DataFrame) -> pl.Series:
     """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key."""
-    asked = fills.select("stamp_us", name=name("exec_id", EXEC)).drop_nulls()
+    asked = fills.select("stamp_us", name=name("exec_id", IdKind.EXEC)).drop_nulls()
     aliases = bulk.select_among(Alias, "name", asked["name"], also="by_exec_id")
     if aliases.is_empty():
         return no_ids()

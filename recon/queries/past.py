@@ -11,7 +11,7 @@ from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.events import Events
 from recon.domain.fold import Fold, fold
-from recon.models import Book, ChildFill, Mark, OrderEvent, Revocation, Ruling, Work
+from recon.models import BatchStatus, Book, ChildFill, OrderEvent, Revocation, Ruling, Work
 from recon.queries import fills, neighbourhood
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View, no_ids
@@ -20,7 +20,7 @@ PARTNERS_SHOWN = 5
 
 
 def known_fills(as_of: int) -> QuerySet[ChildFill]:
-    withdrawn = Mark.objects.filter(kind=Mark.Kind.WITHDRAWN, seq__lte=as_of).values("batch_id")
+    withdrawn = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN, seq__lte=as_of).values("batch_id")
     counted = Batch.objects.filter(seq__lte=as_of).exclude(id__in=withdrawn)
     return ChildFill.objects.filter(batch_id__in=counted.values("id"))
 
@@ -52,12 +52,14 @@ def _fold(view: View, rows: pl.DataFrame, raised: Set[int]) -> Fold:
     wanted = pl.concat([rows["id"], _relinked(view.as_of)]).unique()
     asked = view.events(wanted.filter(~wanted.is_in(unbooked.fills["id"].implode())), no_ids())
     around = neighbourhood.gather(view, asked + unbooked, _renamed_books(view, asked + unbooked))
-    return fold(around.ledger(), Grace(NEVER_US, raised))
+    return fold(around.book_set(), Grace(NEVER_US, raised))
 
 
 def _unbooked_parts(as_of: int) -> QuerySet[Part]:
     """Those withdrawn since, and those that have not been folded yet."""
-    since = Mark.objects.filter(kind=Mark.Kind.WITHDRAWN, seq__gt=as_of).values_list("batch_id", flat=True)
+    since = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN, seq__gt=as_of).values_list(
+        "batch_id", flat=True
+    )
     pending = Work.objects.exclude(part=None).values_list("part_id", flat=True)
     return Part.objects.filter(
         Q(batch_id__in=list(since)) | Q(first_id__in=list(pending)),

@@ -10,11 +10,11 @@ from django.db.models import Q
 from journal import bulk
 from journal.models import Part, Row
 from journal.spool import Spool
-from recon.domain import events, sources
+from recon.domain import events, frames, sources
+from recon.domain.book_set import Context
 from recon.domain.events import Events
-from recon.domain.ledger import Context
 from recon.domain.settings import Settings
-from recon.models import ChildFill, ClockSample, Mark, OrderEvent, Revocation, Ruling
+from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, Revocation, Ruling
 from recon.queries import settings as stored_settings
 
 LATEST = 2**62
@@ -38,7 +38,6 @@ JOIN recon_clocksample c ON c.venue = span.venue AND c.valid_us <= span.last_us 
       AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
     ORDER BY valid_us DESC LIMIT 1), span.first_us)
 """
-_CLOCK_SCHEMA = pl.Schema({"batch_id": pl.Int64, "venue": pl.String, "valid_us": pl.Int64, "dispersion_us": pl.Int64})
 
 
 @dataclass(frozen=True)
@@ -103,7 +102,7 @@ class View:
         revoked = bulk.select_among(Revocation, "decision", rulings["decision"]).filter(pl.col("seq") <= self.as_of)
         return rulings.join(revoked, on="decision", how="anti")
 
-    def reports(self, venues: Iterable[str]) -> list[sources.Report]:
+    def reports(self, venues: Iterable[str]) -> list[sources.ReportedSpan]:
         query = (
             "SELECT venue, source_side, source, first_us, last_us, live, (extract(epoch FROM at) * 1000000)::bigint "
             "FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id AND b.seq <= %s "
@@ -112,18 +111,18 @@ class View:
         )
         with connection.cursor() as cursor:
             cursor.execute(query, [self.as_of, list(venues), self.as_of])
-            return [sources.Report(*row) for row in cursor.fetchall()]
+            return [sources.ReportedSpan(*row) for row in cursor.fetchall()]
 
     def context(self, rows: Events) -> Context:
         spans = rows.fills.group_by("venue").agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())
-        clock = bulk.read(_CLOCK, [*map(bulk.array, spans), self.as_of, self.as_of], _CLOCK_SCHEMA)
+        clock = bulk.read(_CLOCK, [*map(bulk.array, spans), self.as_of, self.as_of], frames.CLOCK)
         clock = clock.join(self.batch_facts(clock["batch_id"]).filter("counts"), on="batch_id", how="semi")
         return Context(self.settings, clock, self.reports(spans["venue"]), self.rulings(rows.fills["id"]))
 
 
 def is_withdrawn() -> Q:
     """A filter on batches."""
-    return Q(id__in=Mark.objects.filter(kind=Mark.Kind.WITHDRAWN).values("batch_id"))
+    return Q(id__in=BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id"))
 
 
 def no_ids() -> pl.Series:
@@ -131,6 +130,6 @@ def no_ids() -> pl.Series:
 
 
 def next_sample_us(venue: str, after_us: int) -> int | None:
-    withdrawn = Mark.objects.filter(kind=Mark.Kind.WITHDRAWN).values("batch_id")
+    withdrawn = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id")
     later = ClockSample.objects.filter(venue=venue, valid_us__gt=after_us).exclude(batch_id__in=withdrawn)
     return later.order_by("valid_us").values_list("valid_us", flat=True).first()

@@ -12,16 +12,16 @@ from journal.models import Batch, Entry, Part
 from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
-from recon.models import Alias, Book, ChildFill, Mark, OrderEvent, Revocation, Ruling, Tally, Work
+from recon.models import Alias, BatchStatus, Book, ChildFill, OrderEvent, Revocation, Ruling, Tally, Work
 from recon.queries import books, neighbourhood
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, is_withdrawn
 
 
 def mark_faults() -> Iterator[str]:
-    entries = Entry.objects.filter(kind__in=[f"batch.{kind}" for kind in Mark.Kind])
+    entries = Entry.objects.filter(kind__in=[f"batch.{kind}" for kind in BatchStatus.Kind])
     told = {(entry.seq, entry.body["id"], entry.kind.removeprefix("batch.")) for entry in entries}
-    for seq, batch_id, kind in sorted(told ^ set(Mark.objects.values_list("seq", "batch_id", "kind"))):
+    for seq, batch_id, kind in sorted(told ^ set(BatchStatus.objects.values_list("seq", "batch_id", "kind"))):
         yield f"The mark '{kind}' on batch {batch_id} does not agree with log entry {seq}."
 
 
@@ -47,7 +47,7 @@ def venues_behind() -> set[str]:
 
     New rows that wait are no such change: they are in no book yet. A busy venue nearly always has some.
     """
-    changes = Work.objects.filter(Q(part=None) | Q(part__batch__marks__isnull=False))
+    changes = Work.objects.filter(Q(part=None) | Q(part__batch__statuses__isnull=False))
     return set(changes.values_list("venue", flat=True).union(Book.objects.filter(due_us=0).values_list("venue")))
 
 
@@ -56,12 +56,12 @@ def cache_faults(raised: Set[int]) -> Iterator[str | Fold]:
     view, behind = View.at(), sorted(venues_behind())
     tallies = []
     for ids, around in _neighbourhoods(view, Book.objects.exclude(venue__in=behind)):
-        folded = fold(around.ledger(), Grace(NEVER_US, raised))
+        folded = fold(around.book_set(), Grace(NEVER_US, raised))
         fresh = caches.books(folded).select(books.COLUMNS)
         if (book_id := _first_difference(around.books, fresh, "id")) is not None:
             yield f"Book {book_id} differs from a replay of its rows."
         kept_aliases = bulk.select_among(Alias, "book_id", around.books["id"])
-        if (book_id := _first_difference(kept_aliases, caches.aliases(folded.ledger, fresh), "book_id")) is not None:
+        if (book_id := _first_difference(kept_aliases, caches.aliases(folded.book_set, fresh), "book_id")) is not None:
             yield f"The aliases of book {book_id} differ from a replay of its rows."
         tallies.append(caches.tally(folded.fills.filter(pl.col("book").is_in(ids.implode()))))
         yield folded

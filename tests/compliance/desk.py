@@ -9,7 +9,7 @@ from compliance.queries import integrity
 from journal import checkpoints, immutability
 from journal.domain import chain
 from journal.models import Entry
-from recon.operations import marks
+from recon.operations import batch_status
 from tests.books import fill, order, reconcile, sample, store
 from tests.escalation import stories
 
@@ -20,7 +20,9 @@ def busy_day(cast):
     twins = [fill("E1", "G", 10, "-5.50", 1), fill("E2", "G", 5, "5.5", 2)]
     unreadable = fill("E3", "G", "many", "1", 3)
     reconcile(orders=[order("G", 100)], firm=twins, exchange=twins, clock=[sample("0.01", 0), sample("0.02", 5)])
-    marks.withdraw(store(firm=[fill("W", "G", 1, "1", 9), unreadable]).receipts[0].batch, "system", "The wrong file.")
+    batch_status.withdraw(
+        store(firm=[fill("W", "G", 1, "1", 9), unreadable]).receipts[0].batch, "system", "The wrong file."
+    )
     written_off = stories.decide(cast.operator, stories.price_break(), "write-off", reason="immaterial")
     stories.undo(cast.operator, written_off)
     checkpoints.sign()

@@ -14,7 +14,7 @@ from escalation.operations import settling
 from escalation.queries import cases, risk
 from journal import log, queries, writers
 from journal.errors import Refused
-from recon.operations import ingest, marks
+from recon.operations import batch_status, ingest
 from tests.books import OPEN, as_csv, configure, exported, fill, order, reconcile, store
 from tests.commands import eventually
 from tests.compliance.desk import sql
@@ -68,7 +68,7 @@ def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
             stories.undo(cast.operator, case)
 
     def withdraw():
-        marks.withdraw(loaded.pop(chance.randrange(len(loaded))), "system", "The wrong file.")
+        batch_status.withdraw(loaded.pop(chance.randrange(len(loaded))), "system", "The wrong file.")
 
     steps = [lambda delivery=delivery: deliver(*delivery) for delivery in deliveries]
     steps += [write_off, lambda: configure(venues={"*": {"window_multiple": 0}}), undo, withdraw, withdraw, configure]

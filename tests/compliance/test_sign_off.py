@@ -14,7 +14,7 @@ from journal.domain.time import iso
 from journal.errors import Conflict, Forbidden, Refused
 from recon.domain.settings import VenueSettings
 from recon.domain.sources import trading_day
-from recon.operations import marks
+from recon.operations import batch_status
 from tests.books import VENUE, configure, fill, order, reconcile, states, store
 from tests.compliance.desk import DAY, finding
 from tests.escalation import stories
@@ -145,7 +145,7 @@ def test_whatever_else_alters_the_day_marks_it(cast, change):
     sign_off(cast)
     {
         "late fill": lambda: reconcile(firm=[fill("E2", "A", 1, "5", 9)], exchange=[fill("E2", "A", 1, "5", 9)]),
-        "withdrawal": lambda: [marks.withdraw(receipt.batch, "system", "Wrong.") for receipt in load.receipts],
+        "withdrawal": lambda: [batch_status.withdraw(receipt.batch, "system", "Wrong.") for receipt in load.receipts],
         "settings": lambda: configure(venues={VENUE: {"window_multiple": 0}}),
         "undo": lambda: stories.undo(cast.operator, written_off),
     }[change]()

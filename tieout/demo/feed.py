@@ -9,7 +9,7 @@ from access.domain.roles import Actor, FeedScope, Role
 from intake.operations import receiving
 from journal.domain.time import to_us
 from recon.domain.settings import EXCHANGE, FIRM
-from recon.operations.reports import DEFAULT_SOURCE
+from recon.operations.reported_days import DEFAULT_SOURCE
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
 

@@ -67,7 +67,7 @@ class AsOf(Endpoint):
         return response
 
 
-class Report(Endpoint):
+class ReportEndpoint(Endpoint):
     needs = {"GET": "read"}
 
     @extend_schema(
@@ -155,7 +155,7 @@ urlpatterns = [
     path("trail/", Trail.as_view(), name="api-trail"),
     path("trail/order/<path:key>/", Story.as_view(), name="api-order-story"),
     path("as-of/<table>/", AsOf.as_view(), name="api-as-of"),
-    path("reports/<name>/", Report.as_view(), name="api-report"),
+    path("reports/<name>/", ReportEndpoint.as_view(), name="api-report"),
     path("verification/", Verification.as_view(), name="api-verification"),
     path("packs/", Pack.as_view(), name="api-pack"),
     path("sign-offs/", Days.as_view(), name="api-sign-offs"),

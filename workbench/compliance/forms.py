@@ -1,7 +1,7 @@
 """The questions that the audit pages take. The API reads its query strings with the same forms."""
 
 from datetime import date, datetime
-from typing import Any, get_args
+from typing import Any
 
 from django import forms
 from django.utils.choices import CallableChoiceIterator
@@ -62,7 +62,7 @@ class TrailForm(Question):
 
     def __init__(self, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
-        self.fields["class"] = forms.ChoiceField(choices=_ANY + choices(get_args(FindingClass)), required=False)
+        self.fields["class"] = forms.ChoiceField(choices=_ANY + choices(list(FindingClass)), required=False)
         self.order_fields(["since", "until", "by", "action", "class"])
 
 

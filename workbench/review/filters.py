@@ -13,14 +13,14 @@ from escalation.models import Case
 from journal import queries
 from journal.domain.time import to_us
 from journal.errors import Refused
-from recon.domain.causes import ORDER
+from recon.domain.findings import Cause, FindingClass
 from recon.models.feeds import SILENT_ROUTE_ENDING
 from workbench.kit.forms import choices
 from workbench.review import queues
 from workbench.review.queues import Desk
 
-CLASSES = ("unknown-key", "missing-pair", "over-fill")
-CAUSES = (*ORDER, "unregistered", "ambiguous", "no-identifier", "trading-system", "exchange")
+CLASSES = tuple(kind.value for kind in FindingClass)
+CAUSES = tuple(cause.value for cause in Cause)
 _SORTED_BY = {"due": "due_at", "value": "value", "id": "id", "venue": "venue", "symbol": "symbol", "time": "first_us"}
 SORTS = [sign + name for name in _SORTED_BY for sign in ("", "-")]
 NOBODY = "nobody"

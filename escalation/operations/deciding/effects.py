@@ -14,7 +14,7 @@ from escalation.operations.deciding.docket import Docket
 from journal.domain.time import DAY_US, from_us, iso
 from journal.errors import Refused
 from recon.domain import registration
-from recon.domain.events import CLIENT
+from recon.domain.events import IdKind
 from recon.domain.fills import Fill
 from recon.domain.findings import worth_of
 from recon.domain.numbers import plain
@@ -117,7 +117,7 @@ class Effects:
             raise Refused("The order needs a client order id.")
         if not order.qty.is_finite() or order.qty <= 0:
             raise Refused("The order needs a quantity above zero.")
-        namesakes = books.named(order_id, [CLIENT], case.venue).filter(is_order=True, symbol=case.symbol)
+        namesakes = books.named(order_id, [IdKind.CLIENT_ORDER], case.venue).filter(is_order=True, symbol=case.symbol)
         if namesakes.filter(last_us__gte=case.first_us - DAY_US, first_us__lte=case.last_us + DAY_US).exists():
             raise Refused(f"{case.venue} already has an order {order_id}. Attach the fills to it instead.")
         sides = {self._fills[fill_id].side for fill_id in case.fill_ids}
@@ -187,7 +187,7 @@ class Effects:
             for case_id in (own_id, *decision.with_ids)
             if case_id in cases
         }
-        return {fill.id: fill for book in replay.ledger(book_ids).books(list(book_ids)) for fill in book.fills}
+        return {fill.id: fill for book in replay.book_set(book_ids).books(list(book_ids)) for fill in book.fills}
 
     @cached_property
     def _orders(self) -> dict[tuple[str, str], Book]:

@@ -10,7 +10,7 @@ from escalation.operations.events import Change
 from escalation.queries import cases, history
 from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
-from recon.operations import marks
+from recon.operations import batch_status
 from recon.queries.stored import is_withdrawn
 
 RESTORED = ("status", "resolution", "break_reason", "escalated", "due_at")
@@ -54,7 +54,7 @@ class Undoing:
         reason = f"Exception {case_id}'s decision was undone."
         return Plan(
             [self._reversal(item) for item in entries if item],
-            store=partial(marks.withdraw, batch, self._docket.actor.name, reason) if batch else None,
+            store=partial(batch_status.withdraw, batch, self._docket.actor.name, reason) if batch else None,
         )
 
     def _reversal(self, entry: Entry) -> Change:

@@ -13,7 +13,7 @@ from recon.domain.calendars import calendar_of
 from recon.domain.settings import Settings, VenueSettings, parse
 from recon.domain.sources import statement_deadline, trading_day
 from recon.models import Book
-from recon.operations import ingest, marks
+from recon.operations import batch_status, ingest
 from tests.books import VENUE, configure, exceptions, fill, order, reconcile, states, store
 from tests.commands import eventually
 
@@ -132,7 +132,7 @@ def test_a_mistaken_setting_is_refused(document):
 
 def test_a_withdrawn_file_counts_for_nothing_and_may_be_loaded_again():
     wrong = reconcile(orders=ORDERS, exchange=LEGS).receipts[1].batch
-    marks.withdraw(wrong, "system", "It is the firm's own file.")
+    batch_status.withdraw(wrong, "system", "It is the firm's own file.")
     settling.settle()
     assert (states(), exceptions()) == ({}, [])
     reconcile(firm=LEGS, exchange=LEGS)

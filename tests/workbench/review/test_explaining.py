@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from escalation.models import Case
 from journal.models import Batch
-from recon.operations import marks
+from recon.operations import batch_status
 from tests.books import fill, order, reconcile
 from tests.escalation import stories
 
@@ -49,7 +49,7 @@ def test_one_wrong_fill_in_a_long_order_is_shown_with_only_its_neighbours(cast):
 
 def test_an_exception_can_still_be_read_after_its_file_is_withdrawn(cast):
     case = stories.unbooked()
-    marks.withdraw(Batch.objects.get(name="exchange.csv"), "supervisor", "The wrong day.")
+    batch_status.withdraw(Batch.objects.get(name="exchange.csv"), "supervisor", "The wrong day.")
     reconcile()
     assert "withdrawn" in sentence(cast.operator, case)
 

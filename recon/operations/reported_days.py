@@ -10,7 +10,7 @@ from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.settings import Settings
 from recon.domain.sources import trading_day
-from recon.models import Report, Work
+from recon.models import ReportedDay, Work
 from recon.operations import work
 from recon.queries.stored import is_withdrawn
 
@@ -79,7 +79,7 @@ class Coverage:
     def _of(self, side: Side) -> dict[str, dict[date, set[tuple[str, bool]]]]:
         if side not in self._sides:
             self._sides[side] = defaultdict(lambda: defaultdict(set))
-            reports = list(Report.objects.filter(venue=side[0], source_side=side[1]))
+            reports = list(ReportedDay.objects.filter(venue=side[0], source_side=side[1]))
             batches = Batch.objects.filter(id__in=[report.batch_id for report in reports]).exclude(is_withdrawn())
             formats = dict(batches.values_list("id", "format"))
             for report in reports:

@@ -1,11 +1,11 @@
-"""Later words on a whole batch. Its rows stay stored, whatever is said."""
+"""Withdraws a stored batch, or declares it complete. Its rows stay stored either way."""
 
 from django.db import transaction
 
 from journal import bulk, locks, log
 from journal.errors import Refused
 from journal.models import Batch
-from recon.models import ChildFill, ClockSample, Mark, OrderEvent, Report, Work
+from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
 from recon.operations import work
 
 
@@ -15,20 +15,24 @@ def withdraw(batch: Batch, actor: str, reason: str) -> None:
     locks.hold(batch.fingerprint)
     if "kind" not in batch.details or batch.details.get("live") is not False:
         raise Refused(f"{batch.name} is not a loaded file. What a live source delivered is undone by busts.")
-    if batch.marks.filter(kind=Mark.Kind.WITHDRAWN).exists():
+    if _has(batch, BatchStatus.Kind.WITHDRAWN):
         raise Refused(f"{batch.name} has already been withdrawn.")
     if not reason.strip():
         raise Refused("Withdrawing a file needs a reason.")
-    _mark([batch], Mark.Kind.WITHDRAWN, actor, {"reason": reason})
+    _record([batch], BatchStatus.Kind.WITHDRAWN, actor, {"reason": reason})
 
 
 def complete(batches: list[Batch], actor: str) -> None:
     """Ends the grace of batches that were stored with it."""
-    waiting = [b for b in batches if not b.details["complete"] and not b.marks.filter(kind=Mark.Kind.COMPLETE).exists()]
-    _mark(waiting, Mark.Kind.COMPLETE, actor, {})
+    waiting = [b for b in batches if not b.details["complete"] and not _has(b, BatchStatus.Kind.COMPLETE)]
+    _record(waiting, BatchStatus.Kind.COMPLETE, actor, {})
 
 
-def _mark(batches: list[Batch], kind: Mark.Kind, actor: str, body: dict[str, str]) -> None:
+def _has(batch: Batch, kind: BatchStatus.Kind) -> bool:
+    return BatchStatus.objects.filter(batch=batch, kind=kind).exists()
+
+
+def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, body: dict[str, str]) -> None:
     Work.objects.bulk_create(item for batch in batches for item in _work_of(batch))
     entries = log.append(
         [
@@ -38,18 +42,18 @@ def _mark(batches: list[Batch], kind: Mark.Kind, actor: str, body: dict[str, str
             for b in batches
         ]
     )
-    Mark.objects.bulk_create(
-        Mark(seq=entry.seq, batch=batch, kind=kind) for batch, entry in zip(batches, entries, strict=True)
+    BatchStatus.objects.bulk_create(
+        BatchStatus(seq=entry.seq, batch=batch, kind=kind) for batch, entry in zip(batches, entries, strict=True)
     )
 
 
 def _work_of(batch: Batch) -> list[Work]:
-    models = {model._meta.db_table: model for model in (ChildFill, OrderEvent, ClockSample, Report)}
+    models = {model._meta.db_table: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
     caused = []
     for part in batch.parts.filter(table__in=models):
         model = models[part.table]
         rows = bulk.select_parts(model, [part])
-        if model is Report:
+        if model is ReportedDay:
             for venue, first_us, last_us in rows.select("venue", "first_us", "last_us").iter_rows():
                 caused += work.for_report(venue, first_us, last_us, has_rivals=True)
         else:

@@ -7,14 +7,14 @@ from itertools import islice
 
 import polars as pl
 
-from recon.domain import placement
+from recon.domain import frames, placement
 from recon.domain.book import Book
 from recon.domain.events import Events
 from recon.domain.fills import Fill
 from recon.domain.overfill import Terms, Version
 from recon.domain.registry import register
 from recon.domain.settings import Settings
-from recon.domain.sources import Report, Venue
+from recon.domain.sources import ReportedSpan, Venue
 
 _FILLS_AT_ONCE = 50_000
 
@@ -24,12 +24,17 @@ class Context:
     """All that bears on a fold besides its events."""
 
     settings: Settings
-    clock: pl.DataFrame  # venue, valid_us, dispersion_us
-    reports: list[Report]
-    rulings: pl.DataFrame  # decision, kind, fill_id, size: those in force
+    clock: pl.DataFrame  # frames.CLOCK
+    reports: list[ReportedSpan]
+    rulings: pl.DataFrame  # frames.RULINGS: those in force
 
 
-class Ledger:
+class BookSet:
+    """`fills` is frames.PLACED_FILLS, `heads` frames.HEADS and `rulings` frames.OBEYED_RULINGS.
+
+    `live` has the book and the fields of `Fill` for each fill that is neither a repeat nor void.
+    """
+
     def __init__(self, events: Events, context: Context) -> None:
         self.settings = context.settings
         self.registry = register(events.orders.filter("counts"))
@@ -90,7 +95,7 @@ class Ledger:
     def _obeyed(self, rulings: pl.DataFrame) -> pl.DataFrame:
         """A closure holds only while every fill that it named still stands, and in one book."""
         if rulings.is_empty():
-            return pl.DataFrame(schema={"book": pl.Int64, "kind": pl.String, "stands_for": pl.Int64, "group": pl.Int64})
+            return frames.OBEYED_RULINGS.to_frame()
         named = rulings.filter(pl.col("kind").is_in(["close", "accept"]))
         concerned = self.fills.filter(pl.col("id").is_in(named["fill_id"].implode()), ~pl.col("void"))
         standing = named.join(concerned.select("book", "stands_for", fill_id="id"), on="fill_id").filter(
@@ -111,12 +116,16 @@ class Ledger:
             self.fills.filter(pl.col("stray").is_not_null())
             .sort("valid_us", "id")
             .group_by("book")
-            .agg(pl.col("venue", "side").first(), subject=pl.col("stray").first())
-            .with_columns(is_order=False, looped=False, unknown_id=pl.col("subject").str.extract(r"^\S+ id (.*)$"))
+            .agg(pl.col("venue", "side", "unknown_id").first(), subject=pl.col("stray").first())
+            .with_columns(is_order=False, looped=False)
         )
         amended = (
             self.fills.filter(pl.col("action") != "new", pl.col("id") == pl.col("stands_for"), ~pl.col("complete"))
             .group_by("book")
             .agg(amended_us=pl.col("received_us").max())
         )
-        return pl.concat([orders, strays], how="diagonal").join(amended, on="book", how="left")
+        return (
+            pl.concat([orders, strays], how="diagonal")
+            .join(amended, on="book", how="left")
+            .select(frames.HEADS.names())
+        )
