@@ -31,6 +31,15 @@ def recognised(cells: Iterable[str], spec: Spec, options: ReadOptions) -> int:
     return len({header_key(cell[:200]) for cell in cells} & known - {""})
 
 
+def fits(header: Sequence[str], spec: Spec, options: ReadOptions) -> bool:
+    """Whether rows under this header could be read. A setting can still give their venue and side."""
+    try:
+        found = candidates(header, spec, options)
+    except Refused:
+        return False
+    return all(found.get(c.name) for c in spec.columns if c.required and c.name not in ("venue", "side"))
+
+
 def place_of(wanted: str, header: Sequence[str]) -> int | None:
     for same in (str.strip, header_key):
         places = [place for place, cell in enumerate(header) if same(cell) == same(wanted) != ""]

@@ -1,6 +1,6 @@
 """How to read one source's files."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -28,6 +28,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     signed_quantities: bool = False
     encoding: str | None = None
     sheet: str | None = None
+    # The line or row that holds the headers, counting from 1, where Tieout takes another for it.
+    header_row: Annotated[int, msgspec.Meta(ge=1)] | None = None
     # The CompID to read from a FIX log that has several.
     counterparty: str | None = None
 

@@ -34,3 +34,5 @@ class Spec:
     derive: Callable[[pl.DataFrame, ReadOptions], pl.DataFrame] = lambda frame, options: frame
     # A row for which an expression holds is quarantined with its reason.
     checks: tuple[tuple[pl.Expr, str], ...] = ()
+    # In a statement with several sections, a pattern for the titles of those that hold these rows.
+    titles: str = "(?i)trade|execution|fill|deal|transaction"

@@ -196,6 +196,7 @@ ORDERS = Spec(
         ((pl.col("status") == "accepted") & is_zero(qty), "qty is zero"),
         NEGATIVE_QTY,
     ),
+    titles="(?i)order",
 )
 
 

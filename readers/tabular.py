@@ -12,7 +12,7 @@ from readers import content, headers, layouts
 from readers.layouts.quirks import QUIRKS
 from readers.options import ReadOptions
 from readers.spec import Spec
-from readers.tables import delimited, flex, jsons, ntp
+from readers.tables import delimited, flex, jsons, ntp, sections, web_page
 from readers.tables.table import Table
 from readers.typed import Typer
 from readers.values.numbers import negated
@@ -26,6 +26,8 @@ def open_table(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Table:
     def score(cells: Iterable[str]) -> int:
         return headers.recognised(cells, spec, options)
 
+    wanted = sections.Wanted(score, lambda cells: headers.fits(cells, spec, options), spec.titles, options.header_row)
+
     # The libraries behind the two binary formats are slow to load, and most runs never need them.
     mark = content.start_of(stream, 4)
     if mark == PARQUET:
@@ -35,7 +37,7 @@ def open_table(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Table:
     if mark == ZIP:
         from readers.tables import workbook
 
-        return workbook.open_table(stream, options.sheet, score)
+        return workbook.open_table(stream, options.sheet, wanted)
     if mark == OLD_OFFICE:
         raise Refused("it is an old or password-protected Excel file; save it as .xlsx or CSV")
     head = content.head_of(stream, options.encoding).lstrip()
@@ -43,13 +45,15 @@ def open_table(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Table:
         raise Refused("it is empty")
     if jsons.OPENING.match(head):
         return jsons.open_table(stream, options.encoding, score, spec.name)
+    if head[:20].lower().startswith(web_page.OPENINGS):
+        return web_page.open_table(stream, options.encoding, wanted)
     if head.startswith("<"):
         return flex.open_xml(stream, options.encoding)
     if flex.SECTIONED.match(head):
         return flex.open_sections(stream, options.encoding)
     if clock_format := ntp.format_of(head):
         return ntp.open_table(stream, options.encoding, clock_format)
-    return delimited.open_table(stream, options.encoding, score)
+    return delimited.open_table(stream, options.encoding, wanted)
 
 
 class MappedTable:
@@ -86,7 +90,8 @@ class MappedTable:
         quirk, memory = QUIRKS.get(self.layout_name or ""), dict[Any, str]()
         row_count = trade_count = 0
         for rows in self.table.rows():
-            frame = self._data_rows(rows.frame)
+            frame = rows.frame.filter(pl.col("non_trade").is_null()) if "non_trade" in rows.frame else rows.frame
+            frame = self._data_rows(frame)
             row_count += frame.height
             frame = self._trades(frame)
             trade_count += frame.height
@@ -150,5 +155,13 @@ class MappedTable:
         if "side" in first_place:
             # Total is also the name of a company.
             is_total &= cells[first_place["side"]].fill_null(first) == first
-        not_data = suspects.filter(~is_broken & (first.is_null() | is_header | is_total))["line"]
+        # A title, a line of results such as "Balance:", or totals with no label.
+        is_note = pl.lit(bool(self.table.header_row)) & (
+            first.str.ends_with(":")
+            | ((pl.sum_horizontal(cell.is_not_null() for cell in cells) == 1) & ~first.str.contains("[0-9]"))
+            | pl.all_horizontal(
+                cells[first_place[c.name]].is_null() for c in self.spec.columns if c.required and c.name in first_place
+            )
+        )
+        not_data = suspects.filter(~is_broken & (first.is_null() | is_header | is_total | is_note))["line"]
         return frame.filter(~pl.col("line").is_in(not_data.implode()))

@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import BinaryIO
 
@@ -11,26 +12,50 @@ import polars as pl
 
 from journal.errors import Refused
 from readers import content
-from readers.tables.table import MAX_TITLE_ROWS, HeaderScore, Rows, Table, frame_of, text_schema
+from readers.tables import sections
+from readers.tables.table import MAX_TITLE_ROWS, Rows, Table, frame_of, text_schema
 
 SEPARATORS = ",;\t|"
 MAX_LINES_IN_ROW = 50
+MAX_WORDY_ROWS = 1000
 UNREMARKABLE = bytes(letter for letter in range(ord("!"), ord("~") + 1) if letter not in b"+=") + b"\n"
 
 
-def open_table(stream: BinaryIO, encoding: str | None, score: HeaderScore) -> Table:
-    head = content.head_of(stream, encoding).split("\n")[:MAX_TITLE_ROWS]
+def open_table(stream: BinaryIO, encoding: str | None, wanted: sections.Wanted) -> Table:
+    head = content.head_of(stream, encoding)
     splits = [
         (number, separator, cells)
-        for number, line in enumerate(head, 1)
+        for number, line in enumerate(head.split("\n")[: wanted.header_row or MAX_TITLE_ROWS], 1)
         for separator in SEPARATORS
         if separator in line and "\x00" not in line and len(cells := _split([line], separator)[0]) > 1
     ]
     if not splits:
         raise Refused("its format is not one that Tieout reads")
-    number, separator, header = max(splits, key=lambda split: (score(split[2]), len(split[2]) * (not score(split[2]))))
-    rows = partial(_rows, stream, encoding, separator, len(header), number)
-    return Table("csv", header, rows, comma_is_likely=separator == ";")
+    number, separator, header = splits[sections.header_among([(line, cells) for line, _, cells in splits], wanted)]
+    # A statement in sections has a title, or else shows its second header early.
+    blocks = content.whole_lines(content.utf8_blocks(stream, encoding)) if number > 1 else [head.encode()]
+    if any(sections.is_another_header(cells, header, wanted) for cells in _wordy_rows(blocks, separator)):
+        table = sections.open_table("csv", partial(_grid, stream, encoding, separator), wanted)
+    else:
+        table = Table(
+            "csv", header, partial(_rows, stream, encoding, separator, len(header), number), header_row=number
+        )
+    return replace(table, comma_is_likely=separator == ";")
+
+
+def _wordy_rows(blocks: Iterable[bytes], separator: str) -> Iterator[list[str]]:
+    for lines in map(content.lines_of, blocks):
+        wordy = lines.filter(~lines.str.contains(f'(^|[{separator}])"?{sections.VALUE}')).unique(maintain_order=True)
+        yield from (_split([line], separator)[0] for line in wordy.head(MAX_WORDY_ROWS))
+
+
+def _grid(stream: BinaryIO, encoding: str | None, separator: str) -> Iterator[tuple[int, list[str]]]:
+    """A line at a time, so that a stray quote in a comment cannot swallow the rows after it."""
+    last = 0
+    for number, line in content.numbered_lines(stream, encoding):
+        if number > last + 1:
+            yield number - 1, []
+        yield (last := number), _split([line], separator)[0] or line.split(separator)
 
 
 def _split(lines: Sequence[str], separator: str) -> tuple[list[str], int]:

@@ -19,13 +19,14 @@ class Record(NamedTuple):
     fields: Mapping[str, object]
     text: Callable[[], str]
     fault: str | None = None
+    non_trade: str | None = None
 
 
-def table_of(format: str, records: Callable[[], Iterator[Record]]) -> Table:
+def table_of(format: str, records: Callable[[], Iterator[Record]], header: Sequence[str] = ()) -> Table:
     first = list(islice(records(), CHUNK_RECORDS))
     again = records if len(first) == CHUNK_RECORDS else first.__iter__
     # A field may first appear in the last record, as `action` does on a day's only bust.
-    names: dict[str, object] = {}
+    names: dict[str, object] = dict.fromkeys(header)
     for record in again():
         names.update(record.fields)
         check_width(len(names))
@@ -39,6 +40,7 @@ def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterato
             str(place): [_cell(record.fields.get(name)) for record in chunk] for place, name in enumerate(header)
         }
         columns["fault"] = [record.fault for record in chunk]
+        columns["non_trade"] = [record.non_trade for record in chunk]
         frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
         yield Rows(frame.with_columns(line=pl.Series([record.line for record in chunk])), partial(_texts, chunk))
 

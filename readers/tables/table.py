@@ -15,6 +15,7 @@ HeaderScore = Callable[[Iterable[str]], int]
 @dataclass(frozen=True)
 class Rows:
     # `line`, the columns "0", "1"... as text, and `fault` if some rows could not be split into columns.
+    # If some are known not to be trades, `non_trade` says what they are.
     frame: pl.DataFrame
     text_of: Callable[[Sequence[int]], Sequence[str]]
     # Every cell is known to be plain ASCII with no padding, which spares a look at each column.
@@ -30,6 +31,7 @@ class Table:
     comma_is_likely: bool = False
     # With no records there is no header, and nothing is missing from it.
     is_empty: bool = False
+    header_row: int | None = None
 
     def __post_init__(self) -> None:
         check_width(len(self.header))

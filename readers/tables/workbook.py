@@ -6,14 +6,16 @@ import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import islice
 from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from journal.errors import Refused
 from readers import content
+from readers.tables import sections
 from readers.tables.records import CHUNK_RECORDS
-from readers.tables.table import MAX_TITLE_ROWS, HeaderScore, Rows, Table, frame_of
+from readers.tables.table import MAX_TITLE_ROWS, Rows, Table, frame_of
 from readers.values.numbers import unmistakable
 
 # A sheet is held in memory whole, with every empty cell between its corners.
@@ -25,7 +27,7 @@ ROW_OF_CELL = re.compile(rb"""\sr\s*=\s*["'][A-Za-z]*([0-9]{1,20})""")
 Sheet = list[list[Any]]
 
 
-def open_table(stream: BinaryIO, sheet: str | None, score: HeaderScore) -> Table:
+def open_table(stream: BinaryIO, sheet: str | None, wanted: sections.Wanted) -> Table:
     try:
         _check_size(stream)
         stream.seek(0)
@@ -34,27 +36,33 @@ def open_table(stream: BinaryIO, sheet: str | None, score: HeaderScore) -> Table
         if sheet and sheet not in names:
             raise Refused(f"it has no sheet {sheet!r}, only {', '.join(map(repr, names[:10]))}")
         # One pass in which only the tops are kept, so that one sheet is in memory at a time.
-        tops = {name: _header_row(_cells(book, name, MAX_TITLE_ROWS), score) for name in ([sheet] if sheet else names)}
-        best = [name for name, top in tops.items() if top[0] == max(points for points, _ in tops.values())]
-        if len(best) > 1 and tops[best[0]][0]:
+        scores = {name: _score(_cells(book, name, MAX_TITLE_ROWS), wanted) for name in ([sheet] if sheet else names)}
+        best = [name for name, score in scores.items() if score == max(scores.values())]
+        if len(best) > 1 and scores[best[0]]:
             raise Refused(f"the sheets {', '.join(map(repr, best[:10]))} all fit; choose with the setting `sheet`")
         rows = _cells(book, best[0], None) if best else []
     except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
         raise Refused(f"it is not a workbook that can be read ({str(error)[:100]!r})") from error
     if not rows:
         raise Refused("it is empty")
-    top = tops[best[0]][1]
-    return Table("xlsx", [str(cell) for cell in rows[top]], partial(_rows, rows, top + 1))
+    top = sections.header_among(list(islice(_grid(rows), wanted.header_row or MAX_TITLE_ROWS)), wanted)
+    header = [str(cell) for cell in rows[top]]
+    wordy = (row for row in rows if all(isinstance(cell, str) for cell in row))
+    if any(sections.is_another_header(row, header, wanted) for row in wordy):
+        return sections.open_table("xlsx", partial(_grid, rows), wanted)
+    return Table("xlsx", header, partial(_rows, rows, top + 1), header_row=top + 1)
+
+
+def _grid(rows: Sheet) -> Iterator[tuple[int, list[str]]]:
+    return ((line, list(map(_cell, row))) for line, row in enumerate(rows, 1))
 
 
 def _cells(book: CalamineWorkbook, name: str, count: int | None) -> Sheet:
     return book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, nrows=count)
 
 
-def _header_row(rows: Sheet, score: HeaderScore) -> tuple[int, int]:
-    """The best row's score, and its place."""
-    scores = [(score([str(cell) for cell in row]), sum(cell != "" for cell in row)) for row in rows] or [(0, 0)]
-    return max(scores)[0], scores.index(max(scores))
+def _score(rows: Sheet, wanted: sections.Wanted) -> int:
+    return max((wanted.score(map(str, row)) for row in rows), default=0)
 
 
 def _check_size(stream: BinaryIO) -> None:

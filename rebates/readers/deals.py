@@ -7,11 +7,11 @@ import polars as pl
 from journal.errors import Refused
 from readers import content, headers, tabular
 from readers.files import TableReading
+from readers.layouts import metatrader
 from readers.options import ReadOptions
 from readers.spec import Column, Spec
 from readers.values.numbers import is_negative, is_zero
 from readers.values.text import MAX_TEXT_CHARS
-from rebates.readers import metatrader
 from rebates.readers.parsed import ParsedFile, parse
 
 USUAL = ReadOptions()
@@ -39,6 +39,7 @@ DEALS = Spec(
         (_IS_DEAL & pl.col("lots").is_null(), "lots is empty"),
         (_IS_DEAL & (is_zero(pl.col("lots")) | is_negative(pl.col("lots"))), "lots must be above zero"),
     ),
+    titles="(?i)deal",
 )
 SCHEMA = pl.Schema(
     {
@@ -64,7 +65,7 @@ def read_deals(
     options = msgspec.structs.replace(reading, timezone=timezone or reading.timezone, defaults=defaults)
     with content.naming(name):
         plain = content.unpacked(stream)
-        table = metatrader.open_table(plain, DEALS, options)
+        table = tabular.open_table(plain, DEALS, options)
         trades = metatrader.Trades(table) if metatrader.is_deals_header(table.header) else None
         if trades:
             table, options = trades.table, trades.options(options)
