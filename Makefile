@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo quick test lint bench
 
 demo: .venv/app
 	$(BIN)/tieout demo
+
+quick: .venv/dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
 
 test: .venv/dev
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile

@@ -46,7 +46,7 @@ class Faults:
         self._kill_parts("worker agents", "worker rebates", "scheduler")
 
     def kill_web_server(self) -> None:
-        self._kill_parts("workbench web")
+        self._kill_parts("tieout web")
 
     def flush_redis(self) -> None:
         with redis.Redis(unix_socket_path=Redis(self.home.path).socket_path) as client:

@@ -20,8 +20,8 @@ PATH_OF = {"orders": "orders/?keys=false", "firm": "fills/", "exchange": "fills/
 PATIENCE_SECONDS = 180
 
 _ISSUE_TOKENS = """
-from escalation.access.operations.tokens import issue_token
-from escalation.domain.roles import COMMAND_LINE
+from access.operations.tokens import issue_token
+from access.domain.roles import COMMAND_LINE
 for venue, side in {feeds}:
     print(issue_token(COMMAND_LINE, f"{{venue}}-{{side}}", "feed", side=side, venue=venue)[1])
 """

@@ -15,6 +15,15 @@ from tieout.stack.postgres import Cluster
 
 pytest_plugins = ["tests.cast", "tests.browsing"]
 
+_SLOW_FIXTURES = {"migrated_home", "db", "transactional_db", "chromium"}
+
+
+def pytest_collection_modifyitems(items):
+    """The quick tier is whatever needs no database, other process or browser."""
+    for item in items:
+        if _SLOW_FIXTURES & set(item.fixturenames) or item.get_closest_marker("django_db"):
+            item.add_marker(pytest.mark.slow)
+
 
 @pytest.fixture(scope="session")
 def migrated_home(tmp_path_factory):

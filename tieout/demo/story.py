@@ -36,6 +36,7 @@ class Demo:
     now: datetime
     folder: Path  # For the files that the day is loaded from.
     seed: int
+    fills: int = 30_000
     people: dict[str, Actor] = field(default_factory=dict)
     passwords: dict[str, str] = field(default_factory=dict)
 
@@ -54,7 +55,7 @@ def trade(demo: Demo) -> None:
     opens = demo.now - TRADING - HEAD_START
     scenario = Scenario(
         seed=demo.seed,
-        fills=30_000,
+        fills=demo.fills,
         date=opens.date(),
         opens=opens.time(),
         duration=TRADING,
