@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 
 from agents.domain import scoring
 from benchmarks.harness import add_seed, scratch_home, simulated, timed
-from tieout.simulation.scenario import testing_day
+from tieout.simulation.scenario import day_for_trials
 
 
 def main() -> None:
@@ -12,7 +12,7 @@ def main() -> None:
     parser.add_argument("--fills", type=int, default=1_000_000)
     add_seed(parser)
     options = parser.parse_args()
-    scenario = testing_day(options.seed, options.fills)
+    scenario = day_for_trials(options.seed, options.fills)
     with scratch_home() as home, simulated(scenario) as (folder, truth):
         home.set_up_django()
         from agents.operations import builtin

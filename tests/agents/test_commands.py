@@ -10,7 +10,7 @@ from tests.commands import eventually
 from tests.escalation import stories as review
 from tieout.simulation import trials
 from tieout.simulation.day import Day
-from tieout.simulation.scenario import testing_day
+from tieout.simulation.scenario import day_for_trials
 from tieout.simulation.scoring import score
 
 # It calls every pair that it is offered a match.
@@ -23,7 +23,7 @@ print(json.dumps({"action": "suggest-match", "reason": "Why not?", "fill_ids": [
 
 
 def test_reconcile_finds_the_recoverable_matches_among_decoys_and_closes_none(tieout, tmp_path):
-    day = Day(testing_day(seed=20260603, fills=25_000))
+    day = Day(day_for_trials(seed=20260603, fills=25_000))
     day.write(tmp_path)
     files = [
         word for kind in ("orders", "firm", "exchange", "clock") for word in (f"--{kind}", tmp_path / f"{kind}.csv")

@@ -31,6 +31,6 @@ class Scenario:
         return self.duration // dt.timedelta(microseconds=1)
 
 
-def testing_day(seed: int, fills: int) -> Scenario:
+def day_for_trials(seed: int, fills: int) -> Scenario:
     """Rich in cases: real breaks, recoverable ones, and decoys that only look recoverable."""
     return Scenario(seed=seed, fills=fills, break_rate=0.02, recoverable_rate=0.03, decoy_rate=0.01)

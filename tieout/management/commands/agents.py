@@ -12,7 +12,7 @@ from access.domain.roles import COMMAND_LINE
 from tieout import children, home
 from tieout.management.arguments import positive
 from tieout.management.base import TieoutCommand
-from tieout.simulation.scenario import testing_day
+from tieout.simulation.scenario import day_for_trials
 
 # An agent that is not built in takes time or money for each case.
 FEW_CASES = 50
@@ -72,7 +72,7 @@ class Command(TieoutCommand):
             marks = scoring.mark(trials.on_the_past(agent, most))
         else:
             day, folder = (
-                Day(testing_day(options["seed"], options["fills"])),
+                Day(day_for_trials(options["seed"], options["fills"])),
                 home.folder(settings.TIEOUT_HOME, "day"),
             )
             day.write(folder)
