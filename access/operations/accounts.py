@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import transaction
 
+from access.domain.log_events import AccountChanged, AccountCreated, AccountEvent, AccountReset, AccountState
 from access.domain.names import checked_name
 from access.domain.roles import PEOPLE, Actor, Role, require
 from access.models import Account
@@ -24,7 +25,7 @@ def create_account(actor: Actor, username: str, role: str, email: str = "") -> t
         raise Refused(f"There is already an account named {account.username}.")
     password = _set_new_password(account)
     _set_email(account, email)
-    record(actor, "account.created", account, role=account.role, email=account.email)
+    log.record(actor.name, AccountCreated(account=account.username, role=account.role, email=account.email))
     return account, password
 
 
@@ -43,11 +44,11 @@ def change_account(
     if email is not None:
         _set_email(account, email)
     account.save()
-    was_supervising = before["role"] == Role.SUPERVISOR and before["is_active"]
+    was_supervising = before.role == Role.SUPERVISOR and before.is_active
     if was_supervising and not supervisor_names():
         raise Refused(f"{account.username} is the last supervisor. Make another one first.")
     if _state(account) != before:
-        record(actor, "account.changed", account, before=before, after=_state(account))
+        log.record(actor.name, AccountChanged(account=account.username, before=before, after=_state(account)))
     return account
 
 
@@ -61,18 +62,17 @@ def reset_account(actor: Actor, username: str) -> str:
         raise Forbidden("Change your own password on your account page, which asks for the present one.")
     password = _set_new_password(account)
     Authenticator.objects.filter(user=account).delete()
-    record(actor, "account.reset", account)
+    log.record(actor.name, AccountReset(account=account.username))
     return password
 
 
 @transaction.atomic
-def record(actor: Actor, kind: str, account: Account, **body: object) -> None:
-    subject = f"account:{account.username}"
-    log.append_one(log.Event(kind=kind, actor=actor.name, subject=subject, body={"account": account.username, **body}))
+def record_own_change(account: Account, kind: type[AccountEvent]) -> None:
+    log.record(account.username, kind(account=account.username))
 
 
-def _state(account: Account) -> dict[str, object]:
-    return {"role": account.role, "email": account.email, "is_active": account.is_active}
+def _state(account: Account) -> AccountState:
+    return AccountState(account.role, account.email, account.is_active)
 
 
 def _checked_role(role: str) -> str:

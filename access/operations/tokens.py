@@ -3,6 +3,7 @@ import secrets
 from django.db import transaction
 from django.utils import timezone
 
+from access.domain.log_events import TokenEvent, TokenIssued, TokenRevoked
 from access.domain.names import checked_name
 from access.domain.roles import DEALS_SIDE, MACHINES, Actor, Role, require
 from access.models import Token
@@ -41,7 +42,7 @@ def issue_token(
     elif side or venue or source:
         raise Refused("Only a feed token is tied to a side, a venue or a source.")
     token.save()
-    _record(actor, "token.issued", token)
+    _record(actor, TokenIssued, token)
     return token, secret
 
 
@@ -54,11 +55,10 @@ def revoke_token(actor: Actor, token_id: int) -> Token:
     if token.revoked_at is None:
         token.revoked_at = timezone.now()
         token.save()
-        _record(actor, "token.revoked", token)
+        _record(actor, TokenRevoked, token)
     return token
 
 
-def _record(actor: Actor, kind: str, token: Token) -> None:
+def _record(actor: Actor, kind: type[TokenEvent], token: Token) -> None:
     holder = token.actor
-    body = {"name": token.name, "acts_as": holder.name, "role": holder.role, "feed": holder.feed}
-    log.append_one(log.Event(kind=kind, actor=actor.name, subject=f"token:{token.pk}", body=body))
+    log.record(actor.name, kind(id=token.pk, name=token.name, acts_as=holder.name, role=holder.role, feed=holder.feed))
