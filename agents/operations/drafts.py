@@ -1,12 +1,13 @@
+from access.domain.proposals import Proposal
 from access.domain.roles import Actor, require
 from agents.queries import drafts
+from escalation.domain.change_events import ChangeProposed
 from escalation.domain.decisions import LONGEST_NOTE
 from escalation.operations import changes
-from escalation.queries.changes import Proposal
 from journal.errors import Conflict
 
 
-def propose(actor: Actor, draft_id: str) -> Proposal:
+def propose(actor: Actor, draft_id: str) -> Proposal[ChangeProposed]:
     """Puts a draft up as a change to settings. Its approver sees what it would close and contradict."""
     require(actor, "propose-change")
     rehearsal = drafts.rehearse(draft_id)

@@ -51,7 +51,7 @@ def _drafts(history: past.Past) -> list[Draft]:
     for case, order, file in matches:
         for habit in drafting.of_attachment(file, ids[order.id]) if file.is_stray else drafting.of_match(file):
             seen[habit].append(case.id)
-    pending = {entry.body.get("draft"): entry.seq for entry in changes.proposal_entries(pending=True)}
+    pending = {each.content.draft: each.id for each in changes.proposals(changes.proposal_entries(pending=True))}
     found = [
         Draft(habit, sorted(case_ids), pending.get(habit.id))
         for habit, case_ids in seen.items()

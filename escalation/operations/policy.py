@@ -1,8 +1,8 @@
 from typing import Any
 
-import msgspec
 from django.db import transaction
 
+from escalation.domain.change_events import PolicyChanged
 from escalation.domain.policy import Policy
 from escalation.queries import policy as stored
 from journal import locks, log
@@ -15,5 +15,4 @@ def change(policy: Policy, actor: str, **particulars: Any) -> int:
     version, current = stored.versioned()
     if policy == current:
         return version
-    body = {"policy": msgspec.to_builtins(policy), "previous": version, **particulars}
-    return log.append_one(log.Event(kind=stored.CHANGED, actor=actor, subject="policy", body=body)).seq
+    return log.record(actor, PolicyChanged(policy=policy, previous=version, **particulars)).seq

@@ -125,7 +125,7 @@ def test_two_supervisors_racing_yield_one_outcome(transactional_db, cast):
         thread.start()
     for thread in threads:
         thread.join()
-    assert (len(refusals), Entry.objects.filter(subject=f"change:{proposal.id}").count()) == (1, 1)
+    assert (len(refusals), Entry.objects.filter(kind__startswith="proposal.").count()) == (1, 1)
 
 
 def test_a_lone_supervisor_can_turn_second_approval_off_on_the_record(cast):

@@ -40,10 +40,12 @@ class PreviewSerializer(serializers.Serializer[Any]):
     preview = serializers.DictField(help_text="What the change would have done to the last days.")
 
 
-class ProposalSerializer(PreviewSerializer):
+class ProposalSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
-    document = serializers.CharField()
-    reason = serializers.CharField()
+    document = serializers.CharField(source="content.document")
+    edits = EditSerializer(many=True, source="content.edits")
+    preview = serializers.DictField(source="content.preview")
+    reason = serializers.CharField(source="content.reason")
     status = serializers.CharField(help_text="pending, approved, rejected or withdrawn")
     proposed_by = serializers.CharField()
     proposed_at = serializers.DateTimeField()

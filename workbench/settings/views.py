@@ -128,7 +128,7 @@ def changes(request: PageRequest) -> HttpResponse:
     if request.method == "POST":
         return _propose(request)
     page = page_of(request, queries.proposal_entries())
-    rows = [(proposal, wording.lines(proposal.edits)) for proposal in queries.proposals(page.rows)]
+    rows = [(proposal, wording.lines(proposal.content.edits)) for proposal in queries.proposals(page.rows)]
     return render(request, "settings/changes.html", _frame(page=page, rows=rows))
 
 
@@ -139,7 +139,7 @@ def _propose(request: PageRequest) -> HttpResponse:
     fields = form.cleaned_data
     document = edits.parsed(fields["document"], fields["content"] or {})
     proposal = operations.propose(request.actor, document, fields["reason"], fields["version"])
-    waits = proposal.status == "pending"
+    waits = proposal.is_pending
     messages.success(
         request, "Proposed. It takes effect when a supervisor approves it." if waits else "It is in force."
     )
@@ -149,7 +149,11 @@ def _propose(request: PageRequest) -> HttpResponse:
 @allow("read")
 def change(request: PageRequest, proposal_id: int) -> HttpResponse:
     proposal = queries.proposal(proposal_id)
-    context = {"proposal": proposal, "lines": wording.lines(proposal.edits), "preview": proposal.preview}
+    context = {
+        "proposal": proposal,
+        "lines": wording.lines(proposal.content.edits),
+        "preview": proposal.content.preview,
+    }
     return render(request, "settings/change.html", context)
 
 
