@@ -1,6 +1,5 @@
-"""Feeds tangles to the real command, and reads back what it made of them."""
+"""Deals tangles into loads, and reads back what the engine made of them."""
 
-import csv
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -11,21 +10,6 @@ from tests.recon.model.reference import Reference
 from tests.recon.model.tangles import DAY, Tangle
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-
-
-def reconcile(tieout, folder, rows):
-    """Loads (kind, row) pairs in one run."""
-    folder.mkdir(parents=True)
-    by_kind = defaultdict(list)
-    for kind, row in rows:
-        by_kind[kind].append(row)
-    for kind, of_kind in by_kind.items():
-        with (folder / f"{kind}.csv").open("w", newline="") as file:
-            writer = csv.DictWriter(file, sorted({name for row in of_kind for name in row}))
-            writer.writeheader()
-            writer.writerows(of_kind)
-    result = tieout("reconcile", *(word for kind in by_kind for word in (f"--{kind}", folder / f"{kind}.csv")))
-    assert result.returncode in (0, 1), result.stderr[-1500:]
 
 
 def in_batches(tangles, random, count):
@@ -99,10 +83,10 @@ class Outcome:
         return "\n".join([str(self.tangle), *fills, *exceptions])
 
 
-def outcomes(tieout, tangles):
+def outcomes(engine, tangles):
     by_venue = {each.venue: Outcome(each) for each in tangles}
     for kind in ("fills", "exceptions"):
-        for line in tieout.export(kind):
+        for line in engine.export(kind):
             getattr(by_venue[line["venue"]], kind).append(line)
     return list(by_venue.values())
 

@@ -8,8 +8,11 @@ from random import Random
 
 import pytest
 
+from escalation.operations import settling
+from escalation.queries import verification
 from tests.recon.model import groups
-from tests.recon.model.books import in_batches, outcomes, reconcile
+from tests.recon.model.books import in_batches, outcomes
+from tests.recon.model.engines import InMemory, Stored
 from tests.recon.model.tangles import tangle
 
 TANGLES = int(os.environ.get("MODEL_BOOKS", "400"))
@@ -19,26 +22,21 @@ def tangles(seed, count=TANGLES, **options):
     return [tangle(seed * 10_000 + number, **options) for number in range(count)]
 
 
-def load_at_once(tieout, folder, books):
-    reconcile(tieout, folder, [row for each in books for row in each.rows()])
-    return outcomes(tieout, books)
+def load_at_once(books):
+    engine = InMemory()
+    engine.load(row for each in books for row in each.rows())
+    return outcomes(engine, books)
 
 
-def load_piecemeal(tieout, folder, books, seed):
-    for number, batch in enumerate(in_batches(books, Random(seed), 4)):
-        reconcile(tieout, folder / str(number), batch)
-    return outcomes(tieout, books)
-
-
-@pytest.fixture(scope="module")
-def at_once(seed, make_tieout, tmp_path_factory):
-    return load_at_once(make_tieout(), tmp_path_factory.mktemp("once") / "files", tangles(seed))
+def load_piecemeal(engine, books, seed):
+    for batch in in_batches(books, Random(seed), 4):
+        engine.load(batch)
+    return outcomes(engine, books)
 
 
 @pytest.fixture(scope="module")
-def piecemeal(seed, make_tieout, tmp_path_factory):
-    tieout = make_tieout()
-    return tieout, load_piecemeal(tieout, tmp_path_factory.mktemp("piecemeal"), tangles(seed), seed)
+def at_once(seed):
+    return load_at_once(tangles(seed))
 
 
 def holds_for_all(results, faults_of):
@@ -158,17 +156,16 @@ def differences_from(others):
     return faults
 
 
-def test_arrival_order_and_batching_change_nothing_but_over_fills(at_once, piecemeal):
-    holds_for_all(piecemeal[1], differences_from(at_once))
+def test_arrival_order_and_batching_change_nothing_but_over_fills(seed, at_once):
+    holds_for_all(load_piecemeal(InMemory(), tangles(seed), seed), differences_from(at_once))
 
 
-def test_arrival_changes_nothing_with_two_sources_either(seed, make_tieout, tmp_path):
+def test_arrival_changes_nothing_with_two_sources_either(seed):
     books = tangles(seed, TANGLES // 2, sources=("drop-copy", "statement"))
-    together = load_at_once(make_tieout(), tmp_path / "once", books)
-    holds_for_all(load_piecemeal(make_tieout(), tmp_path, books, seed), differences_from(together))
+    holds_for_all(load_piecemeal(InMemory(), books, seed), differences_from(load_at_once(books)))
 
 
-def test_two_sources_show_the_breaks_that_each_would_show_alone(seed, make_tieout, tmp_path):
+def test_two_sources_show_the_breaks_that_each_would_show_alone(seed):
     def alone(book, source):
         fills = [row for row in book.fills if row["source"] in ("", source)]
         return dataclasses.replace(book, venue=f"{book.venue}-{source}", fills=fills)
@@ -181,7 +178,7 @@ def test_two_sources_show_the_breaks_that_each_would_show_alone(seed, make_tieou
     # A source with no new fill for the day has not reported.
     books = [book for book in books if {row["source"] for row in book.fills if "action" not in row} >= set(sources)]
     singles = [alone(book, source) for book in books for source in sources]
-    results = {each.tangle.venue: each for each in load_at_once(make_tieout(), tmp_path / "files", books + singles)}
+    results = {each.tangle.venue: each for each in load_at_once(books + singles)}
 
     def faults(outcome):
         expected = set().union(*(loose(results[f"{outcome.tangle.venue}-{source}"]) for source in sources))
@@ -191,9 +188,21 @@ def test_two_sources_show_the_breaks_that_each_would_show_alone(seed, make_tieou
     holds_for_all([results[book.venue] for book in books], faults)
 
 
-def test_a_rebuild_is_identical_and_raises_nothing_anew(piecemeal):
-    tieout, _ = piecemeal
-    before = [tieout.export(kind) for kind in ("fills", "exceptions")]
-    assert tieout("rebuild").returncode == 0
-    assert [tieout.export(kind) for kind in ("fills", "exceptions")] == before
-    assert tieout("verify").returncode == 0
+@pytest.fixture
+def stored_piecemeal(seed, db):
+    """Books with one source and with two, and what storage made of them."""
+    books = tangles(seed, TANGLES // 16) + tangles(seed + 1, TANGLES // 40, sources=("drop-copy", "statement"))
+    return books, load_piecemeal(Stored(), books, seed)
+
+
+def test_folding_only_what_each_load_touches_equals_folding_everything(stored_piecemeal):
+    books, stored = stored_piecemeal
+    holds_for_all(stored, differences_from(load_at_once(books)))
+
+
+def test_a_rebuild_is_identical_and_raises_nothing_anew(stored_piecemeal):
+    before = [Stored().export(table) for table in ("fills", "exceptions")]
+    settling.rebuild()
+    settling.settle()
+    assert [Stored().export(table) for table in ("fills", "exceptions")] == before
+    assert [*verification.case_faults(), *verification.book_faults()] == []

@@ -1,9 +1,11 @@
-"""No missed breaks and no false exceptions, through the real command."""
+"""No missed breaks and no false exceptions."""
 
 import datetime as dt
 from random import Random
 
-from tests.recon.model.books import reconcile
+import pytest
+
+from tests.recon.model.engines import InMemory, Stored
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
 from tieout.simulation.scoring import score
@@ -27,26 +29,31 @@ def assert_exactly_the_planted_breaks(truth, exceptions):
     assert result.misdescribed == []
 
 
-def test_a_day_shows_every_planted_break_and_nothing_else(seed, tieout, tmp_path):
+def test_a_day_shows_every_planted_break_and_nothing_else(seed):
+    engine = InMemory()
     day = eventful(seed, fills=20_000)
-    reconcile(tieout, tmp_path / "day", rows_of(day))
-    assert_exactly_the_planted_breaks(day.truth, tieout.export("exceptions"))
+    engine.load(rows_of(day))
+    assert_exactly_the_planted_breaks(day.truth, engine.export("exceptions"))
 
 
-def test_ids_that_start_again_each_day_do_not_mix_the_days(seed, tieout, tmp_path):
+@pytest.mark.django_db
+def test_ids_that_start_again_each_day_do_not_mix_the_days(seed):
+    engine = Stored()
     days = [eventful(seed, fills=4_000, date=MONDAY + dt.timedelta(days=n), restart_ids=True) for n in (1, 0, 2)]
     for day in days:
-        reconcile(tieout, tmp_path / str(day.scenario.date), rows_of(day))
-    assert_exactly_the_planted_breaks([case for day in days for case in day.truth], tieout.export("exceptions"))
+        engine.load(rows_of(day))
+    assert_exactly_the_planted_breaks([case for day in days for case in day.truth], engine.export("exceptions"))
 
 
-def test_a_day_whose_fills_come_in_any_order_ends_the_same(seed, tieout, tmp_path):
+@pytest.mark.django_db
+def test_a_day_whose_fills_come_in_any_order_ends_the_same(seed):
+    engine = Stored()
     day = eventful(seed, fills=4_000)
     rows = rows_of(day)
     # Over-fills do depend on arrival, so the orders come first.
-    reconcile(tieout, tmp_path / "orders", [row for row in rows if row[0] in ("orders", "clock")])
+    engine.load([row for row in rows if row[0] in ("orders", "clock")])
     fills = [row for row in rows if row[0] in ("firm", "exchange")]
     Random(seed).shuffle(fills)
     for part in range(3):
-        reconcile(tieout, tmp_path / str(part), fills[part::3])
-    assert_exactly_the_planted_breaks(day.truth, tieout.export("exceptions"))
+        engine.load(fills[part::3])
+    assert_exactly_the_planted_breaks(day.truth, engine.export("exceptions"))
