@@ -15,7 +15,7 @@ from tieout.stack.postgres import Cluster
 
 pytest_plugins = ["tests.cast", "tests.browsing"]
 
-_SLOW_FIXTURES = {"migrated_home", "db", "transactional_db", "chromium"}
+_SLOW_FIXTURES = {"migrated_home", "db", "transactional_db", "_books_of_its_own", "chromium"}
 
 
 def pytest_collection_modifyitems(items):

@@ -3,12 +3,15 @@
 import re
 import signal
 
+import pytest
 import requests
 
 from access.domain.roles import PEOPLE
 from tests.commands import Tieout
 from tieout.stack import keeper
 from tieout.stack.postgres import Cluster
+
+pytestmark = pytest.mark.slow
 
 
 def read_until(process, words):

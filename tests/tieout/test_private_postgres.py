@@ -4,10 +4,13 @@ import stat
 import subprocess
 
 import psycopg
+import pytest
 
 from tests.commands import Tieout, eventually
 from tieout.stack import keeper
 from tieout.stack.postgres import Cluster
+
+pytestmark = pytest.mark.slow
 
 ADD_A_ROW = "from django.contrib.auth.models import Group; Group.objects.create(name='kept'); print(flush=True)"
 COUNT_ROWS = "from django.contrib.auth.models import Group; print(Group.objects.filter(name='kept').count())"

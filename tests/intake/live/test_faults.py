@@ -3,6 +3,7 @@
 import json
 import signal
 
+import pytest
 import requests
 
 from benchmarks import faults
@@ -11,6 +12,8 @@ from tests.books import as_csv, fill, order
 from tests.commands import eventually
 from tieout.stack import keeper
 from tieout.stack.postgres import Cluster
+
+pytestmark = pytest.mark.slow
 
 
 def test_the_books_equal_an_undisturbed_runs_after_every_kind_of_fault():
