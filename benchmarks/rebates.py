@@ -22,7 +22,7 @@ from tieout.management.arguments import positive
 from tieout.simulation.deals import Stream
 
 WORKERS = 2
-SETTLE_EVERY_BATCHES = 10
+CHECK_EVERY_BATCHES = 10
 BASELINE_TABLES = """
 CREATE TABLE volume (statement bigint PRIMARY KEY, lots numeric NOT NULL);
 CREATE TABLE accrual (deal_id text PRIMARY KEY, statement bigint, lots numeric, rate numeric, amount numeric)
@@ -61,8 +61,8 @@ def take_batch(work: tuple[int, bytes, bool]) -> None:
 
     from access.domain.roles import SYSTEM
     from journal import locks
-    from rebates.operations import accrual, deals, settlement
-    from rebates.readers.deals import read_deals
+    from rebates.domain.files.deals import read_deals
+    from rebates.operations import accrual, checking, deals
 
     number, body, serialised = work
     file = read_deals(io.BytesIO(body), "batch")
@@ -71,14 +71,14 @@ def take_batch(work: tuple[int, bytes, bool]) -> None:
             if serialised:
                 locks.hold(*file.rows["partner"].unique())
             accrual.accrue(run)
-    if number % SETTLE_EVERY_BATCHES == 0:
-        settlement.settle(wait=False)
+    if number % CHECK_EVERY_BATCHES == 0:
+        checking.check(wait=False)
 
 
 def finish(_: object = None) -> None:
-    from rebates.operations import settlement
+    from rebates.operations import checking
 
-    settlement.catch_up()
+    checking.catch_up()
 
 
 def as_stream(folder: Path, options: Namespace, *, serialised: bool) -> str:

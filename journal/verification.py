@@ -19,6 +19,8 @@ from journal.models import Batch, Block, Entry, Part, Row
 # A live source leaves very many small batches, so they are read in groups.
 _BATCHES_AT_ONCE = 2000
 _ROWS_AT_ONCE = 200_000
+# Rows that a migration has moved: the table that their digests name, and the one that holds them now.
+_MOVED = {"rebates_unreadrow": "recon_quarantinedrow"}
 
 
 def log_faults() -> Iterator[str]:
@@ -45,7 +47,7 @@ def batch_faults() -> Iterator[str]:
         yield from _description_faults(some, owners)
         yield from _original_faults(some)
         for (entry, part), csv in zip(owners, stored_bytes([part for _, part in owners]), strict=True):
-            vouched_for[part.table] += part.count
+            vouched_for[_MOVED.get(part.table, part.table)] += part.count
             if hashlib.sha256(csv).hexdigest() != part.sha256:
                 ids = f"{part.first_id} to {part.first_id + part.count - 1}"
                 yield f"{_label(entry)} has rows in {part.table} (ids {ids}) that do not match their digest."
@@ -87,7 +89,7 @@ def _bytes_of_group(parts: list[PartDigest]) -> Iterator[memoryview]:
 
 
 def _rows(parts: list[PartDigest]) -> pl.DataFrame:
-    model, columns = _row_models()[parts[0].table], parts[0].columns
+    model, columns = _row_models()[_MOVED.get(parts[0].table, parts[0].table)], parts[0].columns
     schema = bulk.schema_of(model)
     # OFFSET keeps the planner to one index scan for each part.
     rows = bulk.read(

@@ -38,13 +38,8 @@ class Deal(Row):
         indexes = (models.Index(fields=["deal_id"], name="deal_deal_id"),)
 
 
-class UnreadRow(Row):
-    reason = models.TextField()
-    text = models.TextField()
-
-
 class Posting(Row):
-    """One line of the ledger. A deal's `amount`s add up to what it earns, and its latest revision gives its rate."""
+    """A deal's `amount`s add up to what it earns, and its latest revision gives its rate."""
 
     class Kind(models.TextChoices):
         ACCRUAL = "accrual"
@@ -96,11 +91,14 @@ class Decision(Row):
         abstract = True
 
 
-class Ruling(Decision):
+class HoldDecision(Decision):
     """A person's answer to a held row: it replaces the deal with its id, or it earns nothing."""
 
     held_row = models.BigIntegerField(db_index=True)
     accepted = models.BooleanField()
+
+    class Meta:
+        db_table = "rebates_ruling"
 
 
 class Closing(Row):
@@ -132,7 +130,7 @@ class Adjustment(Decision):
     paid_by_statement = models.BigIntegerField(null=True, db_index=True)
 
 
-class Pending(models.Model):
+class PendingRun(models.Model):
     """Deals that wait for a worker. It has the id of the first of them, which is all that a message carries."""
 
     id = models.BigIntegerField(primary_key=True)
@@ -142,7 +140,7 @@ class Pending(models.Model):
     last_us = models.BigIntegerField()
 
 
-class Withdrawal(models.Model):
+class PendingReversal(models.Model):
     """A deal that was cancelled or replaced, until its accrual has been reversed."""
 
     id = models.BigIntegerField(primary_key=True)
@@ -150,7 +148,7 @@ class Withdrawal(models.Model):
 
 
 class Hold(models.Model):
-    """A deal or an unread row that earns nothing until the terms are mended or a person decides."""
+    """A deal that earns nothing until the terms are mended or a person decides."""
 
     id = models.BigIntegerField(primary_key=True)
     cause = models.TextField()
@@ -158,7 +156,7 @@ class Hold(models.Model):
 
 
 class Tally(models.Model):
-    """Workers only ever add rows, so none waits for another. Settling folds the fresh ones into the rest."""
+    """Workers only ever add rows, so none waits for another. The check folds the fresh ones into the rest."""
 
     statement = models.BigIntegerField(db_index=True)
     partner = models.TextField()
@@ -178,7 +176,7 @@ class Tally(models.Model):
 
 
 class Statement(models.Model):
-    """What one partner has earned under one programme in one period, as last settled."""
+    """What one partner has earned under one programme in one period, as last checked."""
 
     id = models.BigIntegerField(primary_key=True)
     partner = models.TextField()

@@ -3,7 +3,7 @@ from collections.abc import Iterable
 from celery import shared_task
 
 from journal.nudges import nudge
-from rebates.operations import accrual, settlement
+from rebates.operations import accrual, checking
 
 RUNS_PER_SWEEP = 200
 
@@ -14,8 +14,8 @@ def accrue(run_id: int) -> None:
 
 
 @shared_task
-def settle() -> None:
-    settlement.settle(wait=False)
+def check() -> None:
+    checking.check(wait=False)
 
 
 @shared_task

@@ -27,7 +27,7 @@ SCHEDULE: dict[str, float] = {
     "intake.tasks.live.check_exceptions_and_feeds": 2,
     "intake.tasks.live.refresh_statistics": 3,
     "intake.tasks.live.check_the_rest": 30,
-    "rebates.tasks.settle": 1,
+    "rebates.tasks.check": 1,
     "rebates.tasks.sweep": 2,
 }
 

@@ -54,6 +54,7 @@ TEMPLATES = [
             ],
             "builtins": [
                 "workbench.kit.formats",
+                "workbench.files.tags",
                 "workbench.rebates.formats",
                 "workbench.kit.tags",
                 "workbench.review.tags",

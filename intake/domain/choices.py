@@ -10,24 +10,11 @@ from journal.errors import Refused
 from readers.options import ReadOptions
 from recon.domain.settings import EXCHANGE, Settings, SourceSettings, SourceSide
 
-KINDS = {
-    "orders": "The firm's orders",
-    "firm": "The firm's fills",
-    "exchange": "The venue's fills",
-    "clock": "Clock samples",
-}
-_NAMED = {
-    "clock": "clock|tracking|chrony|peerstats",
-    "orders": "orders",
-    "firm": "firm|blotter|oms|ems|internal",
-    "exchange": "exchange|venue|broker|statement|dropcopy",
-}
 
-
-def kind_by_name(name: str) -> str:
+def kind_by_name(name: str, patterns: Mapping[str, str]) -> str:
     """Empty unless the name points one way, since a file on the wrong side ties out with itself."""
     words = re.findall("[a-z]+", name.lower())
-    kinds = {kind for kind, marks in _NAMED.items() if any(re.fullmatch(marks, word) for word in words)}
+    kinds = {kind for kind, pattern in patterns.items() if any(re.fullmatch(pattern, word) for word in words)}
     kinds -= {"firm"} if "orders" in kinds else set()
     return kinds.pop() if len(kinds) == 1 else ""
 

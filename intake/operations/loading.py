@@ -1,19 +1,19 @@
 """Loads a queued upload. Each step is one transaction, so a worker that dies leaves it for the next."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 
 from django.db import OperationalError, connections, transaction
 
-import readers.files
-from escalation.operations import settling
+from access.domain.roles import Actor, Role
+from intake.kinds import KINDS
+from intake.kinds.contract import Destination, Incoming, Manner
 from intake.models import Piece, Upload, UploadedFile
 from intake.queries import uploads
 from journal import locks
 from journal.errors import Refused
-from recon.operations import ingest
 
 logger = logging.getLogger(__name__)
 # Fewer rows are stored before anyone could see a figure.
@@ -39,7 +39,8 @@ def carry_out(upload_id: int) -> None:
             refusal = _refusal_of_storing(upload)
             this.update(state=Upload.State.DRAFT if refusal else Upload.State.MATCHING, refusal=refusal)
     if this.filter(state=Upload.State.MATCHING).exists():
-        settling.settle()
+        for destination in _by_destination(UploadedFile.objects.filter(upload_id=upload_id)):
+            destination.catch_up()
         this.update(state=Upload.State.DONE)
 
 
@@ -59,20 +60,34 @@ def _refusal_of_storing(upload: Upload) -> str:
 
 @transaction.atomic
 def _store(upload: Upload) -> None:
-    files = list(upload.files.all())
-    with ExitStack() as opened, _showing_progress(upload.id) as on_rows:
-        inputs = []
-        for file in files:
-            kind, options = uploads.kind_of(file), uploads.options_of(file)
-            reading = readers.files.read(opened.enter_context(uploads.opened(file)), file.name, kind, options)
-            inputs.append(ingest.Input(file.name, kind, reading, options, file.source or None))
+    actor, files = Actor(upload.loaded_by, Role(upload.loaded_as_role)), list(upload.files.all())
+    destinations = _by_destination(files)
+    locks.hold(*(name for destination in destinations for name in destination.locks))
+    with ExitStack() as stack, _showing_progress(upload.id) as on_rows:
+        incoming = {
+            file: Incoming(
+                file.name,
+                file.kind,
+                stack.enter_context(uploads.opened(file)),
+                uploads.options_of(file),
+                file.source or None,
+            )
+            for file in files
+        }
         Piece.objects.filter(file__upload=upload).delete()
-        load = ingest.store(
-            inputs, upload.loaded_by, complete=upload.complete, infer_orders=upload.infer_orders, on_rows=on_rows
-        )
-    for file, receipt in zip(files, load.receipts, strict=True):
-        file.batch, file.already_stored = receipt.batch, receipt.already_stored
+        manner = Manner(complete=upload.complete, infer_orders=upload.infer_orders, on_rows=on_rows)
+        for destination, own in destinations.items():
+            for file, receipt in zip(own, destination.store(actor, [incoming[f] for f in own], manner), strict=True):
+                file.batch, file.already_stored = receipt.batch, receipt.already_stored
     UploadedFile.objects.bulk_update(files, ["batch", "already_stored"])
+
+
+def _by_destination(files: Iterable[UploadedFile]) -> dict[Destination, list[UploadedFile]]:
+    """In the order of the table of kinds."""
+    found: dict[Destination, list[UploadedFile]] = {kind.destination: [] for kind in KINDS.values()}
+    for file in files:
+        found[KINDS[file.kind].destination].append(file)
+    return {destination: own for destination, own in found.items() if own}
 
 
 @contextmanager

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Min
 
 from access.domain.roles import SYSTEM
 from escalation.operations import holding, settling
+from intake.domain.log_events import FeedRecovered, FeedSilent
 from intake.operations.alerts import raise_alert
 from intake.queries import feeds
 from journal import log
@@ -50,7 +52,7 @@ def _review(feed: Feed, now: datetime, settings: Settings) -> None:
         holding.release(list(held), now)
         outage.owed, outage.ended_at = owed, now
         outage.save()
-        _log(outage, "feed.recovered", {"unexplained": owed})
+        log.record(SYSTEM.name, FeedRecovered(**_about(outage), unexplained=owed))
 
 
 def _is_silent(feed: Feed, now: datetime, settings: Settings) -> bool:
@@ -66,11 +68,8 @@ def _open(feed: Feed, owed: int, now: datetime) -> None:
     outage = Outage.objects.create(feed=feed, began_at=feed.heard_at, owed=owed, changed_at=now)
     text = f"The {feed.label} feed has been silent since {feed.heard_at:%Y-%m-%d %H:%M:%S} UTC."
     raise_alert(f"outage:{outage.id}", "silent-feed", text, PAGE, now)
-    _log(outage, "feed.silent", {"since": iso(feed.heard_at)})
+    log.record(SYSTEM.name, FeedSilent(**_about(outage), since=iso(feed.heard_at)))
 
 
-def _log(outage: Outage, kind: str, body: dict[str, object]) -> None:
-    feed = outage.feed
-    body |= {"venue": feed.venue, "side": feed.side, "source": feed.source}
-    tags = [f"venue:{feed.venue}"]
-    log.append_one(log.Event(kind=kind, actor=SYSTEM.name, subject=f"outage:{outage.id}", tags=tags, body=body))
+def _about(outage: Outage) -> dict[str, Any]:
+    return {"outage": outage.id, "venue": outage.feed.venue, "side": outage.feed.side, "source": outage.feed.source}

@@ -11,13 +11,13 @@ from django.db import transaction
 from access.domain.roles import Actor, require
 from escalation.operations import changes
 from intake.domain import choices
+from intake.kinds import KINDS
 from intake.models import Piece, Upload, UploadedFile
 from intake.operations import loading
 from intake.queries import uploads
 from journal import locks
 from journal.errors import Conflict, Refused, TooLarge
 from readers import content, files
-from recon.operations import ingest
 from recon.queries import settings as stored_settings
 
 MAX_FILES = 20
@@ -25,6 +25,7 @@ MAX_BYTES = 512 * content.MIB
 # Up to here a load takes moments, and is not worth a worker's round trip.
 AT_ONCE_BYTES = 2 * content.MIB
 KEPT_FOR = timedelta(days=7)
+_WORDS_IN_NAMES = {kind.name: kind.words_in_name for kind in KINDS.values()}
 
 
 @transaction.atomic
@@ -45,7 +46,7 @@ def receive(actor: Actor, streams: Sequence[tuple[str, BinaryIO]]) -> Upload:
         shown = uploads.preview_of(file)
         by_content = "exchange" if shown.is_known_layout else ""
         suggested = choices.source_by_header(shown.header, stored_settings.in_force())
-        file.kind, file.source = suggested or (choices.kind_by_name(name) or by_content, "")
+        file.kind, file.source = suggested or (choices.kind_by_name(name, _WORDS_IN_NAMES) or by_content, "")
         file.save()
     return upload
 
@@ -69,9 +70,12 @@ def load(actor: Actor, upload_id: int, *, complete: bool, infer_orders: bool, re
         upload = _draft(upload_id)
         if undecided := [file.name for file in upload.files.all() if not file.kind]:
             raise Refused(f"Say what {undecided[0]} holds.")
+        for file in upload.files.all():
+            require(actor, KINDS[file.kind].permission)
         if complete and not infer_orders and uploads.lacks_orders(upload):
             raise Refused("No orders are known, so no fill could match. Add the order file, or say that you have none.")
         upload.state, upload.refusal, upload.loaded_by = Upload.State.QUEUED, "", actor.name
+        upload.loaded_as_role = actor.role
         upload.complete, upload.infer_orders, upload.rows_stored = complete, infer_orders, 0
         upload.save()
         if remember:
@@ -103,9 +107,9 @@ def _remember(actor: Actor, upload: Upload) -> None:
     version, current = stored_settings.versioned()
     settings = current
     for file in upload.files.all():
-        if file.source and file.reading and file.kind != "clock":
+        if (side := KINDS[file.kind].side) and file.source and file.reading and file.kind != "clock":
             if refusal := uploads.preview_of(file).refusal:
                 raise Refused(f"{file.name}: {refusal}")
-            settings = choices.remembering(settings, ingest.SIDE_OF[file.kind], file.source, file.reading)
+            settings = choices.remembering(settings, side, file.source, file.reading)
     if settings != current:
         changes.propose(actor, settings, f"Saved from upload {upload.id}.", version)

@@ -40,7 +40,7 @@ def withdraw(actor: Actor, batch_id: int, reason: str) -> Batch:
         for each in going:
             batch_status.withdraw(each, actor.name, reason)
         mended = [body["row"] for body in corrections if body["correction"] == batch.id]
-        outcomes.record(actor, "quarantined", list(quarantine.rows().filter(id__in=mended)), {"reason": reason})
+        outcomes.put_back(actor, quarantine.rows().filter(id__in=mended), reason)
     settling.settle()
     return loaded.file(batch_id)
 

@@ -28,7 +28,8 @@ class Standing:
 
 def files() -> QuerySet[Batch]:
     return (
-        Batch.objects.filter(details__live=False)
+        Batch.objects.filter(details__has_key="kind")
+        .exclude(details__contains={"live": True})
         .annotate(
             withdrawn=Exists(BatchStatus.objects.filter(batch=OuterRef("id"), kind=BatchStatus.Kind.WITHDRAWN)),
             loaded_by=Subquery(Entry.objects.filter(seq=OuterRef("seq")).values("actor")),

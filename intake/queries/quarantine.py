@@ -1,13 +1,14 @@
 """What became of a quarantined row is on the log alone."""
 
-import json
 from collections.abc import Iterable
 
-from django.db.models import OuterRef, QuerySet, Subquery, TextField, Value
+from django.db.models import Case, Exists, OuterRef, QuerySet, Subquery, TextField, Value, When
 from django.db.models.functions import Cast, Coalesce, Concat, Substr
 
+from intake.domain.log_events import RowCorrected
 from journal.errors import Missing
 from journal.models import Batch, Entry
+from rebates.models import HoldDecision
 from recon.models import BatchStatus, QuarantinedRow
 
 KIND_PREFIX = "row."
@@ -22,12 +23,17 @@ def rows() -> QuerySet[QuarantinedRow]:
     """Each with its `state` and `file` name. The rows of a withdrawn file went with it."""
     subject = Concat(Value("row:"), Cast(OuterRef("id"), TextField()), output_field=TextField())
     latest = Entry.objects.filter(subject=subject).order_by("-seq").values(state=Substr("kind", len(KIND_PREFIX) + 1))
+    # The first release dismissed unreadable deals and partners as held rows.
+    at_first = Case(
+        When(Exists(HoldDecision.objects.filter(held_row=OuterRef("id"))), then=Value("dismissed")),
+        default=Value("quarantined"),
+    )
     return (
         QuarantinedRow.objects.exclude(
             batch_id__in=BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id")
         )
         .annotate(
-            state=Coalesce(Subquery(latest[:1]), Value(STATES[0]), output_field=TextField()),
+            state=Coalesce(Subquery(latest[:1]), at_first, output_field=TextField()),
             file=Subquery(Batch.objects.filter(id=OuterRef("batch_id")).values("name")),
         )
         .order_by("id")
@@ -43,9 +49,15 @@ def still_quarantined() -> QuerySet[QuarantinedRow]:
     return in_state("quarantined")
 
 
+def of_rebates() -> QuerySet[QuarantinedRow]:
+    """The deals and partners that are still quarantined. They have no bearing on whether fills tie out."""
+    stored = Batch.objects.filter(id=OuterRef("batch_id"), details__kind__in=("deals", "partners"))
+    return still_quarantined().filter(Exists(stored))
+
+
 def remains_in(batches: Iterable[Batch]) -> bool:
     """Whether any row of these files has been neither corrected nor dismissed."""
-    batch_ids = [batch.id for batch in batches if batch.details["quarantined"]]
+    batch_ids = [batch.id for batch in batches if batch.details.get("quarantined")]
     return still_quarantined().filter(batch_id__in=batch_ids).exists()
 
 
@@ -60,11 +72,7 @@ def history(row_id: int) -> list[Entry]:
 
 
 def corrections() -> QuerySet[Entry]:
-    return Entry.objects.filter(kind=f"{KIND_PREFIX}corrected")
-
-
-def fields_of(row: QuarantinedRow) -> dict[str, str]:
-    return {name: value or "" for name, value in json.loads(row.fields or "{}").items()}
+    return Entry.objects.filter(kind=RowCorrected.KIND)
 
 
 def batch_of(row: QuarantinedRow) -> Batch:

@@ -7,11 +7,13 @@ import zstandard
 from django.db.models import QuerySet
 
 from intake.domain import choices
+from intake.kinds import KINDS
+from intake.kinds.contract import FileKind
 from intake.models import Upload, UploadedFile
 from journal.errors import Missing
 from readers.contract import Kind
 from readers.options import ReadOptions
-from readers.preview import Preview, preview
+from readers.preview import Preview
 from recon.models import OrderEvent
 from recon.operations import ingest
 
@@ -32,14 +34,17 @@ def unfinished() -> QuerySet[Upload]:
     return Upload.objects.exclude(state=Upload.State.DONE).prefetch_related("files").order_by("-id")
 
 
-def kind_of(file: UploadedFile) -> Kind:
+def kind_of(file: UploadedFile) -> FileKind:
     """A file whose side nobody has chosen yet is shown as fills."""
-    return cast(Kind, file.kind or "exchange")
+    return KINDS[file.kind or "exchange"]
 
 
 def options_of(file: UploadedFile) -> ReadOptions:
-    venue = choices.overlaid(ReadOptions(), file.reading).venue
-    return choices.overlaid(ingest.read_options(kind_of(file), venue, file.source or None, None), file.reading)
+    kind, chosen = kind_of(file), choices.overlaid(ReadOptions(), file.reading)
+    if not kind.side:
+        return chosen
+    saved = ingest.read_options(cast(Kind, kind.name), chosen.venue, file.source or None, None)
+    return choices.overlaid(saved, file.reading)
 
 
 @contextmanager
@@ -52,7 +57,7 @@ def opened(file: UploadedFile) -> Iterator[BinaryIO]:
 
 def preview_of(file: UploadedFile) -> Preview:
     with opened(file) as stream:
-        return preview(stream, file.name, kind_of(file), options_of(file))
+        return kind_of(file).preview(stream, file.name, options_of(file))
 
 
 def lacks_orders(upload: Upload) -> bool:

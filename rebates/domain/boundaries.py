@@ -23,7 +23,7 @@ from rebates.domain.terms import Version
 WINDOW_US = 600 * SECOND_US
 
 
-class Standing(NamedTuple):
+class PostedDeal(NamedTuple):
     """A deal as its latest posting leaves it. These sort into true order."""
 
     valid_us: int
@@ -35,7 +35,7 @@ class Standing(NamedTuple):
 
 
 class Correction(NamedTuple):
-    deal: Standing
+    deal: PostedDeal
     tier: int
     amount: Decimal
 
@@ -43,7 +43,7 @@ class Correction(NamedTuple):
 class Check(NamedTuple):
     version: Version
     tier: int
-    crossing: Standing | None  # The deal that reached the tier, if any has.
+    crossing: PostedDeal | None  # The deal that reached the tier, if any has.
     from_us: int
     to_us: int
     deals_read: int
@@ -51,15 +51,15 @@ class Check(NamedTuple):
 
 
 # The deals that stand under one version of a statement, from one time to another, both included.
-Read = Callable[[int, int, int], list[Standing]]
+Read = Callable[[int, int, int], list[PostedDeal]]
 
 
 @exactly
-def settle(
-    settled: Sequence[Tally], fresh: Sequence[Tally], versions: Mapping[int, Version], read: Read
+def check(
+    checked: Sequence[Tally], fresh: Sequence[Tally], versions: Mapping[int, Version], read: Read
 ) -> tuple[list[Check], list[Tally]]:
     """The checks that a statement's fresh tallies call for, and its tallies once their corrections are made."""
-    review = _Review(merged([*settled, *fresh]), list(fresh), versions, read)
+    review = _Review(merged([*checked, *fresh]), list(fresh), versions, read)
     checks = [
         review.check(boundary)
         for version in sorted({versions[t.version_id] for t in review.tallies}, key=lambda v: v.effective_us)
@@ -85,7 +85,7 @@ class _Review:
     versions: Mapping[int, Version]
     read: Read
     # `read` does not yet see the corrections made at earlier boundaries.
-    corrected: dict[int, Standing] = field(default_factory=dict)
+    corrected: dict[int, PostedDeal] = field(default_factory=dict)
 
     def sides(self, tallies: list[Tally], at: _Boundary) -> tuple[list[Tally], list[Tally], list[Tally]]:
         """The tallies under earlier rates, below the boundary, and above it."""
@@ -128,7 +128,7 @@ class _Review:
         self.tallies = [*earlier, *below, *above, *later]
         return Check(at.version, at.tier, crossing, from_us, to_us, len(deals), corrections)
 
-    def span_of_crossing(self, at: _Boundary) -> tuple[list[Standing], Decimal, int, int]:
+    def span_of_crossing(self, at: _Boundary) -> tuple[list[PostedDeal], Decimal, int, int]:
         """The deals of a span that holds the true crossing, the volume before them, and the span's ends."""
         earlier, below, above = self.sides(self.tallies, at)
         opening, paid_below = lots_of(earlier), lots_of([*earlier, *below])
@@ -150,9 +150,9 @@ class _Review:
                 return sorted(deals), start, from_us, to_us
             deals += more
             reach_us *= 2
-        raise Refused("The rebate tallies disagree with the ledger: run tieout rebuild.")
+        raise Refused("The rebate tallies disagree with the postings: run tieout rebuild.")
 
-    def between(self, at: _Boundary, from_us: int, to_us: int) -> list[Standing]:
+    def between(self, at: _Boundary, from_us: int, to_us: int) -> list[PostedDeal]:
         return [self.corrected.get(deal.deal_row, deal) for deal in self.read(at.version.id, from_us, to_us)]
 
     def apply(self, version: Version, corrections: list[Correction]) -> None:

@@ -19,7 +19,6 @@ class Cause(StrEnum):
     UNKNOWN_PROGRAMME = "unknown-programme"
     MASTER_LOOP = "master-loop"
     CONFLICT = "conflicting-duplicate"
-    UNREADABLE = "unreadable"
 
 
 @dataclass(frozen=True)

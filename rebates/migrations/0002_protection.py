@@ -17,7 +17,6 @@ class Migration(migrations.Migration):
             "rebates_posting",
             "rebates_programmeversion",
             "rebates_ruling",
-            "rebates_unreadrow",
         ),
         # A run's ids are read once and deleted, so compressing them would be wasted work.
         migrations.RunSQL("ALTER TABLE rebates_pending ALTER deal_rows SET STORAGE EXTERNAL"),

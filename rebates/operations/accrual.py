@@ -9,9 +9,9 @@ from access.domain.roles import SYSTEM
 from journal import batches, bulk, locks
 from rebates.domain import accrual
 from rebates.domain.terms import Credit, Held
-from rebates.models import Hold, Pending, Posting
-from rebates.operations import records
-from rebates.queries import ledger
+from rebates.models import Hold, PendingRun, Posting
+from rebates.operations import writing
+from rebates.queries import postings
 from rebates.queries.terms import terms_of
 
 RUN_DEALS = 100_000
@@ -24,31 +24,31 @@ def enqueue(deals: pl.DataFrame) -> list[int]:
         (run["id"][0], bulk.array(run["id"]), run.height, run["valid_us"][0], run["valid_us"][-1])
         for run in deals.sort("valid_us", "id").iter_slices(size)
     ]
-    bulk.write(Pending, pl.DataFrame(runs, ["id", "deal_rows", "count", "first_us", "last_us"], orient="row"))
+    bulk.write(PendingRun, pl.DataFrame(runs, ["id", "deal_rows", "count", "first_us", "last_us"], orient="row"))
     return [run[0] for run in runs]
 
 
 def waiting_runs() -> list[int]:
     """Earliest first, which leaves the boundary check least to do."""
-    return list(Pending.objects.order_by("first_us", "id").values_list("id", flat=True))
+    return list(PendingRun.objects.order_by("first_us", "id").values_list("id", flat=True))
 
 
 def runs_to_send(most: int) -> list[int]:
     """A long file's runs go one at a time. Side by side, each would miss the volume of the others."""
-    waiting = Pending.objects.order_by("first_us", "id").values_list("id", flat=True)
+    waiting = PendingRun.objects.order_by("first_us", "id").values_list("id", flat=True)
     return [*waiting.filter(count__gte=RUN_DEALS // 2)[:1], *waiting.filter(count__lt=RUN_DEALS // 2)[:most]]
 
 
 @transaction.atomic
 def accrue(run_id: int, *, wait: bool = False) -> int:
     """Says how many deals it took: none if the run is done or another worker has it."""
-    locks.share(records.TERMS)
+    locks.share(writing.TERMS)
     # The claim ends with the transaction, so the run of a worker that is killed is simply there again.
-    claim = Pending.objects.filter(id=run_id)
+    claim = PendingRun.objects.filter(id=run_id)
     rows = claim.select_for_update(skip_locked=not wait).values_list("deal_rows", flat=True).first()
     if rows is None:
         return 0
-    deals = ledger.deals_to_accrue(rows)
+    deals = postings.deals_to_accrue(rows)
     terms = terms_of(deals["partner"].unique())
     places, outcomes = terms.credit_all(deals)
     deals = deals.with_columns(places)
@@ -58,11 +58,11 @@ def accrue(run_id: int, *, wait: bool = False) -> int:
         deals = deals.join(causes, "outcome", "anti")
     claim.delete()
     if deals.height:
-        seen = ledger.visible_tallies({outcome.statement.id for outcome in outcomes if isinstance(outcome, Credit)})
+        seen = postings.visible_tallies({outcome.statement.id for outcome in outcomes if isinstance(outcome, Credit)})
         accruals, tallies = accrual.accrue(deals, outcomes, terms, seen)
-        draft = records.ledger_draft("Rebate accruals")
+        draft = writing.derived_draft("Rebate accruals")
         first = accruals.with_columns(revision=0, kind=pl.lit(Posting.Kind.ACCRUAL.value), check_id=None)
-        records.add(draft, Posting, first)
-        records.write_tallies(tallies, fresh=True, batch_id=draft.id)
+        writing.add(draft, Posting, first)
+        writing.write_tallies(tallies, fresh=True, batch_id=draft.id)
         batches.seal([draft], SYSTEM.name)
     return len(rows)

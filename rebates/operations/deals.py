@@ -9,11 +9,11 @@ from django.db import transaction
 from access.domain.roles import DEALS_SIDE, Actor, require
 from journal import batches, bulk, locks
 from journal.errors import Forbidden
-from rebates.domain import intake
+from rebates.domain import repeats
+from rebates.domain.files.parsed import ParsedFile
 from rebates.domain.terms import Cause
-from rebates.models import Deal, Hold, Withdrawal
-from rebates.operations import accrual, inputs, records
-from rebates.readers.parsed import ParsedFile
+from rebates.models import Deal, Hold, PendingReversal
+from rebates.operations import accrual, files, writing
 
 CONFLICT_DETAIL = "An earlier deal has this id and other content."
 
@@ -21,6 +21,7 @@ CONFLICT_DETAIL = "An earlier deal has this id and other content."
 @dataclass(frozen=True)
 class Receipt:
     name: str
+    batch_id: int
     deals: int = 0
     cancellations: int = 0
     repeats: int = 0
@@ -38,36 +39,48 @@ def require_sender(actor: Actor) -> None:
 
 
 @transaction.atomic
-def store_deals(actor: Actor, files: Sequence[ParsedFile]) -> tuple[list[Receipt], list[int]]:
-    """What became of each file, and the ids to send to the workers."""
+def store_deals(
+    actor: Actor, deal_files: Sequence[ParsedFile], *, live: bool = False
+) -> tuple[list[Receipt], list[int]]:
+    """What became of each file, and the ids to send to the workers. `live` deals came by the API."""
     require_sender(actor)
     # Which of two rows with one id came first must have a single answer.
-    locks.hold(records.INTAKE)
+    locks.hold(writing.STORING)
     drafts: list[batches.Draft] = []
     receipts, due = [], []
-    for file in files:
-        if inputs.was_loaded(file.fingerprint, drafts):
-            receipts.append(Receipt(file.name, repeats=file.rows.height, not_deals=file.not_data, loaded_before=True))
+    for file in deal_files:
+        fingerprint = files.fingerprint_of(file)
+        if known := files.loaded_as(fingerprint, drafts):
+            receipts.append(
+                Receipt(file.name, known, repeats=file.rows.height, not_deals=file.not_data, loaded_before=True)
+            )
             continue
-        drafts.append(draft := inputs.begin(file))
+        drafts.append(draft := files.begin(file, fingerprint))
         stored = bulk.select_among(Deal, "deal_id", file.rows["deal_id"])
-        rows = intake.sort_out(file.rows, stored)
-        rows = rows.with_columns(records.add(draft, Deal, rows))
+        rows = repeats.sort_out(file.rows, stored)
+        rows = rows.with_columns(writing.add(draft, Deal, rows))
         cancels = rows.filter(action="cancel")
-        withdraw(stored.filter(action="new").join(cancels, "deal_id", "semi"))
-        live = rows.filter(~pl.col("cancelled"))
-        hold_conflicts(live.filter("conflicts"))
-        due.append(live.filter(~pl.col("conflicts")).select("id", "valid_us"))
+        queue_reversals(stored.filter(action="new").join(cancels, "deal_id", "semi"))
+        standing = rows.filter(~pl.col("cancelled"))
+        hold_conflicts(standing.filter("conflicts"))
+        due.append(standing.filter(~pl.col("conflicts")).select("id", "valid_us"))
         counts = {
             "deals": rows.height - cancels.height,
             "cancellations": cancels.height,
             "repeats": file.rows.height - rows.height,
-            "conflicts": int(live["conflicts"].sum()),
+            "conflicts": int(standing["conflicts"].sum()),
             "not_deals": file.not_data,
         }
-        draft.details |= counts
+        draft.details |= counts | ({"live": True} if live else {})
         receipts.append(
-            Receipt(file.name, **counts, unread=file.rejects.height, quarantined=file.reasons(), loaded_before=False)
+            Receipt(
+                file.name,
+                draft.id,
+                **counts,
+                unread=file.rejects.height,
+                quarantined=file.reasons(),
+                loaded_before=False,
+            )
         )
     runs = accrual.enqueue(pl.concat(due)) if due else []
     batches.seal(drafts, actor.name)
@@ -79,6 +92,6 @@ def hold_conflicts(deals: pl.DataFrame) -> None:
     bulk.write(Hold, held.select("id", "cause", "detail"))
 
 
-def withdraw(deals: pl.DataFrame) -> None:
-    rows = (Withdrawal(id=row, valid_us=at_us) for row, at_us in deals.select("id", "valid_us").iter_rows())
-    Withdrawal.objects.bulk_create(rows, batch_size=10_000, ignore_conflicts=True)
+def queue_reversals(deals: pl.DataFrame) -> None:
+    rows = (PendingReversal(id=row, valid_us=at_us) for row, at_us in deals.select("id", "valid_us").iter_rows())
+    PendingReversal.objects.bulk_create(rows, batch_size=10_000, ignore_conflicts=True)

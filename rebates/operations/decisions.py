@@ -8,16 +8,17 @@ from django.db import transaction
 
 from access.domain.roles import Actor, require
 from escalation.domain.decisions import checked_reason
-from journal import batches, bulk, locks, log
+from journal import bulk, locks
 from journal.domain.time import from_us, to_us
 from journal.errors import Conflict, Missing, Refused
 from journal.models import Row
 from journal.queries import now
+from rebates.domain import log_events
 from rebates.domain.exact import plain
 from rebates.domain.periods import NEVER_US
 from rebates.domain.terms import Cause, StatementKey
-from rebates.models import Adjustment, Closing, Deal, Hold, Payout, Ruling, Statement
-from rebates.operations import accrual, deals, records, statements
+from rebates.models import Adjustment, Closing, Deal, Hold, HoldDecision, Payout, Statement
+from rebates.operations import accrual, deals, statements, writing
 from rebates.queries import periods
 from rebates.queries.terms import terms_of
 
@@ -32,8 +33,8 @@ def dismiss(actor: Actor, held_rows: Sequence[int], reason: str) -> int:
     if Hold.objects.filter(id__in=wanted).delete()[0] != len(wanted):
         raise Conflict("Some of those rows are no longer held.")
     signed = _signed(actor, reason)
-    rulings = [{"held_row": row, "accepted": False, **signed} for row in sorted(wanted)]
-    _record(actor, "rebates.holds-dismissed", {Ruling: rulings}, {"rows": sorted(wanted), "reason": signed["reason"]})
+    rows = [{"held_row": row, "accepted": False, **signed} for row in sorted(wanted)]
+    _record(actor, {HoldDecision: rows}, log_events.HoldsDismissed(rows=sorted(wanted), reason=signed["reason"]))
     return len(wanted)
 
 
@@ -48,11 +49,11 @@ def accept(actor: Actor, held_row: int, reason: str) -> list[int]:
     if "cancel" in rows["action"]:
         raise Conflict(f"Deal {deal_id} has been cancelled.")
     undecided = Hold.objects.filter(id__in=rows["id"].to_list(), cause=Cause.CONFLICT).values_list("id", flat=True)
-    deals.withdraw(rows.filter(~rows["id"].is_in([held_row, *undecided])))
+    deals.queue_reversals(rows.filter(~rows["id"].is_in([held_row, *undecided])))
     runs = accrual.enqueue(rows.filter(id=held_row))
     signed = _signed(actor, reason)
-    ruling = {"held_row": held_row, "accepted": True, **signed}
-    _record(actor, "rebates.deal-replaced", {Ruling: [ruling]}, {"deal_id": deal_id, **ruling})
+    event = log_events.DealReplaced(deal_id=deal_id, held_row=held_row, reason=signed["reason"])
+    _record(actor, {HoldDecision: [{"held_row": held_row, "accepted": True, **signed}]}, event)
     return runs
 
 
@@ -72,11 +73,11 @@ def close_period(actor: Actor, programme: str, period: str) -> int:
     closing = {"programme": programme, "period": period, "by": actor.name}
     payouts = [{"statement": each.id, "earned": each.earned, "total": each.total} for each in found]
     totals = {each.partner: f"{each.total:f}" for each in found}
-    body = {**closing, "currency": found[0].currency, "totals": totals}
-    _record(actor, "rebates.period-closed", {Closing: [closing], Payout: payouts}, body)
+    event = log_events.PeriodClosed(programme=programme, period=period, currency=found[0].currency, totals=totals)
+    _record(actor, {Closing: [closing], Payout: payouts}, event)
     # Asked under the log's lock, so that whatever is not in these totals is logged after them.
-    if not periods.has_settled(found[0]):
-        raise Conflict(f"{period} has not settled: some of its deals are still being accrued or checked.")
+    if not periods.is_up_to_date(found[0]):
+        raise Conflict(f"Some deals of {period} are still being accrued or checked.")
     statements.refresh([StatementKey(each.partner, programme, period) for each in found])
     return len(found)
 
@@ -92,10 +93,10 @@ def decide_change(actor: Actor, statement_id: int, amount: Decimal, reason: str,
         raise Conflict(f"The change is now {plain(statement.unapproved)} {statement.currency}. Look at it again.")
     key = StatementKey(statement.partner, statement.programme, statement.period)
     payer = key._replace(period=_next_open_period(statement)) if approve else None
-    decided = {**key._asdict(), "amount": plain(amount), "paid_in": payer and payer.period, **_signed(actor, reason)}
-    row = {**decided, "statement": key.id, "paid_by_statement": payer and payer.id}
-    kind = "rebates.change-approved" if approve else "rebates.change-declined"
-    _record(actor, kind, {Adjustment: [row]}, {**decided, "currency": statement.currency})
+    decided = {**key._asdict(), "amount": plain(amount), "paid_in": payer and payer.period}
+    row = {**decided, **_signed(actor, reason), "statement": key.id, "paid_by_statement": payer and payer.id}
+    event_type = log_events.ChangeApproved if approve else log_events.ChangeDeclined
+    _record(actor, {Adjustment: [row]}, event_type(**decided, reason=row["reason"], currency=statement.currency))
     statements.refresh([key, payer] if payer else [key])
     return payer.period if payer else None
 
@@ -111,18 +112,15 @@ def _next_open_period(statement: Statement) -> str:
 
 def _begin(actor: Actor) -> None:
     require(actor, "manage-rebates")
-    locks.hold(records.INTAKE, records.SETTLING)
+    locks.hold(writing.STORING, writing.CHECKING)
 
 
 def _signed(actor: Actor, reason: str) -> dict[str, str]:
     return {"by": actor.name, "reason": checked_reason(reason)}
 
 
-def _record(
-    actor: Actor, kind: str, rows: Mapping[type[Row], Sequence[Mapping[str, Any]]], body: dict[str, Any]
-) -> None:
-    draft = records.ledger_draft("Rebate decision")
+def _record(actor: Actor, rows: Mapping[type[Row], Sequence[Mapping[str, Any]]], event: log_events.RebateEvent) -> None:
+    draft = writing.derived_draft("Rebate decision")
     for model, own in rows.items():
-        records.add(draft, model, own)
-    batches.seal([draft], actor.name)
-    log.append_one(log.Event(kind=kind, actor=actor.name, subject=f"batch:{draft.id}", tags=[records.TAG], body=body))
+        writing.add(draft, model, own)
+    writing.seal(draft, actor.name, event)

@@ -7,9 +7,9 @@ from django.db import transaction
 
 from access.domain.roles import Actor, require
 from journal import locks
-from rebates.operations import accrual, deals, records, terms
-from rebates.readers.parsed import ParsedFile
-from rebates.readers.programmes import ProgrammeFile
+from rebates.domain.files.parsed import ParsedFile
+from rebates.domain.files.programmes import ProgrammeFile
+from rebates.operations import accrual, deals, terms, writing
 
 
 @dataclass(frozen=True)
@@ -23,22 +23,25 @@ class Load:
         return sum(receipt.unread for receipt in self.terms) + sum(receipt.unread for receipt in self.deals)
 
 
+@transaction.atomic
 def load(
     actor: Actor,
     programmes: Sequence[ProgrammeFile] = (),
     partners: Sequence[ParsedFile] = (),
-    files: Sequence[ParsedFile] = (),
+    deal_files: Sequence[ParsedFile] = (),
+    *,
+    live: bool = False,
 ) -> Load:
-    """Stores all of the terms or none, and then the deals. If anything is refused, no deal is stored."""
+    """Stores all of the files or none: the terms first, and then the deals."""
     changed = []
     if programmes or partners:
         require(actor, "manage-rebates")
-        with transaction.atomic():
-            locks.hold(records.SETTLING, records.TERMS)
-            # Undated first, so that a programme's first version and its changes may be named in any order.
-            in_order = sorted(programmes, key=lambda file: file.effective_us or 0)
-            changed = [terms.store_programme(actor, file) for file in in_order]
-            changed += [terms.store_partners(actor, file) for file in partners]
-    receipts, runs = deals.store_deals(actor, files) if files else ([], [])
+        locks.hold(*writing.ALL_LOCKS)
+        # Undated first, so that a programme's first version and its changes may be named in any order.
+        places = sorted(range(len(programmes)), key=lambda place: programmes[place].effective_us or 0)
+        stored = {place: terms.store_programme(actor, programmes[place]) for place in places}
+        changed = [stored[place] for place in sorted(stored)]
+        changed += [terms.store_partners(actor, file) for file in partners]
+    receipts, runs = deals.store_deals(actor, deal_files, live=live) if deal_files else ([], [])
     # New terms release the deals that were held for want of them.
     return Load(changed, receipts, accrual.runs_to_send(most=1) if changed else runs[:1])

@@ -9,7 +9,7 @@ from journal import bulk
 from journal.writers import Table, frames_of
 from rebates.domain.exact import plain
 from rebates.models import Statement
-from rebates.queries.ledger import STANDS
+from rebates.queries.postings import STANDS
 from rebates.queries.terms import versions
 
 DEALS_AT_ONCE = 250_000

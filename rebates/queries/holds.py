@@ -9,8 +9,7 @@ from django.db.models import Count, Min, QuerySet
 
 from journal.errors import Missing
 from journal.models import Batch, Row
-from rebates.domain.terms import Cause
-from rebates.models import Deal, Hold, Pending, Posting, Ruling, UnreadRow
+from rebates.models import Deal, Hold, HoldDecision, PendingRun, Posting
 
 
 @dataclass(frozen=True)
@@ -20,8 +19,7 @@ class HeldRow:
     detail: str
     file: str
     line: int
-    deal: Deal | None
-    text: str | None  # Of a row that could not be read.
+    deal: Deal
 
 
 @dataclass(frozen=True)
@@ -33,7 +31,7 @@ class Arrival:
     stored_at: datetime
     state: str
     hold: Hold | None
-    ruling: Ruling | None
+    decision: HoldDecision | None
 
 
 def holds() -> QuerySet[Hold]:
@@ -42,22 +40,17 @@ def holds() -> QuerySet[Hold]:
 
 def by_cause() -> QuerySet[Hold, Any]:
     """Many rows with one cause are one line, the largest first."""
-    grouped = Hold.objects.exclude(cause=Cause.UNREADABLE).values("cause", "detail")
+    grouped = Hold.objects.values("cause", "detail")
     return grouped.annotate(count=Count("id"), first=Min("id")).order_by("-count", "first")
 
 
 def described(some: Sequence[Hold]) -> list[HeldRow]:
-    ids = [hold.id for hold in some]
-    deals, unread = Deal.objects.in_bulk(ids), UnreadRow.objects.in_bulk(ids)
-    rows: dict[int, Row] = {**deals, **unread}
-    batches = batches_of(rows.values())
+    deals = Deal.objects.in_bulk([hold.id for hold in some])
+    batches = batches_of(deals.values())
     return [
-        HeldRow(
-            *(hold.id, hold.cause, hold.detail, batches[rows[hold.id].batch_id].name, rows[hold.id].line),
-            deal=deals.get(hold.id),
-            text=unread[hold.id].text if hold.id in unread else None,
-        )
+        HeldRow(hold.id, hold.cause, hold.detail, batches[deal.batch_id].name, deal.line, deal)
         for hold in some
+        for deal in [deals[hold.id]]
     ]
 
 
@@ -70,9 +63,11 @@ def history(deal_id: str) -> tuple[list[Arrival], list[Posting]]:
     if not rows:
         raise Missing(f"There is no deal {deal_id[:200]!r}.")
     ids, batches = [row.id for row in rows], batches_of(rows)
-    waiting = {id_ for id_ in ids if Pending.objects.filter(deal_rows__contains=[id_]).exists()}
+    waiting = {id_ for id_ in ids if PendingRun.objects.filter(deal_rows__contains=[id_]).exists()}
     held = Hold.objects.in_bulk(ids)
-    rulings = {ruling.held_row: ruling for ruling in Ruling.objects.filter(held_row__in=ids).order_by("id")}
+    decisions = {
+        decision.held_row: decision for decision in HoldDecision.objects.filter(held_row__in=ids).order_by("id")
+    }
     postings = list(Posting.objects.filter(deal_row__in=ids).order_by("id"))
     latest = {posting.deal_row: posting.kind for posting in postings}
     is_cancelled = any(row.action == "cancel" for row in rows)
@@ -84,14 +79,14 @@ def history(deal_id: str) -> tuple[list[Arrival], list[Posting]]:
             return "cancelled"
         if row.id in held:
             return "held"
-        if row.id in rulings and not rulings[row.id].accepted:
+        if row.id in decisions and not decisions[row.id].accepted:
             return "dismissed"
         if latest.get(row.id, Posting.Kind.REVERSAL) != Posting.Kind.REVERSAL:
             return "accrued"
         return "waiting" if row.id in waiting else "replaced"
 
     arrivals = [
-        Arrival(row, batch.name, batch.at, state_of(row), held.get(row.id), rulings.get(row.id))
+        Arrival(row, batch.name, batch.at, state_of(row), held.get(row.id), decisions.get(row.id))
         for row in rows
         for batch in [batches[row.batch_id]]
     ]

@@ -6,7 +6,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from journal.errors import Missing
 from journal.models import Batch
-from rebates.models import Adjustment, BoundaryCheck, Closing, Pending, Posting, Statement, Tally, Withdrawal
+from rebates.models import Adjustment, BoundaryCheck, Closing, PendingReversal, PendingRun, Posting, Statement, Tally
 
 
 def statement(statement_id: int) -> Statement:
@@ -39,12 +39,12 @@ def closing_of(programme: str, period: str) -> Closing | None:
     return Closing.objects.filter(programme=programme, period=period).first()
 
 
-def has_settled(one_of_period: Statement) -> bool:
+def is_up_to_date(one_of_period: Statement) -> bool:
     start, end = one_of_period.starts_us, one_of_period.ends_us
     # In the order in which work moves, so that none slips from one table to the next between two looks.
     return not (
-        Pending.objects.filter(first_us__lt=end, last_us__gte=start).exists()
-        or Withdrawal.objects.filter(valid_us__lt=end, valid_us__gte=start).exists()
+        PendingRun.objects.filter(first_us__lt=end, last_us__gte=start).exists()
+        or PendingReversal.objects.filter(valid_us__lt=end, valid_us__gte=start).exists()
         or Tally.objects.filter(fresh=True, programme=one_of_period.programme, period=one_of_period.period).exists()
     )
 
@@ -63,7 +63,7 @@ def adjustments(statement_id: int) -> QuerySet[Adjustment]:
 
 
 def deals_waiting() -> int:
-    return Pending.objects.aggregate(deals=Sum("count"))["deals"] or 0
+    return PendingRun.objects.aggregate(deals=Sum("count"))["deals"] or 0
 
 
 def posted_since(closing: Closing | None, statement_id: int) -> QuerySet[Posting]:

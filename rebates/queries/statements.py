@@ -15,7 +15,7 @@ from rebates.queries.terms import terms_of
 
 
 def all_keys() -> set[StatementKey]:
-    """Every statement that the ledger implies."""
+    """Every statement that the postings imply."""
     versions = terms_of().versions
     posted = Posting.objects.values_list("partner", "version_id", "period").distinct()
     carried = Adjustment.objects.filter(paid_in__isnull=False).values_list("partner", "programme", "paid_in")
@@ -25,11 +25,11 @@ def all_keys() -> set[StatementKey]:
 
 @exactly
 def worked_out(keys: Collection[StatementKey]) -> list[dict[str, Any]]:
-    """The rows of `Statement`, from the settled tallies and from what people have closed and approved."""
+    """The rows of `Statement`, from the checked tallies and from what people have closed and approved."""
     terms, by_id = terms_of(), {key.id: key for key in keys}
     tallies = defaultdict(list)
-    settled = Tally.objects.filter(statement__in=by_id, fresh=False)
-    for statement, version, tier, deals, lots in settled.values_list(
+    checked = Tally.objects.filter(statement__in=by_id, fresh=False)
+    for statement, version, tier, deals, lots in checked.values_list(
         "statement", "version_id", "tier", "deals", "lots"
     ):
         tallies[statement].append((deals, lots, lots * terms.versions[version].programme.tiers[tier].per_lot))

@@ -6,12 +6,12 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from access.domain.roles import Actor, Role
+from rebates.domain.files.deals import read_deals
+from rebates.domain.files.partners import read_partners
+from rebates.domain.files.programmes import read_programme
 from rebates.models import Statement
-from rebates.operations import deals, loading, settlement
+from rebates.operations import checking, deals, loading
 from rebates.queries import exports
-from rebates.readers.deals import read_deals
-from rebates.readers.partners import read_partners
-from rebates.readers.programmes import read_programme
 
 SUPERVISOR = Actor("supervisor", Role.SUPERVISOR)
 START = datetime(2026, 3, 2, 10, tzinfo=UTC)
@@ -66,7 +66,7 @@ def store(*rows):
 
 def send(*rows):
     receipt, _ = store(*rows)
-    settlement.catch_up()
+    checking.catch_up()
     return receipt
 
 

@@ -6,7 +6,7 @@ from django.db.models import Sum
 
 from journal.domain.time import SECOND_US, to_us
 from rebates.models import BoundaryCheck, Posting
-from rebates.operations import accrual, settlement
+from rebates.operations import accrual, checking
 from tests.rebates.desk import (
     DAY,
     START,
@@ -43,7 +43,7 @@ def test_deals_handled_the_other_way_round_earn_41_until_the_check_appends_2(sta
     accrue(deal("B", 4, 1))
     accrue(deal("A", 3, 0))
     assert posted("A", "B") == 41
-    settlement.settle()
+    checking.check()
     assert posted("A", "B") == 43
     check = BoundaryCheck.objects.get()
     assert (check.crossing_deal_id, check.from_lots, check.deals_read, check.amount) == ("A", 100, 2, 2)
@@ -75,7 +75,7 @@ def test_deals_far_from_a_boundary_cause_no_check_and_no_reading(standard):
     store(*(deal(f"d{n}", 1, 10 + n) for n in range(50)))
     queries = []
     with connection.execute_wrapper(lambda execute, sql, *rest: queries.append(sql) or execute(sql, *rest)):
-        settlement.catch_up()
+        checking.catch_up()
     assert BoundaryCheck.objects.count() == checks
     assert not [query for query in queries if "FROM rebates_posting" in query]
     assert statement().earned == 750 + 350
@@ -106,9 +106,9 @@ def test_a_cancellation_may_come_before_its_deal(standard):
 def test_a_deal_that_is_cancelled_while_it_waits_for_a_worker_earns_nothing(standard):
     _, runs = store(deal("A", 1))
     store(cancel("A"))
-    settlement.settle()
+    checking.check()
     accrual.accrue(*runs)
-    settlement.settle()
+    checking.check()
     assert (amounts(), posted("A")) == ({}, 0)
 
 
@@ -151,5 +151,5 @@ def test_a_long_file_is_accrued_in_true_order_while_a_live_deal_goes_at_once(sta
     _, runs = store(*(deal(f"d{n:03}", 1, n) for n in reversed(range(160))))
     _, live = store(deal("live", 1, 40 * DAY))
     assert (len(runs), accrual.runs_to_send(100)) == (4, [runs[0], *live])
-    settlement.catch_up()
+    checking.catch_up()
     assert (statement().earned, Posting.objects.filter(kind="correction").count()) == (500 + 420, 0)

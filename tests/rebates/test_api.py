@@ -3,7 +3,7 @@ import json
 
 from rebates import tasks
 from rebates.models import Deal
-from rebates.operations import settlement
+from rebates.operations import checking
 from tests.rebates.desk import DAY, amounts, deal, partner, programme, send
 from workbench.rebates import api
 
@@ -25,13 +25,13 @@ def test_a_month_from_terms_to_an_approved_correction(cast):
     post(supervisor, "programmes", programme())
     post(supervisor, "partners", [partner()])
     post(feed, "deals", [deal("earlier", 94, -DAY), deal("B", 4, 1)])
-    settlement.catch_up()
+    checking.catch_up()
     [north] = results(supervisor, "partners/")
     assert north["latest"]["progress"] == {"rate": "5", "next_rate": "7", "next_from_lots": "100", "lots_to_go": "2"}
     assert post(supervisor, "periods/close", {"programme": "standard", "period": "2026-03"})["payable"] == "490.00"
 
     post(feed, "deals", [deal("A", 7)])
-    settlement.catch_up()
+    checking.catch_up()
     [changed] = results(supervisor, "statements/?state=awaiting-approval")
     url = f"statements/{changed['id']}"
     [check] = results(supervisor, f"{url}/checks/")
@@ -58,7 +58,7 @@ def test_the_answer_says_what_became_of_each_row_and_numbers_are_exact(cast, sta
     answer = cast.operator.api.post(f"{API}/deals/", body, content_type="application/json").json()
     assert (answer["deals"], [row["line"] for row in answer["quarantined"]]) == (1, [2])
     assert post(cast.operator.api, "deals", [])["deals"] == 0
-    settlement.catch_up()
+    checking.catch_up()
     assert amounts() == {"7": "0.500000000000000005"}
 
 
@@ -69,7 +69,7 @@ def test_held_rows_are_listed_and_decided(cast, standard):
     post(cast.supervisor.api, f"held/{stranger['id']}/accept", {"reason": "No."}, 404)
     post(cast.supervisor.api, f"held/{conflict['id']}/accept", {"reason": "Amended."}, 204)
     post(cast.supervisor.api, "held/dismiss", {"held_rows": [stranger["id"]], "reason": "Direct client."}, 204)
-    settlement.catch_up()
+    checking.catch_up()
     history = cast.operator.api.get(f"{API}/deals/?deal_id=A").json()
     assert [each["state"] for each in history["arrivals"]] == ["replaced", "accrued"]
     assert sorted(each["amount"] for each in history["postings"]) == ["-5", "10", "5"]

@@ -44,7 +44,7 @@ def play(chance):
             )
             fresh.append(tally(deals[row], 1))
         if chance.random() < 0.6:
-            checks, settled = boundaries.settle(settled, fresh, versions, read)
+            checks, settled = boundaries.check(settled, fresh, versions, read)
             fresh = []
             for deal, tier, _ in (correction for check in checks for correction in check.corrections):
                 assert deal == deals[deal.deal_row]
@@ -64,4 +64,4 @@ def test_every_settlement_leaves_each_deal_at_its_true_tier():
 def test_a_search_ends_even_if_the_tallies_count_deals_that_are_not_there():
     phantom = [Tally(0, 0, 5, Decimal(500), 0, 1)]
     with pytest.raises(Refused, match="rebuild"):
-        boundaries.settle([], phantom, {0: version(0, [100])}, lambda *span: [])
+        boundaries.check([], phantom, {0: version(0, [100])}, lambda *span: [])

@@ -3,32 +3,32 @@ from pathlib import Path
 from playwright.sync_api import expect
 
 from rebates.models import Hold
-from rebates.operations import settlement
+from rebates.operations import checking
 from tests.rebates.desk import DAY, STANDARD_TOML, agree, amounts, as_csv, deal, partner, programme, send, statement
 
 MARKUP = "<b>A&B/../?</b>"
 
 
 def upload(page, kind, name, written):
-    page.get_by_label("The file holds").select_option(kind)
-    page.get_by_label("File", exact=True).set_input_files({"name": name, "mimeType": "text/plain", "buffer": written})
-    page.get_by_role("button", name="Store the file").click()
+    page.goto("/files/")
+    page.get_by_label("Drop your blotter").set_input_files({"name": name, "mimeType": "text/plain", "buffer": written})
+    expect(page.get_by_label("It holds")).to_have_value(kind)
+    page.get_by_role("button", name="Load").click()
 
 
 def test_a_supervisor_uploads_a_month_closes_it_and_approves_a_late_correction(visit):
     page = visit("supervisor", "/rebates/")
     expect(page.get_by_text("No partners yet")).to_be_visible()
     page.keyboard.press("u")
+    page.wait_for_url("**/files/")
     upload(page, "programme", "standard.toml", b"name = ")
     expect(page.get_by_text("standard.toml: it is not TOML")).to_be_visible()
     upload(page, "programme", "standard.toml", STANDARD_TOML.encode())
     upload(page, "partners", "partners.csv", as_csv([partner(MARKUP)]))
     upload(page, "deals", "deals.csv", as_csv([deal("earlier", 94, -DAY, MARKUP), deal("B", 4, 1, MARKUP)]))
-    expect(page.get_by_text("Stored 2 deals")).to_be_visible()
-    settlement.catch_up()
+    expect(page.get_by_text("2 deals")).to_be_visible()
 
-    page.get_by_role("link", name="See the statements").click()
-    page.get_by_role("link", name="Partners").click()
+    page.get_by_role("link", name="Rebates").first.click()
     expect(page.get_by_text("2 lots to 7.00")).to_be_visible()
     visit.check(page)
     page.get_by_role("link", name=MARKUP).click()
@@ -62,6 +62,7 @@ def test_a_supervisor_uploads_a_month_closes_it_and_approves_a_late_correction(v
 def test_a_supervisor_works_through_the_held_rows(visit):
     agree([programme()], [partner()])
     send(deal("A", 1), deal("A", 2), deal("B", 1, partner="south"), deal("C", 1, partner="south"), deal("D", "many"))
+    send(deal("E", 1, partner="west"))
     page = visit("supervisor", "/rebates/held/", dark=True)
     visit.check(page)
     page.get_by_role("link", name="A", exact=True).click()
@@ -74,11 +75,11 @@ def test_a_supervisor_works_through_the_held_rows(visit):
     page.get_by_label("Reason").fill("Direct clients.")
     page.get_by_role("button", name="Dismiss all 2").click()
     expect(page.get_by_text("Dismissed 2 rows")).to_be_visible()
-    settlement.catch_up()
-    assert (amounts(), Hold.objects.get().cause) == ({"A": "10"}, "unreadable")
+    checking.catch_up()
+    assert (amounts(), Hold.objects.get().cause) == ({"A": "10"}, "unknown-partner")
 
     operator = visit("operator", "/rebates/held/", width=420)
-    expect(operator.get_by_text("is not a number")).to_be_visible()
+    expect(operator.get_by_text("of deals or partners could not be read")).to_be_visible()
     expect(operator.get_by_role("button", name="Dismiss")).to_have_count(0)
     operator.get_by_role("link", name="Programmes").click()
     expect(operator.get_by_text("In force")).to_be_visible()

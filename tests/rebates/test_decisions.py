@@ -6,7 +6,7 @@ from access.domain.roles import Actor, Role
 from journal.errors import Conflict, Forbidden, Refused
 from journal.models import Entry
 from rebates.models import Deal, Hold, Statement
-from rebates.operations import accrual, decisions, rebuild, settlement
+from rebates.operations import accrual, checking, decisions, rebuild
 from rebates.queries import verification
 from tests.rebates.desk import DAY, SUPERVISOR, agree, amounts, cancel, deal, partner, programme, send, statement, store
 
@@ -19,7 +19,7 @@ def whole_and_rebuildable(standard):
         return [list(model.objects.order_by("id").values()) for model in (Hold, Statement)], Entry.objects.count()
 
     yield
-    settlement.catch_up()
+    checking.catch_up()
     assert list(verification.faults()) == []
     before = caches()
     rebuild.rebuild()
@@ -54,23 +54,23 @@ def test_a_supervisor_may_let_a_conflicting_row_replace_the_deal():
     send(deal("A", 1), deal("B", 1, 1), deal("A", 200), deal("A", 3))
     second, third = Hold.objects.order_by("id")
     decisions.accept(SUPERVISOR, second.id, "The platform amended it.")
-    settlement.catch_up()
+    checking.catch_up()
     assert amounts() == {"A": "1000", "B": "7"}
     decisions.accept(SUPERVISOR, third.id, "And again.")
-    settlement.catch_up()
+    checking.catch_up()
     assert amounts() == {"A": "15", "B": "5"}
 
 
 def test_a_replacement_that_names_an_unknown_partner_is_held_in_its_turn():
     send(deal("A", 1), deal("A", 1, partner="south"))
     decisions.accept(SUPERVISOR, Hold.objects.get().id, "The client moved.")
-    settlement.catch_up()
+    checking.catch_up()
     assert (amounts(), Hold.objects.get().cause) == ({}, "unknown-partner")
     decisions.dismiss(SUPERVISOR, [Hold.objects.get().id], "A direct client.")
 
 
 def test_a_dismissed_row_stays_stored_and_never_earns():
-    send(deal("A", 1, partner="south"), deal("B", "many"), deal("C", 1, partner="west"))
+    send(deal("A", 1, partner="south"), deal("B", 1, partner="south"), deal("C", 1, partner="west"))
     rows = list(Hold.objects.exclude(detail__contains="west").values_list("id", flat=True))
     with pytest.raises(Refused, match="Give a reason"):
         decisions.dismiss(SUPERVISOR, rows, " ")
@@ -78,8 +78,8 @@ def test_a_dismissed_row_stays_stored_and_never_earns():
     with pytest.raises(Conflict):
         decisions.dismiss(SUPERVISOR, rows, "Twice.")
     agree(partners=[partner("south")])
-    settlement.catch_up()
-    assert (amounts(), Deal.objects.count(), Hold.objects.count()) == ({}, 2, 1)
+    checking.catch_up()
+    assert (amounts(), Deal.objects.count(), Hold.objects.count()) == ({}, 3, 1)
 
 
 def test_cancelling_a_held_deal_ends_the_hold():
@@ -88,11 +88,11 @@ def test_cancelling_a_held_deal_ends_the_hold():
     assert not Hold.objects.exists()
 
 
-def test_a_period_closes_only_once_it_has_settled():
+def test_a_period_closes_only_once_it_is_up_to_date():
     send(deal("A", 1))
     _, [run] = store(deal("B", 1))
-    for step in (lambda: accrual.accrue(run), settlement.settle):
-        with pytest.raises(Conflict, match="has not settled"):
+    for step in (lambda: accrual.accrue(run), checking.check):
+        with pytest.raises(Conflict, match="still being accrued or checked"):
             close()
         step()
     assert close() == 1

@@ -6,7 +6,7 @@ from journal.models import Row
 from journal.verification import batch_faults
 from rebates.domain import boundaries
 from rebates.domain.tallies import merged
-from rebates.operations import rebuild, settlement
+from rebates.operations import checking, rebuild
 from rebates.queries import verification
 from tests.rebates.desk import amounts, cancel, deal, send, store
 
@@ -37,7 +37,7 @@ def test_verify_finds_a_posting_that_was_changed_behind_the_triggers(standard, s
 
 
 def test_verify_finds_a_rate_that_the_boundary_check_should_have_corrected(standard, monkeypatch):
-    monkeypatch.setattr(boundaries, "settle", lambda settled, fresh, *_: ([], merged([*settled, *fresh])))
+    monkeypatch.setattr(boundaries, "check", lambda checked, fresh, *_: ([], merged([*checked, *fresh])))
     send(deal("B", 100, 1))
     send(deal("A", 100))
     assert "Deal A stands at a rebate of 7 a lot, but in true order it earns 5." in verification.faults()
@@ -46,12 +46,12 @@ def test_verify_finds_a_rate_that_the_boundary_check_should_have_corrected(stand
 @pytest.mark.parametrize(
     ("sql", "fault"),
     [
-        ("UPDATE rebates_statement SET total = 1", "differs from the ledger"),
-        ("UPDATE rebates_tally SET lots = 1", "differs from the ledger"),
-        ("DELETE FROM rebates_statement", "differs from the ledger"),
-        ("DELETE FROM rebates_pending", "neither accrued, waiting nor held"),
+        ("UPDATE rebates_statement SET total = 1", "differs from its postings"),
+        ("UPDATE rebates_tally SET lots = 1", "differs from its postings"),
+        ("DELETE FROM rebates_statement", "differs from its postings"),
+        ("DELETE FROM rebates_pendingrun", "neither accrued, waiting nor held"),
         ("DELETE FROM rebates_hold", "neither held nor decided"),
-        ("DELETE FROM rebates_withdrawal", "still earn a rebate"),
+        ("DELETE FROM rebates_pendingreversal", "still earn a rebate"),
     ],
 )
 def test_verify_finds_a_damaged_cache_and_rebuild_mends_it(standard, sql, fault):
@@ -61,5 +61,5 @@ def test_verify_finds_a_damaged_cache_and_rebuild_mends_it(standard, sql, fault)
     execute(sql)
     assert fault in " ".join(verification.faults())
     rebuild.rebuild()
-    settlement.catch_up()
+    checking.catch_up()
     assert (list(verification.faults()), amounts()) == ([], {"A": "500", "C": "14"})

@@ -6,7 +6,7 @@ import xlsxwriter
 
 from journal.domain.time import to_us
 from journal.errors import Refused
-from rebates.readers.deals import read_deals, read_settings
+from rebates.domain.files.deals import read_deals, read_settings
 
 REPORT = """Trade History Report
 Name:,,,Demo account

@@ -9,8 +9,8 @@ import pytest
 from journal import verification as journal
 from journal.models import Entry
 from rebates.models import Posting, Statement
-from rebates.operations import accrual, rebuild, settlement
-from rebates.queries import ledger, verification
+from rebates.operations import accrual, checking, rebuild
+from rebates.queries import postings, verification
 from tests.rebates import serial
 from tests.rebates.desk import agree, exported, partner, programme, store
 
@@ -81,13 +81,13 @@ def test_the_settled_ledger_equals_the_serial_one(db, monkeypatch, seed):
     programmes, partners, rows = story(chance, 90)
     agree(programmes, partners)
     # As in a race, a worker may see the volume as it was before other workers' runs.
-    views, really_visible, runs, left = [{}], ledger.visible_tallies, [], list(rows)
+    views, really_visible, runs, left = [{}], postings.visible_tallies, [], list(rows)
 
     def visible(statements):
         views.append(really_visible(statements))
         return chance.choice(views[-3:])
 
-    monkeypatch.setattr(ledger, "visible_tallies", visible)
+    monkeypatch.setattr(postings, "visible_tallies", visible)
     while left:
         size = chance.choice([1, 1, 3, 10, 25])
         runs += store(*left[:size])[1]
@@ -96,8 +96,8 @@ def test_the_settled_ledger_equals_the_serial_one(db, monkeypatch, seed):
         while runs and chance.random() < 0.7:
             accrual.accrue(runs.pop())
         if chance.random() < 0.5:
-            settlement.settle()
-    settlement.catch_up()
+            checking.check()
+    checking.catch_up()
     assert_is_serial(programmes, partners, rows)
 
     statements, entries = list(Statement.objects.order_by("id").values()), Entry.objects.count()

@@ -3,9 +3,9 @@ import io
 import pytest
 
 from journal.errors import Refused
+from rebates.domain.files.programmes import read_programme
 from rebates.models import Hold, ProgrammeVersion
-from rebates.operations import settlement
-from rebates.readers.programmes import read_programme
+from rebates.operations import checking
 from tests.rebates.desk import DAY, STANDARD_TOML, agree, amounts, deal, exported, partner, programme, send
 
 HIGHER = [("0", "6"), ("100", "8")]
@@ -89,7 +89,7 @@ def test_a_deal_is_held_until_its_terms_are_mended(db, partners, cause, mended):
     send(deal("A", 2))
     assert (amounts(), Hold.objects.get().cause) == ({}, cause)
     agree(**mended)
-    settlement.catch_up()
+    checking.catch_up()
     assert (amounts(), Hold.objects.count()) == ({"A": "10"}, 0)
 
 

@@ -8,11 +8,11 @@ import polars as pl
 
 from access.domain.roles import COMMAND_LINE, Actor
 from journal.domain.time import to_us
-from rebates.operations import decisions, loading, settlement
+from rebates.domain.files.deals import read_deals
+from rebates.domain.files.partners import read_partners
+from rebates.domain.files.programmes import read_programme
+from rebates.operations import checking, decisions, loading
 from rebates.queries import periods
-from rebates.readers.deals import read_deals
-from rebates.readers.partners import read_partners
-from rebates.readers.programmes import read_programme
 from tieout.simulation.deals import Stream
 
 WITHHELD = 3
@@ -38,5 +38,5 @@ def accrue(folder: Path, seed: int, now: datetime, supervisor: Actor) -> None:
 
 
 def _send(rows: pl.DataFrame, name: str) -> None:
-    loading.load(COMMAND_LINE, files=[read_deals(BytesIO(rows.write_csv().encode()), name)])
-    settlement.catch_up()
+    loading.load(COMMAND_LINE, deal_files=[read_deals(BytesIO(rows.write_csv().encode()), name)])
+    checking.catch_up()

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from intake.queries import quarantine
 from rebates.domain.exact import plain
 from rebates.operations import deals, terms
 from rebates.operations.loading import Load
@@ -14,6 +15,10 @@ PERIODS_SHOWN = 24
 
 def lines(load: Load) -> list[str]:
     return [*_terms(load), *_files(load), *_periods(), *map(printable, _waiting(load))]
+
+
+def waits_for_a_person() -> bool:
+    return holds.holds().exists() or periods.awaiting_approval().exists() or quarantine.of_rebates().exists()
 
 
 def _terms(load: Load) -> Iterator[str]:
@@ -53,10 +58,12 @@ def _waiting(load: Load) -> Iterator[str]:
         for unread in receipt.quarantined[:SHOWN]:
             yield f"Quarantined: {receipt.name}, line {unread['line']}: {unread['reason']}"
     held = holds.holds()
-    for row in holds.described(list(held.exclude(cause="unreadable")[:SHOWN])):
-        yield f"Held: deal {row.deal and row.deal.deal_id} ({row.file}, line {row.line}): {row.detail}"
+    for row in holds.described(list(held[:SHOWN])):
+        yield f"Held: deal {row.deal.deal_id} ({row.file}, line {row.line}): {row.detail}"
     if count := held.count():
-        yield f"{count:,} held or quarantined in all. They are listed in the workbench, under Rebates."
+        yield f"{count:,} held in all. They are listed in the workbench, under Rebates."
+    if count := quarantine.of_rebates().count():
+        yield f"{count:,} quarantined in all. They are listed in the workbench, under Files."
     for each in periods.awaiting_approval()[:SHOWN]:
         change = f"{plain(each.unapproved)} {each.currency}"
         yield f"Awaiting approval: {change} for {each.partner} in {each.period}, which is closed."

@@ -5,6 +5,7 @@ from decimal import ROUND_HALF_EVEN, Decimal
 from typing import Any
 
 from escalation.queries import cases, risk
+from intake.kinds import KINDS
 from intake.queries import quarantine
 from recon.domain import states
 from recon.domain.numbers import EXACT, plain
@@ -57,11 +58,12 @@ def of_files(batches: Iterable[Any]) -> list[str]:
             str(batch.id),
             batch.details["kind"],
             f"{batch.at:%Y-%m-%d %H:%M}",
-            *(f"{batch.details[name]:,}" for name in ("orders", "fills", "quarantined")),
+            KINDS[batch.details["kind"]].contents(batch.details),
+            f"{batch.details.get('quarantined', 0):,}",
         ]
         for batch in batches
     ]
-    return table(["File", "number", "holds", "loaded (UTC)", "orders", "fills", "quarantined"], rows)
+    return table(["File", "number", "holds", "loaded (UTC)", "read", "quarantined"], rows)
 
 
 def of_books() -> list[str]:

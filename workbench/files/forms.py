@@ -2,11 +2,10 @@ from typing import Any
 
 from django import forms
 
-from intake.domain.choices import KINDS
+from intake.kinds import KINDS
 from intake.models import UploadedFile
 from intake.queries import quarantine, uploads
 from journal.domain.words import words
-from readers.files import SPECS
 from readers.preview import Preview
 from workbench.kit.forms import choices
 from workbench.settings.forms import TomlField
@@ -26,10 +25,13 @@ def _name(label: str, help_text: str = "", **attributes: str) -> forms.CharField
 class FileForm(forms.Form):
     """An empty field leaves the choice to the source's saved settings, or else to the reader."""
 
-    kind = forms.ChoiceField(label="It holds", required=False, choices=[("", "Choose…"), *KINDS.items()])
+    kind = forms.ChoiceField(
+        label="It holds", required=False, choices=[("", "Choose…"), *((k.name, k.label) for k in KINDS.values())]
+    )
     venue = _name("Venue", "If the file names none.")
     timezone = _name("Time zone", "If its times have none.", list="zones")
     source = _name("Source", "Name it to save these choices for next time.", list="sources")
+    partner = _name("Partner", "If the deals name none, as in one account's report.")
 
     date_order = _select("Dates", ("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first"))
     decimal_mark = _select("Decimal mark", (".", "Point: 1,234.5"), (",", "Comma: 1.234,5"))
@@ -40,18 +42,21 @@ class FileForm(forms.Form):
     dates_only = forms.BooleanField(label="It gives dates without times", required=False)
     other = TomlField(None, label="Other settings", help_text='As TOML, such as words.side = { K = "buy" }')
 
-    FIRST = ("kind", "venue", "timezone", "source")
+    # Each is asked only of the kinds of file that name it.
+    FIRST = ("venue", "timezone", "source", "partner")
 
     def __init__(self, file: UploadedFile, data: Any = None) -> None:
         self.file = file
         self.mapping_name = "order_columns" if file.kind == "orders" else "columns"
         reading = dict(file.reading)
         mapping = reading.pop(self.mapping_name, {})
+        defaults = dict(reading.pop("defaults", {}))
+        reading |= {"partner": defaults.pop("partner", "")} | ({"defaults": defaults} if defaults else {})
         initial = {name: reading.pop(name) for name in self.base_fields if name in reading}
         initial |= {f"column_{name}": header or UNREAD for name, header in mapping.items()}
         initial |= {"kind": file.kind, "source": file.source, "other": reading}
         super().__init__(data, prefix=f"file{file.id}", initial=initial)
-        for name in {column.name for spec in SPECS.values() for column in spec.columns}:
+        for name in {column.name for kind in KINDS.values() if kind.spec for column in kind.spec.columns}:
             self.fields[f"column_{name}"] = forms.CharField(required=False, strip=False, label=words(name))
 
     def reading(self) -> dict[str, Any]:
@@ -59,21 +64,25 @@ class FileForm(forms.Form):
         columns = {name: chosen.pop(name) for name in sorted(chosen) if name.startswith("column_")}
         mapping = {name.removeprefix("column_"): "" if header == UNREAD else header for name, header in columns.items()}
         mapping_name = "order_columns" if self.cleaned_data["kind"] == "orders" else "columns"
-        return chosen.pop("other", {}) | chosen | ({mapping_name: mapping} if mapping else {})
+        other = chosen.pop("other", {})
+        if partner := chosen.pop("partner", ""):
+            defaults = other.get("defaults")
+            chosen["defaults"] = (defaults if isinstance(defaults, dict) else {}) | {"partner": partner}
+        return other | chosen | ({mapping_name: mapping} if mapping else {})
 
     def first_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.FIRST]
+        return [self[name] for name in ("kind", *uploads.kind_of(self.file).asks)]
 
     def further_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.base_fields if name not in self.FIRST]
+        return [self[name] for name in self.base_fields if name not in ("kind", *self.FIRST)]
 
     def column_fields(self, shown: Preview) -> list[forms.BoundField]:
         """A list of the file's headers for each of Tieout's columns, whose first entry says what is read now."""
         headers = [
             (header, f"{header} · {shown.examples.get(header, '')[:24]}".rstrip(" ·")) for header in shown.header
         ]
-        fields = []
-        for column in SPECS[uploads.kind_of(self.file)].columns:
+        fields, spec = [], uploads.kind_of(self.file).spec
+        for column in spec.columns if spec else ():
             name, found = f"column_{column.name}", shown.mapping.get(column.name, [])
             automatic = "Choose…" if len(found) > 1 else found[0] if found else "None"
             automatic = "Automatic" if self[name].value() else automatic

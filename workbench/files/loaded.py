@@ -30,7 +30,7 @@ def file(request: PageRequest, batch_id: int) -> HttpResponse:
     batch = loaded.file(batch_id)
     context = {
         "batch": batch,
-        "options": msgspec.toml.encode(batch.details["options"]).decode(),
+        "options": msgspec.toml.encode(batch.details.get("options", {})).decode(),
         "history": loaded.history(batch),
         "proposed": loaded.proposed_withdrawal(batch),
         "standing": loaded.standing([batch.id]),

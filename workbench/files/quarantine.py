@@ -3,8 +3,9 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
+from compliance.queries.trail import Told
 from intake.operations import quarantine as operations
-from intake.queries import quarantine
+from intake.queries import cells, quarantine
 from journal.domain.ids import is_id
 from workbench.files.forms import CorrectionForm, QuarantineFilter
 from workbench.kit.forms import attempt
@@ -35,10 +36,15 @@ def rows(request: PageRequest) -> HttpResponse:
 @allow("read", post="load-files")
 def row(request: PageRequest, row_id: int) -> HttpResponse:
     found = quarantine.row(row_id)
-    form = CorrectionForm(quarantine.fields_of(found), request.POST if request.method == "POST" else None)
+    form = CorrectionForm(cells.fields_of(found), request.POST if request.method == "POST" else None)
     if attempt(form, lambda fields: operations.correct(request.actor, row_id, fields)):
         messages.success(request, f"Line {found.line} is corrected, and in the books.")
         following = quarantine.still_quarantined().filter(id__gt=row_id).first()
         return redirect("quarantined-row", following.id) if following else redirect("quarantine")
-    context = {"row": found, "batch": quarantine.batch_of(found), "form": form, "history": quarantine.history(row_id)}
+    context = {
+        "row": found,
+        "batch": quarantine.batch_of(found),
+        "form": form,
+        "history": [Told(entry) for entry in quarantine.history(row_id)],
+    }
     return render(request, "files/row.html", context)

@@ -2,8 +2,8 @@ from typing import Any
 
 from rest_framework import serializers
 
-from intake.domain.choices import KINDS
-from intake.queries import quarantine
+from intake.kinds import KINDS
+from intake.queries import cells, quarantine
 from recon.models import QuarantinedRow
 
 
@@ -73,7 +73,7 @@ class QuarantinedRowSerializer(serializers.Serializer[Any]):
     columns = serializers.SerializerMethodField()
 
     def get_columns(self, row: QuarantinedRow) -> dict[str, str]:
-        return quarantine.fields_of(row)
+        return cells.fields_of(row)
 
 
 class QuarantineQuerySerializer(serializers.Serializer[Any]):

@@ -16,14 +16,10 @@ from workbench.files.forms import FileForm, LoadForm
 from workbench.kit.forms import attempt, zone_names
 from workbench.kit.guard import PageRequest, allow
 
-SHOWN_COLUMNS = (
-    *("line", "venue", "valid_us", "symbol", "side", "qty", "price", "currency", "exec_id", "client_order_id"),
-    *("orig_client_order_id", "venue_order_id", "status", "action", "ref_exec_id", "dispersion_us"),
-)
 FIELD_FOR_SETTING = {
     "its format .* no header that Tieout knows": "Tieout knows none of these headers; say which column is which",
     "with --venue or the setting `counterparty`": "under “FIX counterparty”",
-    "with --venue": "above",
+    "with --(venue|partner)": "above",
     "with --timezone or the setting `timezone`": "above",
     r"(with|in) the setting `columns(\.\w+)?`": "below",
     "set `date_order` to .*": "choose the order under “Dates, numbers and other settings”",
@@ -55,7 +51,8 @@ class Card:
         return self.form.column_fields(self.shown)
 
     def columns(self) -> list[str]:
-        return [name for name in SHOWN_COLUMNS if any(row.get(name) not in (None, "new") for row in self.shown.rows)]
+        names = ("line", *uploads.kind_of(self.form.file).shown_columns)
+        return [name for name in names if any(row.get(name) not in (None, "new") for row in self.shown.rows)]
 
     def rows(self) -> list[list[tuple[str, Any]]]:
         return [[(name, row[name]) for name in self.columns()] for row in self.shown.rows]
@@ -76,6 +73,7 @@ def upload(request: PageRequest, upload_id: int) -> HttpResponse:
 def _draft(request: PageRequest, found: Upload) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     file_forms = [FileForm(file, data) for file in found.files.all()]
+    asked = [uploads.kind_of(form.file).asks for form in file_forms]
     initial = {"complete": found.complete, "infer_orders": found.infer_orders, "remember": True}
     load_form = LoadForm(data, initial=initial)
     if data is not None:
@@ -85,6 +83,9 @@ def _draft(request: PageRequest, found: Upload) -> HttpResponse:
             attempt(load_form, lambda fields: operations.load(request.actor, found.id, **fields))
             if not load_form.errors:
                 return redirect("upload", found.id)
+    if request.htmx and asked != [uploads.kind_of(form.file).asks for form in file_forms]:
+        # Another kind of file has other fields.
+        return HttpResponseClientRefresh()
     context = {
         "upload": found,
         "cards": [Card(form, uploads.preview_of(uploads.waiting_file(found.id, form.file.id))) for form in file_forms],

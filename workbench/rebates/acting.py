@@ -1,44 +1,17 @@
 """The pages and forms that write."""
 
-from typing import Any, BinaryIO, cast
-
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import redirect
 
-from journal.errors import Conflict, TooLarge
+from journal.errors import Conflict
 from rebates import tasks
-from rebates.operations import decisions, loading
+from rebates.operations import decisions
 from rebates.queries import holds
-from rebates.readers.deals import read_deals
-from rebates.readers.partners import read_partners
-from rebates.readers.programmes import read_programme
-from workbench.kit.forms import attempt, cleaned
+from workbench.kit.forms import cleaned
 from workbench.kit.guard import PageRequest, allow
 from workbench.rebates.filters import HoldFilter
-from workbench.rebates.forms import ChangeForm, DismissForm, ReasonForm, UploadForm
-
-MAX_UPLOAD_BYTES = 64 << 20
-
-
-@allow("send-deals", post="send-deals")
-def upload(request: PageRequest) -> HttpResponse:
-    def store(fields: dict[str, Any]) -> loading.Load:
-        if fields["file"].size > MAX_UPLOAD_BYTES:
-            raise TooLarge(f"An upload is at most {MAX_UPLOAD_BYTES >> 20} MiB. Use tieout rebates for a larger file.")
-        file = cast(BinaryIO, fields["file"].file), fields["file"].name
-        if fields["kind"] == "programme":
-            return loading.load(request.actor, programmes=[read_programme(*file)])
-        if fields["kind"] == "partners":
-            return loading.load(request.actor, partners=[read_partners(*file)])
-        return loading.load(
-            request.actor, files=[read_deals(*file, timezone=fields["timezone"], partner=fields["partner"])]
-        )
-
-    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
-    if load := attempt(form, store):
-        tasks.announce(load.runs)
-    return render(request, "rebates/upload.html", {"form": form, "load": load})
+from workbench.rebates.forms import ChangeForm, DismissForm, ReasonForm
 
 
 @allow(post="manage-rebates")

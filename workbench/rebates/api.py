@@ -8,12 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from rebates import tasks
+from rebates.domain.files.deals import read_deals
+from rebates.domain.files.partners import read_partners
+from rebates.domain.files.programmes import read_programme
 from rebates.models import BoundaryCheck, Posting
 from rebates.operations import deals, decisions, loading
 from rebates.queries import exports, holds, partners, periods, terms
-from rebates.readers.deals import read_deals
-from rebates.readers.partners import read_partners
-from rebates.readers.programmes import read_programme
 from workbench.kit.api.base import Endpoint, ListEndpoint, Unpaged
 from workbench.kit.api.bodies import TABLE_FORMAT, TABLE_RESPONSES, raw_body
 from workbench.rebates import serializers as shapes
@@ -45,7 +45,7 @@ class Deals(Endpoint):
         """Stores deals and cancellations for the workers, and answers once they are committed. It is safe to repeat."""
         deals.require_sender(self.actor)
         name, zone = f"deals from {self.actor.name}", request.query_params.get("timezone")
-        load = loading.load(self.actor, files=[read_deals(_body(request), name, timezone=zone)])
+        load = loading.load(self.actor, deal_files=[read_deals(_body(request), name, timezone=zone)], live=True)
         tasks.announce(load.runs)
         return Response(shapes.DealsReceiptSerializer(load.deals[0]).data)
 
@@ -144,7 +144,7 @@ class PeriodClosing(Endpoint):
 
     @extend_schema(request=shapes.PeriodNameSerializer, responses=shapes.RebatePeriodSerializer)
     def post(self, request: Request) -> Response:
-        """Closes a period that has ended and settled."""
+        """Closes a period that has ended, and whose deals have all been accrued and checked."""
         named = self.valid(shapes.PeriodNameSerializer)
         decisions.close_period(self.actor, **named)
         return Response(shapes.RebatePeriodSerializer(periods.periods().get(**named)).data)

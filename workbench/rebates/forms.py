@@ -4,23 +4,6 @@ from django import forms
 
 from escalation.domain.decisions import LONGEST_NOTE
 from journal.domain.ids import is_id
-from workbench.kit.forms import zone_names
-
-
-class UploadForm(forms.Form):
-    kind = forms.ChoiceField(
-        label="The file holds",
-        choices=[("deals", "Deals"), ("partners", "Partners"), ("programme", "A programme")],
-        help_text="Partners and programmes need a supervisor.",
-    )
-    file = forms.FileField(help_text="CSV, XLSX, JSON, Parquet or a MetaTrader 5 report. A programme is TOML.")
-    timezone = forms.ChoiceField(
-        label="Time zone",
-        required=False,
-        choices=lambda: [("", "As the file says"), *((name, name) for name in zone_names())],
-        help_text="For deals whose times have no zone. MetaTrader writes its server's time.",
-    )
-    partner = forms.CharField(required=False, help_text="For deals that name no partner, such as one account's report.")
 
 
 class ReasonForm(forms.Form):

@@ -5,6 +5,7 @@ from typing import Any
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 
+from intake.queries import quarantine
 from journal.domain.time import to_us
 from journal.queries import now
 from rebates.domain.terms import in_force
@@ -23,6 +24,7 @@ SHOWN = 10
 def tabbed(request: PageRequest, template: str, context: dict[str, Any]) -> HttpResponse:
     waiting = {
         "held": holds.holds().count(),
+        "quarantined": quarantine.of_rebates().count(),
         "awaiting": periods.awaiting_approval().count(),
         "accruing": periods.deals_waiting(),
     }

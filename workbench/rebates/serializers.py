@@ -203,8 +203,7 @@ class HeldRowSerializer(Shape):
     detail = s.CharField()
     file = s.CharField()
     line = s.IntegerField()
-    deal = StoredDealSerializer(allow_null=True)
-    text = s.CharField(allow_null=True, help_text="Of a row that could not be read.")
+    deal = StoredDealSerializer()
 
 
 class DealArrivalSerializer(Shape):

@@ -17,6 +17,5 @@ urlpatterns = [
     path("held/dismiss/", acting.dismiss, name="rebate-dismiss"),
     path("held/<int:row_id>/accept/", acting.accept, name="rebate-accept"),
     path("deal/", reading.deal, name="rebate-deal"),
-    path("upload/", acting.upload, name="rebate-upload"),
     path("export/", reading.export, name="rebate-export"),
 ]

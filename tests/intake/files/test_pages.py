@@ -80,7 +80,7 @@ def test_rows_are_dismissed_and_a_file_is_withdrawn_each_with_a_reason(visit, ca
     page.keyboard.press("Enter")
     expect(page.get_by_text("Dismissed 1 row.")).to_be_visible()
     page.goto(f"/files/quarantine/{quarantine.rows().get().id}/")
-    expect(page.get_by_text("dismissed it: <b>A test ticket</b>")).to_be_visible()
+    expect(page.get_by_text("“<b>A test ticket</b>”")).to_be_visible()
 
     withdrawal.withdraw(cast.supervisor.actor, loaded.file_called("statement.csv").id, "It is old")
     page.goto("/files/")

@@ -45,7 +45,7 @@ def test_a_saved_mapping_is_on_the_log_and_recognises_the_next_file(cast):
     first = receive(actor, monday=BLOTTER)
     uploads.describe(actor, first.files.get(), "firm", "blotter", READING)
     load(actor, first, remember=True)
-    assert Entry.objects.filter(kind="change.approved", actor="operator").count() == 1
+    assert Entry.objects.filter(kind="proposal.approved", actor="operator").count() == 1
 
     file = receive(actor, tuesday=BLOTTER.replace("03/06", "04/06")).files.get()
     assert (file.kind, file.source, queries.preview_of(file).row_count) == ("firm", "blotter", 2)

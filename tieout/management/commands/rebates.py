@@ -15,8 +15,8 @@ FILES = {
 
 class Command(TieoutCommand):
     help = (
-        "Store introducing brokers' deals, and accrue and settle their rebates.\n"
-        "Exit status: 0 all is settled; 1 something waits for a person; 2 input was refused or quarantined."
+        "Store introducing brokers' deals, and accrue their rebates.\n"
+        "Exit status: 0 nothing waits; 1 something waits for a person; 2 input was refused or quarantined."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -29,11 +29,11 @@ class Command(TieoutCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from access.domain.roles import COMMAND_LINE
-        from rebates.operations import loading, settlement
-        from rebates.queries import holds, periods
-        from rebates.readers.deals import USUAL, read_deals, read_settings
-        from rebates.readers.partners import read_partners
-        from rebates.readers.programmes import read_programme
+        from rebates.domain.files.deals import read_deals, read_settings
+        from rebates.domain.files.parsed import USUAL
+        from rebates.domain.files.partners import read_partners
+        from rebates.domain.files.programmes import read_programme
+        from rebates.operations import checking, loading
         from tieout.management import inputs, progress, rebate_summary
 
         with ExitStack() as stack, progress.status() as show:
@@ -50,7 +50,7 @@ class Command(TieoutCommand):
                 [read_partners(*opened(path)) for path in options["partners"]],
                 [read_deals(*opened(path), **manner) for path in options["deals"]],
             )
-            show("Accruing and settling")
-            settlement.catch_up()
+            show("Accruing and checking")
+            checking.catch_up()
         self.stdout.write("\n".join(rebate_summary.lines(load)).strip())
-        sys.exit(2 if load.quarantined else int(holds.holds().exists() or periods.awaiting_approval().exists()))
+        sys.exit(2 if load.quarantined else int(rebate_summary.waits_for_a_person()))

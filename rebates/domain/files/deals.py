@@ -9,12 +9,12 @@ from readers import content, headers, tabular
 from readers.files import TableReading
 from readers.layouts import metatrader
 from readers.options import ReadOptions
+from readers.preview import Preview
 from readers.spec import Column, Spec
 from readers.values.numbers import is_negative, is_zero
 from readers.values.text import MAX_TEXT_CHARS
-from rebates.readers.parsed import ParsedFile, parse
+from rebates.domain.files.parsed import USUAL, ParsedFile, parse, preview_of
 
-USUAL = ReadOptions()
 _IS_DEAL = pl.col("action") == "new"
 
 DEALS = Spec(
@@ -59,6 +59,7 @@ def read_deals(
     reading: ReadOptions = USUAL,
 ) -> ParsedFile:
     """`partner` is for a file that names none, and takes the place of a MetaTrader login."""
+    partner = partner or reading.defaults.get("partner")
     if partner and (not partner.isprintable() or len(partner) > MAX_TEXT_CHARS):
         raise Refused(f"A partner's name is at most {MAX_TEXT_CHARS} printable characters.")
     defaults = reading.defaults | ({"partner": partner} if partner else {})
@@ -79,6 +80,13 @@ def read_deals(
         typed = TableReading(table.format, mapped.typed_rows, lambda: content.byte_blocks(plain))
         parsed = parse(name, "deals", typed, SCHEMA, options)
     return replace(parsed, not_data=trades.balance_rows) if trades else parsed
+
+
+def preview(stream: BinaryIO, name: str, options: ReadOptions) -> Preview:
+    def mapped() -> tabular.MappedTable:
+        return tabular.MappedTable(tabular.open_table(content.unpacked(stream), DEALS, options), DEALS, options)
+
+    return preview_of(name, mapped, lambda: read_deals(stream, name, reading=options))
 
 
 def read_settings(stream: BinaryIO, name: str) -> ReadOptions:

@@ -1,4 +1,4 @@
-"""Bringing the ledger to the serial one: reversals, then boundary checks. Workers go on accruing meanwhile."""
+"""Brings the postings to what true order pays: reversals, then boundary checks. Workers go on accruing meanwhile."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,52 +14,52 @@ from rebates.domain import boundaries
 from rebates.domain.exact import ZERO, exactly
 from rebates.domain.tallies import Tally
 from rebates.domain.terms import StatementKey
-from rebates.models import BoundaryCheck, Hold, Posting, Withdrawal
+from rebates.models import BoundaryCheck, Hold, PendingReversal, Posting
 from rebates.models import Tally as TallyRow
-from rebates.operations import accrual, records, statements
-from rebates.queries import ledger
+from rebates.operations import accrual, statements, writing
+from rebates.queries import postings
 from rebates.queries.terms import terms_of
 
 STATEMENTS_AT_ONCE = 500
 
 
 def catch_up() -> None:
-    """Accrues and settles everything that is stored, with no worker."""
+    """Accrues and checks everything that is stored, with no worker."""
     for run_id in accrual.waiting_runs():
         accrual.accrue(run_id, wait=True)
     statistics.refresh()
-    settle()
+    check()
 
 
-def settle(*, wait: bool = True, record_clean: bool = True) -> bool:
-    """Says False if somebody else is settling and `wait` is off."""
-    if Withdrawal.objects.exists():
+def check(*, wait: bool = True, record_clean: bool = True) -> bool:
+    """Says False if somebody else is checking and `wait` is off."""
+    if PendingReversal.objects.exists():
         with transaction.atomic():
             if not _take_turn(wait):
                 return False
-            _reverse_withdrawn()
-    unsettled = list(TallyRow.objects.filter(fresh=True).values_list("statement", flat=True).distinct())
-    for start in range(0, len(unsettled), STATEMENTS_AT_ONCE):
+            _reverse_pending()
+    unchecked = list(TallyRow.objects.filter(fresh=True).values_list("statement", flat=True).distinct())
+    for start in range(0, len(unchecked), STATEMENTS_AT_ONCE):
         with transaction.atomic():
             if not _take_turn(wait):
                 return False
-            _check(unsettled[start : start + STATEMENTS_AT_ONCE], record_clean)
+            _check(unchecked[start : start + STATEMENTS_AT_ONCE], record_clean)
     return True
 
 
 def _take_turn(wait: bool) -> bool:
     if wait:
-        locks.hold(records.SETTLING)
-    return bool(locks.hold_free([records.SETTLING]))
+        locks.hold(writing.CHECKING)
+    return bool(locks.hold_free([writing.CHECKING]))
 
 
 @exactly
-def _reverse_withdrawn() -> None:
+def _reverse_pending() -> None:
     with connection.cursor() as cursor:
         # A deal that no worker has finished is left for the next turn, when it has a posting or a hold to undo.
         cursor.execute(
-            "DELETE FROM rebates_withdrawal WHERE id IN (SELECT id FROM rebates_withdrawal "
-            "EXCEPT SELECT unnest(deal_rows) FROM rebates_pending) RETURNING id"
+            "DELETE FROM rebates_pendingreversal WHERE id IN (SELECT id FROM rebates_pendingreversal "
+            "EXCEPT SELECT unnest(deal_rows) FROM rebates_pendingrun) RETURNING id"
         )
         rows = [row for (row,) in cursor.fetchall()]
     Hold.objects.filter(id__in=rows).delete()
@@ -74,9 +74,9 @@ def _reverse_withdrawn() -> None:
             undone = {"kind": Posting.Kind.REVERSAL.value, "amount": -last["lots"] * last["rate"], "check_id": None}
             reversals.append({**last, **undone, "revision": last["revision"] + 1, "line": len(reversals) + 1})
     if reversals:
-        draft = records.ledger_draft("Rebate reversals")
-        records.add(draft, Posting, reversals)
-        records.write_tallies(tallies, fresh=True, batch_id=draft.id)
+        draft = writing.derived_draft("Rebate reversals")
+        writing.add(draft, Posting, reversals)
+        writing.write_tallies(tallies, fresh=True, batch_id=draft.id)
         batches.seal([draft], SYSTEM.name)
 
 
@@ -85,26 +85,26 @@ def _check(statement_ids: list[int], record_clean: bool) -> None:
     found: dict[StatementKey, tuple[list[Tally], list[Tally]]] = defaultdict(lambda: ([], []))
     with connection.cursor() as cursor:
         cursor.execute(
-            f"DELETE FROM rebates_tally WHERE statement = ANY(%s::bigint[]) AND {ledger.SEALED_BY} "
+            f"DELETE FROM rebates_tally WHERE statement = ANY(%s::bigint[]) AND {postings.SEALED_BY} "
             "RETURNING partner, programme, period, fresh, version_id, tier, deals, lots, first_us, last_us",
             [statement_ids, seq],
         )
         for partner, programme, period, fresh, *tally in cursor.fetchall():
             found[StatementKey(partner, programme, period)][fresh].append(Tally(*tally))
-    versions, settled, checks = terms_of().versions, {}, []
+    versions, checked, checks = terms_of().versions, {}, []
     for key, (old, fresh) in sorted(found.items()):
-        made, settled[key] = boundaries.settle(old, fresh, versions, partial(ledger.standing_between, seq, key.id))
+        made, checked[key] = boundaries.check(old, fresh, versions, partial(postings.standing_between, seq, key.id))
         checks += [(key, check) for check in made if record_clean or check.corrections]
-    records.write_tallies(settled, fresh=False)
-    statements.refresh(settled)
+    writing.write_tallies(checked, fresh=False)
+    statements.refresh(checked)
     if checks:
         _record(checks)
 
 
 @exactly
 def _record(checks: Sequence[tuple[StatementKey, boundaries.Check]]) -> None:
-    draft = records.ledger_draft("Rebate boundary checks")
-    ids = records.add(draft, BoundaryCheck, [_check_row(key, check) for key, check in checks])
+    draft = writing.derived_draft("Rebate boundary checks")
+    ids = writing.add(draft, BoundaryCheck, [_check_row(key, check) for key, check in checks])
     corrections = [
         {
             **deal._asdict(),
@@ -118,7 +118,7 @@ def _record(checks: Sequence[tuple[StatementKey, boundaries.Check]]) -> None:
         for shared in [_correction_row(key, check, check_id)]
         for deal, tier, amount in check.corrections
     ]
-    records.add(draft, Posting, corrections)
+    writing.add(draft, Posting, corrections)
     batches.seal([draft], SYSTEM.name)
 
 

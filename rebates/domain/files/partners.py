@@ -5,16 +5,16 @@ from typing import BinaryIO
 import msgspec
 import polars as pl
 
-from journal import batches
 from journal.errors import Refused
-from readers import schemas
+from readers import content, schemas, tabular
 from readers.files import read_table
 from readers.options import ReadOptions
+from readers.preview import Preview
 from readers.spec import Column, Spec
 from rebates.domain.changes import UNDATED
+from rebates.domain.files.parsed import USUAL, ParsedFile, parse, preview_of
 from rebates.domain.programmes import effective_us
 from rebates.domain.terms import Membership, Terms
-from rebates.readers.parsed import ParsedFile, parse
 
 PARTNERS = Spec(
     "partners",
@@ -28,8 +28,15 @@ PARTNERS = Spec(
 SCHEMA = pl.Schema({"line": pl.Int64, **{column.name: pl.String for column in PARTNERS.columns}})
 
 
-def read_partners(stream: BinaryIO, name: str) -> ParsedFile:
-    return parse(name, "partners", read_table(stream, name, PARTNERS, ReadOptions()), SCHEMA, None)
+def read_partners(stream: BinaryIO, name: str, options: ReadOptions = USUAL) -> ParsedFile:
+    return parse(name, "partners", read_table(stream, name, PARTNERS, options), SCHEMA, options)
+
+
+def preview(stream: BinaryIO, name: str, options: ReadOptions) -> Preview:
+    def mapped() -> tabular.MappedTable:
+        return tabular.MappedTable(tabular.open_table(content.unpacked(stream), PARTNERS, options), PARTNERS, options)
+
+    return preview_of(name, mapped, lambda: read_partners(stream, name, options))
 
 
 def memberships(file: ParsedFile, terms: Terms) -> tuple[ParsedFile, dict[int, Membership]]:
@@ -50,10 +57,9 @@ def memberships(file: ParsedFile, terms: Terms) -> tuple[ParsedFile, dict[int, M
             faults[line] = f"another row gives {member.name} other terms from the same date"
             del found[line]
     unread = [
-        (line, faults[line], ",".join(cell or "" for cell in cells), msgspec.json.encode(cells).decode())
-        for line, *cells in file.rows.iter_rows()
-        if line in faults
+        (line, faults[line], ",".join(cell or "" for cell in cells.values()), msgspec.json.encode(cells).decode())
+        for cells in file.rows.iter_rows(named=True)
+        if (line := cells.pop("line")) in faults
     ]
     rejects = pl.concat([file.rejects, pl.DataFrame(unread, schemas.REJECTS, orient="row")])
-    # The same bytes say more once a missing programme has been loaded.
-    return replace(file, rejects=rejects, fingerprint=batches.fingerprint(file.fingerprint, sorted(faults))), found
+    return replace(file, rejects=rejects), found

@@ -4,19 +4,21 @@ from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
+import msgspec
 import polars as pl
 from django.db import models
 
-from journal import batches, bulk
+from journal import batches, bulk, log
 from journal.models import Row
 from rebates.domain.exact import plain
+from rebates.domain.log_events import TAG, RebateEvent
 from rebates.domain.tallies import Tally
 from rebates.domain.terms import StatementKey
 from rebates.models import Tally as TallyRow
 
-TAG = "rebates"
 # Locks, in the order in which they are taken. Accrual takes only TERMS, and shares it.
-INTAKE, SETTLING, TERMS = "rebates:1-intake", "rebates:2-settling", "rebates:3-terms"
+STORING, CHECKING, TERMS = "rebates:1-storing", "rebates:2-checking", "rebates:3-terms"
+ALL_LOCKS = (STORING, CHECKING, TERMS)
 
 
 def draft(name: str, format: str, fingerprint: str = "") -> batches.Draft:
@@ -25,7 +27,7 @@ def draft(name: str, format: str, fingerprint: str = "") -> batches.Draft:
     return made
 
 
-def ledger_draft(name: str) -> batches.Draft:
+def derived_draft(name: str) -> batches.Draft:
     """A batch of rows that Tieout worked out, which therefore has no original."""
     made = draft(name, "rebate-ledger")
     made.keep_original([])
@@ -47,6 +49,13 @@ def add(into: batches.Draft, model: type[Row], rows: pl.DataFrame | Sequence[Map
     if "line" not in frame.columns:
         frame = frame.with_columns(line=pl.int_range(1, frame.height + 1))
     return into.add(model, frame)["id"] if frame.height else pl.Series("id", dtype=pl.Int64)
+
+
+def seal(made: batches.Draft, actor: str, event: RebateEvent | None = None) -> None:
+    """Puts the batch on the log, and after it the event that says what its rows mean."""
+    batches.seal([made], actor)
+    if event:
+        log.record(actor, msgspec.structs.replace(event, batch=made.id))
 
 
 def write_tallies(tallies: Mapping[StatementKey, Sequence[Tally]], *, fresh: bool, batch_id: int = 0) -> None:

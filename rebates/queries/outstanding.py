@@ -3,11 +3,11 @@
 import polars as pl
 
 from journal import bulk
-from rebates.models import Deal, UnreadRow
-from rebates.queries.ledger import STANDS
+from rebates.models import Deal
+from rebates.queries.postings import STANDS
 
 _CANCELLED = "EXISTS (SELECT FROM rebates_deal c WHERE c.action = 'cancel' AND c.deal_id = deal.deal_id)"
-_RULED = "EXISTS (SELECT FROM rebates_ruling r WHERE r.held_row = {}.id)"
+_DECIDED = "EXISTS (SELECT FROM rebates_ruling r WHERE r.held_row = deal.id)"
 # Of the rows with one id, the last that a person accepted counts, or else the first that came.
 _COUNTS = f"""deal.action = 'new' AND NOT {_CANCELLED}
     AND NOT EXISTS (SELECT FROM rebates_ruling r WHERE r.held_row = deal.id AND NOT r.accepted)
@@ -27,11 +27,7 @@ def unreversed() -> pl.DataFrame:
 
 
 def undecided_conflicts() -> pl.DataFrame:
-    return _deals(f"deal.conflicts AND NOT {_CANCELLED} AND NOT {_RULED.format('deal')}")
-
-
-def undecided_unread() -> pl.DataFrame:
-    return bulk.select(UnreadRow, f"NOT {_RULED.format('rebates_unreadrow')}", [])
+    return _deals(f"deal.conflicts AND NOT {_CANCELLED} AND NOT {_DECIDED}")
 
 
 def _deals(where: str) -> pl.DataFrame:

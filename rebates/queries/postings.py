@@ -1,4 +1,4 @@
-"""The ledger's reads for accruing and settling."""
+"""What accruing and checking read."""
 
 from collections import defaultdict
 from collections.abc import Collection
@@ -7,7 +7,7 @@ import polars as pl
 from django.db import connection
 
 from journal import bulk
-from rebates.domain.boundaries import Standing
+from rebates.domain.boundaries import PostedDeal
 from rebates.domain.tallies import Tally
 from rebates.models import Deal
 
@@ -46,7 +46,7 @@ def visible_tallies(statements: Collection[int]) -> dict[int, list[Tally]]:
     return found
 
 
-def standing_between(seq: int, statement: int, version_id: int, from_us: int, to_us: int) -> list[Standing]:
+def standing_between(seq: int, statement: int, version_id: int, from_us: int, to_us: int) -> list[PostedDeal]:
     with connection.cursor() as cursor:
         cursor.execute(
             "SELECT kind, valid_us, deal_id, deal_row, lots, tier, revision FROM rebates_posting "
@@ -55,11 +55,11 @@ def standing_between(seq: int, statement: int, version_id: int, from_us: int, to
             [statement, from_us, to_us, version_id, seq],
         )
         latest = {row[3]: row for row in cursor.fetchall()}
-    return [Standing(*deal) for kind, *deal in latest.values() if kind != "reversal"]
+    return [PostedDeal(*deal) for kind, *deal in latest.values() if kind != "reversal"]
 
 
 def accrued_since(from_us: int) -> pl.DataFrame:
-    """The deals that stand in the ledger from this time on, each with its direct partner."""
+    """The deals that stand from this time on, each with its direct partner."""
     return bulk.read(
         "SELECT deal.deal_id, deal.partner, deal.valid_us FROM rebates_posting posting "
         f"JOIN rebates_deal deal ON deal.id = posting.deal_row WHERE posting.valid_us >= %s AND {STANDS}",

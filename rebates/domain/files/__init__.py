@@ -1,0 +1,1 @@
+"""The files that rebates are accrued from: their columns, and how each is read."""
