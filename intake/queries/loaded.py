@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Subquery, Sum
 
+from access.domain.proposals import Proposal
+from access.queries import proposals
 from escalation.models import Case
 from escalation.queries import cases
+from intake.domain.withdrawals import WithdrawalProposed
 from journal.domain.time import HOUR_US
 from journal.errors import Missing, Refused
 from journal.models import Batch, Entry, Part
 from recon.domain import states
 from recon.models import BatchStatus, ChildFill, ReportedDay, Tally
-
-PROPOSED = "batch.withdrawal-proposed"
 
 
 @dataclass(frozen=True)
@@ -58,12 +59,8 @@ def history(batch: Batch) -> list[Entry]:
     return list(Entry.objects.filter(subject=f"batch:{batch.id}").order_by("seq"))
 
 
-def proposed_withdrawal(batch: Batch) -> Entry | None:
-    """Its proposal, until it is carried out."""
-    last = (
-        Entry.objects.filter(subject=f"batch:{batch.id}", kind__in=[PROPOSED, "batch.withdrawn"]).order_by("seq").last()
-    )
-    return last if last and last.kind == PROPOSED else None
+def proposed_withdrawal(batch: Batch) -> Proposal[WithdrawalProposed] | None:
+    return next(iter(proposals.pending(WithdrawalProposed, subject=f"batch:{batch.id}")), None)
 
 
 def exceptions_resting_on(batches: list[Batch]) -> Iterable[Case]:

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from compliance.queries.trail import Told
 from intake.operations import uploads as upload_operations
 from intake.operations import withdrawal
 from intake.queries import loaded, quarantine, uploads
@@ -31,7 +32,7 @@ def file(request: PageRequest, batch_id: int) -> HttpResponse:
     context = {
         "batch": batch,
         "options": msgspec.toml.encode(batch.details.get("options", {})).decode(),
-        "history": loaded.history(batch),
+        "history": [Told(entry) for entry in loaded.history(batch)],
         "proposed": loaded.proposed_withdrawal(batch),
         "standing": loaded.standing([batch.id]),
         "quarantined": quarantine.still_quarantined().filter(batch_id=batch.id).count(),

@@ -89,5 +89,5 @@ def test_rows_are_dismissed_and_a_file_is_withdrawn_each_with_a_reason(visit, ca
     page.get_by_role("button", name="Withdraw w").click()
     page.get_by_label("Reason").fill("Last week's")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("withdrew it: Last week's")).to_be_visible()
+    expect(page.get_by_text("and no longer count. “Last week's”")).to_be_visible()
     assert books.exceptions() == ["missing-pair no-exchange-fill"] * 2
