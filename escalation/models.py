@@ -3,10 +3,10 @@ from datetime import datetime
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
+from escalation.domain import state
 from journal.fields import ExactField
 from recon.domain.findings import Worth
 
-NO_AGENT = {"awaits": None, "agent_due_at": None}
 # A person has done something with it.
 TOUCHED = (
     models.Q(owner__isnull=False)
@@ -19,13 +19,11 @@ TOUCHED = (
 class Case(models.Model):
     """An exception as it stands. It is a cache of its events: only `escalation.operations.events` writes it."""
 
-    class Status(models.TextChoices):
-        OPEN = "open"
-        RESOLVED = "resolved"
+    Status = state.Status
 
     id = models.BigIntegerField(primary_key=True)
     kind = models.TextField(help_text="Its class: unknown-key, missing-pair or over-fill.")
-    status = models.TextField(choices=Status, default=Status.OPEN.value)
+    status = models.TextField(choices=[(each.value, each.title()) for each in state.Status], default="open")
     previous_id = models.BigIntegerField(null=True, help_text="The decided exception that a later event has upset.")
 
     # What the engine found.
@@ -100,6 +98,14 @@ class Case(models.Model):
     @property
     def worth(self) -> Worth:
         return Worth(*(getattr(self, name) for name in Worth.__struct_fields__))
+
+    @property
+    def stake(self) -> state.Stake:
+        return state.Stake(**{name: getattr(self, name) for name in state.Stake.__struct_fields__})
+
+    @property
+    def placement(self) -> state.Placement:
+        return state.Placement(**{name: getattr(self, name) for name in state.Placement.__struct_fields__})
 
     @property
     def fill_ids(self) -> list[int]:

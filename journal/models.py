@@ -46,7 +46,7 @@ class Entry(models.Model):
     def read(self, expected: type[E] | Catalogue[E]) -> E:
         """Its event, in today's shape."""
         event_type = expected.type_of(self.kind) if isinstance(expected, Catalogue) else expected
-        return decode(event_type, self.kind, self._hashed.get("version", 1), self.body)
+        return decode(event_type, self.kind, self._hashed.get("version", 1), self.body, self._hashed.get("tags", ()))
 
 
 class Batch(models.Model):

@@ -6,22 +6,28 @@ from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 from operator import attrgetter
 from statistics import median
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from access.domain.roles import GATE
+from escalation.domain import case_events as events
+from escalation.domain.case_events import CaseEvent, Decided
+from escalation.domain.gate.suggestions import Suggestion
 
 OUTCOMES = ("confirmed", "closed_alone", "rejected", "escalated", "failed", "undecided")
-FAILURES = ("proposal-refused", "agent-failed", "agent-timed-out")
-_AGREES = {"suggest-match": ("linked", "matched"), "suggest-break": ("break-confirmed", "written-off")}
-_DECISIONS = (*_AGREES["suggest-match"], *_AGREES["suggest-break"], "order-registered")
-VERBS = ("suggested", "suggestion-rejected", "undone", *FAILURES, *_DECISIONS)
+_AGREES: dict[str, tuple[type[Decided], ...]] = {
+    "suggest-match": (events.Linked, events.Matched),
+    "suggest-break": (events.BreakConfirmed, events.WrittenOff),
+}
+_FAILURES = (events.AnswerRefused, events.AgentFailed, events.AgentTimedOut)
+_DECISIONS: tuple[type[CaseEvent], ...] = (*_AGREES["suggest-match"], *_AGREES["suggest-break"], events.OrderRegistered)
+_READ: tuple[type[CaseEvent], ...] = (events.Suggested, events.SuggestionRejected, events.Undone, *_FAILURES)
+KINDS = [each.KIND for each in (*_READ, *_DECISIONS)]
 
 
-class Event(NamedTuple):
-    verb: str
+class Logged(NamedTuple):
+    event: CaseEvent
     actor: str
     at: datetime
-    body: dict[str, Any]
 
 
 @dataclass
@@ -40,7 +46,7 @@ class _Answer:
     key: tuple[str, str, str]
     at: datetime
     outcome: str
-    suggestion: dict[str, Any] = field(default_factory=dict)
+    suggestion: Suggestion | None = None
     wait: timedelta | None = None
     decided: bool = False
 
@@ -52,15 +58,18 @@ class Scorecard:
         self._answers: list[_Answer] = []
         self._latest: dict[int, _Answer] = {}
 
-    def add(self, events: Iterable[Event]) -> None:
-        for verb, actor, at, body in events:
-            if verb in FAILURES or (verb == "suggested" and "part_of" not in body):
-                answer = _answer(verb, actor, at, body)
-                if answer.key[0] != GATE.name:
-                    self._answers.append(answer)
-                    self._latest |= dict.fromkeys(answer.suggestion.get("case_ids", ()), answer)
-            elif verb != "suggested" and body["id"] in self._latest:
-                _settle(self._latest[body["id"]], verb, actor, at, body)
+    def add(self, logged: Iterable[Logged]) -> None:
+        for event, actor, at in logged:
+            if isinstance(event, events.Unanswered):
+                if (agent := event.agent or actor) != GATE.name:
+                    self._answers.append(_Answer(_key(agent, event), at, "failed"))
+            elif isinstance(event, events.Suggested):
+                if not event.part_of:
+                    outcome = "escalated" if event.suggestion.action == "escalate" else "undecided"
+                    self._answers.append(_Answer(_key(actor, event), at, outcome, event.suggestion))
+                    self._latest |= dict.fromkeys(event.suggestion.case_ids, self._answers[-1])
+            elif event.id in self._latest:
+                _settle(self._latest[event.id], event, actor, at)
 
     def rows(self) -> dict[tuple[str, str, str], Row]:
         """By agent, class and causes."""
@@ -73,17 +82,12 @@ class Scorecard:
         return dict(sorted(rows.items()))
 
 
-def _answer(verb: str, actor: str, at: datetime, body: dict[str, Any]) -> _Answer:
-    key = (body.get("agent", actor), body["at_stake"]["kind"], ", ".join(body["causes"]))
-    if verb in FAILURES:
-        return _Answer(key, at, "failed")
-    suggestion = body["set"]["suggestion"]
-    kept = {name: suggestion[name] for name in ("action", "key", "case_ids") if name in suggestion}
-    return _Answer(key, at, "escalated" if suggestion["action"] == "escalate" else "undecided", kept)
+def _key(agent: str, event: events.Suggested | events.Unanswered) -> tuple[str, str, str]:
+    return agent, event.at_stake.kind, ", ".join(event.causes)
 
 
-def _settle(answer: _Answer, verb: str, actor: str, at: datetime, body: dict[str, Any]) -> None:
-    if verb == "undone":
+def _settle(answer: _Answer, event: CaseEvent, actor: str, at: datetime) -> None:
+    if isinstance(event, events.Undone):
         if answer.outcome in ("confirmed", "closed_alone"):
             answer.outcome = "rejected"
         return
@@ -94,6 +98,6 @@ def _settle(answer: _Answer, verb: str, actor: str, at: datetime, body: dict[str
         answer.outcome = "closed_alone"
         return
     answer.wait = at - answer.at
-    if answer.outcome == "undecided":
-        same_order = body.get("decision", {}).get("key") in (None, answer.suggestion.get("key"))
-        answer.outcome = "confirmed" if same_order and verb in _AGREES[answer.suggestion["action"]] else "rejected"
+    if answer.outcome == "undecided" and (suggestion := answer.suggestion):
+        agrees = isinstance(event, _AGREES[suggestion.action]) and event.decision.key in (None, suggestion.key)
+        answer.outcome = "confirmed" if agrees else "rejected"

@@ -7,6 +7,7 @@ from django.db import transaction
 
 from access.domain.roles import BUILT_IN
 from agents.domain.builtin import BuiltIn
+from escalation.domain.case_events import AgentFailed
 from escalation.operations import events, gate
 from escalation.queries import agent_turns
 from escalation.queries.case_files import Dossier
@@ -39,6 +40,6 @@ def answer(case_ids: Sequence[int]) -> None:
                 answers.append(gate.Answer(case.id, agent(file)))
             except Exception as error:
                 logger.exception("The built-in agent failed.", extra={"fields": {"exception": case.id}})
-                failures.append(gate.handing_over(case, "agent-failed", BUILT_IN, {"note": type(error).__name__}))
+                failures.append(gate.handing_over(case, AgentFailed, BUILT_IN, type(error).__name__))
     gate.admit(BUILT_IN, "built-in", dossier, answers)
     events.record(failures)

@@ -9,6 +9,7 @@ from django.db import transaction
 from access.domain.roles import GATE, Actor, require
 from agents.models import Lease
 from agents.queries import leases
+from escalation.domain.case_events import AgentFailed, AgentTimedOut, AnswerRefused
 from escalation.domain.policy import AgentKind
 from escalation.models import Case
 from escalation.operations import events, gate
@@ -54,11 +55,11 @@ def propose(actor: Actor, lease_id: int, proposal: object, record: dict[str, Any
 
 
 @transaction.atomic
-def give_up(lease: Lease, record: dict[str, Any]) -> None:
+def give_up(lease: Lease, why: str, record: dict[str, Any] | None = None) -> None:
     lease, case = _locked(lease)
     if lease.state == Lease.State.OPEN:
         _end(lease, Lease.State.ANSWERED)
-        events.record([gate.handing_over(case, "agent-failed", lease.agent, record)])
+        events.record([gate.handing_over(case, AgentFailed, lease.agent, why, transcript=record or {})])
 
 
 def hand_over_overdue() -> None:
@@ -69,8 +70,8 @@ def hand_over_overdue() -> None:
             if lease.state == Lease.State.OPEN:
                 _end(lease, Lease.State.EXPIRED)
                 if case.status == Case.Status.OPEN and case.awaits == lease.kind:
-                    details = {"note": f"The lease of {lease.agent} expired.", "agent": lease.agent}
-                    events.record([gate.handing_over(case, "agent-timed-out", GATE.name, details)])
+                    note = f"The lease of {lease.agent} expired."
+                    events.record([gate.handing_over(case, AgentTimedOut, GATE.name, note, agent=lease.agent)])
     gate.hand_over_overdue()
 
 
@@ -88,7 +89,7 @@ def _admit(lease: Lease, case: Case, answer: gate.Answer) -> Refused | None:
     if dossier is None or case.id not in dossier.files:
         why = why or f"Exception {case.id} has changed since it was leased."
         _end(lease, Lease.State.VOID)
-        events.record([gate.handing_over(case, "proposal-refused", lease.agent, {**answer.record, "note": why})])
+        events.record([gate.handing_over(case, AnswerRefused, lease.agent, why, transcript=answer.record)])
         return Conflict(why)
     _end(lease, Lease.State.ANSWERED)
     refusals = gate.admit(lease.agent, "model" if lease.kind == "model" else "outside", dossier, [answer])

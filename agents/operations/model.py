@@ -56,7 +56,7 @@ def answer_all() -> None:
         try:
             reply = _consult(lease)
         except Refused as refusal:
-            leases.give_up(lease, {"note": str(refusal)})
+            leases.give_up(lease, str(refusal))
             continue
         record = {
             "model": settings.TIEOUT_LLM_MODEL,
@@ -66,7 +66,7 @@ def answer_all() -> None:
         }
         if reply.failure:
             logger.warning(reply.failure, extra={"fields": {"exception": lease.case_id}})
-            leases.give_up(lease, {**record, "note": reply.failure})
+            leases.give_up(lease, reply.failure, record)
         else:
             with suppress(Refused):  # The gate has logged it, and handed the exception to a person.
                 leases.propose(actor, lease.pk, reply.proposal, record)

@@ -1,10 +1,13 @@
 """What a person does with a suggestion."""
 
+from msgspec.structs import replace
+
 from access.domain.roles import Actor, require
 from agents.queries import suggestions as stored
+from escalation.domain.case_events import SuggestionRejected
 from escalation.domain.decisions import checked_note
 from escalation.domain.gate import suggestions
-from escalation.models import NO_AGENT, Case
+from escalation.models import Case
 from escalation.operations import decisions
 from escalation.operations.deciding.docket import Docket, Plan, Planner, act
 from escalation.operations.events import Change
@@ -45,9 +48,11 @@ def reject(actor: Actor, case_id: int, version: int, note: str = "") -> Case:
                 for other in docket.cases.values()
                 if other is not case and other.suggestion == case.suggestion and other.status == Case.Status.OPEN
             ]
-            fields = {"suggestion": None, "tier": "human", **NO_AGENT}
-            details = {"note": checked_note(note), "agent": case.suggestion["agent"]}
-            return Plan([Change(each, "suggestion-rejected", actor.name, fields, details) for each in (case, *others)])
+            rejected = SuggestionRejected(at_stake=case.stake, note=checked_note(note), agent=case.suggestion["agent"])
+            echoes = [
+                Change(each, actor.name, replace(rejected, at_stake=each.stake, part_of=case.id)) for each in others
+            ]
+            return Plan([Change(case, actor.name, rejected), *echoes])
 
         return plan
 

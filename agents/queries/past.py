@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 import polars as pl
+from msgspec.structs import asdict
 
 from agents.queries import briefs
-from escalation.domain.facts import facts
+from escalation.domain.facts import facts_of
 from escalation.domain.gate.case_file import Action, CaseFile
 from escalation.models import Case
 from escalation.queries.case_files import Dossier, with_neighbours
@@ -48,7 +49,7 @@ def recall(venue: str | None = None) -> Past:
     nearby = list(with_neighbours(cases, settings).values())
     folded = undecided_fold(nearby, settings)
     raised = {
-        number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **facts(finding))
+        number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **asdict(facts_of(finding)))
         for number, finding in enumerate(folded.findings, start=1)
         if finding.kind != "over-fill"
     }

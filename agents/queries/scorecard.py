@@ -3,8 +3,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from agents.domain import scorecard
+from escalation.domain.case_events import CASE_EVENTS
 from escalation.queries import agent_turns as gate
-from escalation.queries import history
 from journal import queries
 from journal.models import Entry
 
@@ -31,11 +31,11 @@ class _Reader:
             if now.date() != self._day or self._count > 2 * MOST_ENTRIES or not same_log:
                 self._start_again(now.date())
             since = self._last.seq if self._last else queries.seq_at(now - timedelta(days=DAYS))
-            found = Entry.objects.filter(kind__in=[history.PREFIX + verb for verb in scorecard.VERBS], seq__gt=since)
-            entries = list(found.order_by("-seq").defer("subject", "tags")[:MOST_ENTRIES])[::-1]
+            found = Entry.objects.filter(kind__in=scorecard.KINDS, seq__gt=since)
+            entries = list(found.order_by("-seq").defer("subject")[:MOST_ENTRIES])[::-1]
             if len(entries) == MOST_ENTRIES:
                 self._start_again(now.date())
-            self._card.add(scorecard.Event(e.kind.removeprefix(history.PREFIX), e.actor, e.at, e.body) for e in entries)
+            self._card.add(scorecard.Logged(e.read(CASE_EVENTS), e.actor, e.at) for e in entries)
             if entries:
                 self._last, self._count = entries[-1], self._count + len(entries)
             return self._card.rows()

@@ -2,11 +2,27 @@
 
 from access.domain import log_events as access
 from compliance.domain import log_events as compliance
+from escalation.domain import case_events, change_events
 from escalation.domain import log_events as escalation
+from escalation.domain.gate import switch
 from intake.domain import log_events as intake
+from intake.domain import withdrawals
 from journal.domain import log_events as journal
 from journal.domain.events import Catalogue, LogEvent
 from rebates.domain import log_events as rebates
 from recon.domain import log_events as recon
 
-ALL_EVENTS = Catalogue(LogEvent, journal, access, recon, escalation, rebates, intake, compliance)
+ALL_EVENTS = Catalogue(
+    LogEvent,
+    journal,
+    access,
+    recon,
+    case_events,
+    change_events,
+    switch,
+    withdrawals,
+    escalation,
+    rebates,
+    intake,
+    compliance,
+)

@@ -2,34 +2,36 @@
 
 from typing import Any
 
+from escalation.domain import case_events as events
+from escalation.domain.decisions import Decision
+
 ALWAYS = {
-    "exception.undone": "undid a decision",
-    "exception.rejected": "rejected a colleague's proposal",
-    "exception.suggestion-rejected": "rejected a suggestion",
+    events.Undone.KIND: "undid a decision",
+    events.ProposalRejected.KIND: "rejected a colleague's proposal",
+    events.SuggestionRejected.KIND: "rejected a suggestion",
 }
 _AGAINST_THE_MATCHER = {
-    "exception.matched": "matched by hand",
-    "exception.written-off": "wrote off a difference",
-    "exception.over-fill-closed": "closed an over-fill",
+    events.Matched.KIND: "matched by hand",
+    events.WrittenOff.KIND: "wrote off a difference",
+    events.OverFillClosed.KIND: "closed an over-fill",
 }
 _TYING_OUT = ("link", "match", "register-order")
 
 
-def of(kind: str, body: dict[str, Any], suggestion: dict[str, Any] | None) -> str | None:
+def of(event: events.CaseEvent, suggestion: dict[str, Any] | None) -> str | None:
     """What kind of override a decision was, given the suggestion that its exception then had."""
-    if kind in ALWAYS:
-        return ALWAYS[kind]
-    if "part_of" in body:
+    if not isinstance(event, events.Decided):
+        return ALWAYS.get(event.KIND)
+    if event.part_of:
         return None
-    if suggestion and _contradicts(body["decision"], suggestion):
+    if suggestion and _contradicts(event.decision, suggestion):
         return "went against a suggestion"
-    return _AGAINST_THE_MATCHER.get(kind)
+    return _AGAINST_THE_MATCHER.get(event.KIND)
 
 
-def _contradicts(decision: dict[str, Any], suggestion: dict[str, Any]) -> bool:
-    action = decision["action"]
+def _contradicts(decision: Decision, suggestion: dict[str, Any]) -> bool:
     if suggestion["action"] == "suggest-break":
-        return action in _TYING_OUT
-    if suggestion["action"] != "suggest-match" or action in ("match", "escalate"):
+        return decision.action in _TYING_OUT
+    if suggestion["action"] != "suggest-match" or decision.action in ("match", "escalate"):
         return False
-    return action != "link" or decision["key"] != suggestion.get("key")
+    return decision.action != "link" or decision.key != suggestion.get("key")

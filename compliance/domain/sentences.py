@@ -6,15 +6,12 @@ from typing import Any
 import msgspec
 
 from escalation.domain import wording
-from escalation.domain.decisions import REASONS
 from escalation.domain.edits import Edit
-from journal.domain.words import exact, spaced
+from journal.domain.words import spaced
 
 Body = dict[str, Any]
 
 _ACTORS = {"system": "Tieout", "command-line": "The command line", "gate": "The gate"}
-_CLASSES = {"unknown-key": "an unknown key", "missing-pair": "a missing pair", "over-fill": "an over-fill"}
-_TIERS = {"human": "a person", "agent": "an agent", "deterministic": "the rules"}
 _INPUTS = {"orders": "the firm's orders", "firm": "the firm's fills", "exchange": "the venue's fills"}
 _COUNTED = {"fills": "fill", "orders": "order row", "samples": "clock sample", "quarantined": "quarantined row"}
 _QUOTED_CHARACTERS = 300
@@ -58,80 +55,12 @@ def _names(changes: list[Body]) -> str:
     return ", ".join(change["name"] for change in changes[:_EDITS_SHOWN]) + more
 
 
-def _worth(body: Body) -> str:
-    stake = body["at_stake"]
-    return f"{exact(stake['value'])} {stake['currency'] or 'in no stated currency'}"
-
-
 def _stored(body: Body) -> str:
     details = body["details"]
     counts = [_count(details[name], noun) for name, noun in _COUNTED.items() if details.get(name)]
     holding = ", ".join(counts) or _count(sum(part["count"] for part in body["parts"]), "row")
     what = f" as {_INPUTS[details['kind']]}" if details.get("kind") in _INPUTS else ""
     return f"Stored {body['name']}{what}: {holding}."
-
-
-def _routing(fields: Body) -> str:
-    if "route" not in fields:
-        return ""
-    to = f" to {_TIERS[fields['tier']]}" if "tier" in fields else ""
-    return f" Routed{to}: {fields['route']}."
-
-
-def _raised(body: Body) -> str:
-    case = body["set"]
-    name = case["client_order_id"] or case["unknown_id"]
-    about = " ".join(filter(None, [case["venue"], case["symbol"], name and f"order {name}"]))
-    upsets = f" It upsets the decision on exception {case['previous_id']}." if case.get("previous_id") else ""
-    causes = ", ".join(map(spaced, case["causes"]))
-    raised = f"Raised exception {body['id']}, {_CLASSES[case['kind']]} ({causes}) on {about}, worth {_worth(body)}."
-    return raised + upsets + _routing(case)
-
-
-def _revised(body: Body) -> str:
-    causes = ", ".join(map(spaced, body["set"].get("causes", ())))
-    now = f"it is now worth {_worth(body)}" + (f" ({causes})" if causes else "")
-    return f"Revised exception {body['id']} after new facts: {now}.{_routing(body['set'])}"
-
-
-def _resolved(body: Body) -> str:
-    lapsed = body["set"].get("resolution") == "lapsed"
-    why = "an order version that came within grace had authorised it" if lapsed else "its fills are accounted for"
-    return f"Closed exception {body['id']} by rule: {why}."
-
-
-def _decided(deed: str) -> Callable[[Body], str]:
-    def sentence(body: Body) -> str:
-        decision = body["decision"]
-        reason = REASONS.get(decision["action"], {}).get(decision.get("reason"))
-        text = ("Closed exception {id} together with exception {part_of}" if "part_of" in body else deed).format_map(
-            body
-        )
-        text += f", worth {_worth(body)}." + (f" {reason}." if reason else "")
-        if "approved_by" in body:
-            text += f" This approves what {body['proposed_by']} proposed."
-        if decision.get("basis"):
-            text += " It follows an agent's suggestion."
-        return text + _quoted(decision.get("note", ""))
-
-    return sentence
-
-
-def _proposed(body: Body) -> str:
-    proposal = body["set"]["proposal"]
-    deed = f"“{spaced(proposal['decision']['action'])}” for exception {body['id']}"
-    text = f"Proposed {deed}. It needs a second person, because {proposal['why']}."
-    return text + _quoted(proposal["decision"].get("note", ""))
-
-
-def _suggested(body: Body) -> str:
-    suggestion = body["set"]["suggestion"]
-    answer = {
-        "suggest-match": "Suggested that exception {id} ties out as order {client_order_id}.",
-        "suggest-break": "Suggested that exception {id} is a real break.",
-        "escalate": "Passed exception {id} on, with no answer.",
-    }[suggestion["action"]]
-    return answer.format_map({**suggestion, "id": body["id"]}) + _quoted(suggestion.get("reason") or "")
 
 
 def _change_proposed(body: Body) -> str:
@@ -170,34 +99,6 @@ SENTENCES: dict[str, str | Callable[[Body], str]] = {
     "row.corrected": "Corrected the quarantined line {line} of batch {batch}.",
     "row.dismissed": "Dismissed the quarantined line {line} of batch {batch}.",
     "row.quarantined": "Put line {line} of batch {batch} back in quarantine, as its correction was withdrawn.",
-    "exception.raised": _raised,
-    "exception.revised": _revised,
-    "exception.rerouted": lambda body: f"Looked at exception {body['id']} again.{_routing(body['set'])}",
-    "exception.resolved": _resolved,
-    "exception.claimed": "Claimed exception {id}.",
-    "exception.released": "Let go of exception {id}.",
-    "exception.assigned": "Assigned exception {id} to {set[owner]}.",
-    "exception.commented": "Commented on exception {id}:",
-    "exception.proposed": _proposed,
-    "exception.rejected": "Rejected what {proposed_by} proposed for exception {id}.",
-    "exception.withdrawn": "Withdrew the proposal for exception {id}.",
-    "exception.matched": _decided("Matched the fills of exception {id}"),
-    "exception.linked": _decided("Linked the fills of exception {id} to order {client_order_id}"),
-    "exception.order-registered": _decided("Registered the missing order of exception {id}"),
-    "exception.break-confirmed": _decided("Confirmed a break in exception {id}"),
-    "exception.written-off": _decided("Wrote off exception {id}"),
-    "exception.over-fill-closed": _decided("Closed the over-fill in exception {id}"),
-    "exception.escalated": _decided("Escalated exception {id} to the supervisors"),
-    "exception.undone": "Undid the decision on exception {id} that was made in entry {undoes}.",
-    "exception.suggested": _suggested,
-    "exception.proposal-refused": "Made a suggestion for exception {id} that the gate refused.",
-    "exception.handed-over": "Handed exception {id} to a person.",
-    "exception.suggestion-rejected": "Rejected the suggestion for exception {id}.",
-    "exception.suggestion-withdrawn": "Withdrew the suggestion for exception {id}.",
-    "exception.agent-failed": "Failed to answer for exception {id}, which goes to a person.",
-    "exception.agent-timed-out": "Handed exception {id} to a person, as the agent took too long.",
-    "agents.stopped": "Stopped agents from closing anything alone.",
-    "agents.resumed": "Let agents close exceptions alone again, within the policy's limits.",
     "change.proposed": _change_proposed,
     "change.approved": "Approved the change to the {document} that {proposed_by} proposed.",
     "change.rejected": "Rejected the change to the {document} that {proposed_by} proposed.",

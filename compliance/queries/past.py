@@ -1,24 +1,23 @@
 """What was known at one point of the log. Nothing here depends on the time at which it is asked."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from decimal import Decimal, localcontext
 from functools import cached_property, lru_cache
-from operator import itemgetter
 from typing import Any
 
 import polars as pl
 from django.db.models import QuerySet
 
+from escalation.domain.risk import totals
 from escalation.models import Case
 from escalation.queries import history
 from journal import bulk, queries
 from journal.domain.time import to_us
 from journal.errors import Refused
 from journal.writers import Table, frames_of
-from recon.domain.numbers import EXACT, plain
+from recon.domain.findings import FindingClass
+from recon.domain.numbers import plain
 from recon.models import ChildFill
 from recon.queries import fills as stored_fills
 from recon.queries import past
@@ -51,25 +50,14 @@ class Past:
         ]
 
     def risk(self, *by: str) -> list[dict[str, Any]]:
-        """The same figures as `escalation.queries.risk.state` gave then."""
-        fields, groups = (*by, "currency"), defaultdict(list)
-        for case in self.exceptions:
-            groups[tuple(map(case.__getitem__, fields))].append(case)
-        rows = []
-        for names in sorted(groups, key=lambda names: [(name is None, name) for name in names]):
-            moving = [case for case in groups[names] if case["kind"] != "over-fill"]
-            sums = {"gross_value": _total(groups[names], "value"), "net_cash": _total(moving, "cash")}
-            if "symbol" in by:
-                sums["net_position"] = _total(moving, "position")
-            rows.append({**dict(zip(fields, names, strict=True)), "count": len(groups[names]), **sums})
-        return rows
+        return totals(self.exceptions, by)
 
     def fill_ids(self) -> QuerySet[ChildFill, Any]:
         found = past.known_fills(self.seq).filter(valid_us__gte=self.first_us, valid_us__lt=self.end_us)
         return (found.filter(venue=self.venue) if self.venue else found).values("id").order_by("id")
 
     def fills(self, ids: Sequence[int]) -> pl.DataFrame:
-        unpaired = (case for case in _open_after(self.seq, self.at) if case["kind"] != "over-fill")
+        unpaired = (case for case in _open_after(self.seq, self.at) if case["kind"] != FindingClass.OVER_FILL)
         raised = {id for case in unpaired for id in (*case["firm_fill_ids"], *case["exchange_fill_ids"])}
         with queries.snapshot():
             return past.described(bulk.select_among(ChildFill, "id", pl.Series(ids, dtype=pl.Int64)), self.seq, raised)
@@ -119,17 +107,9 @@ def _open_after(seq: int, at: datetime | None) -> list[dict[str, Any]]:
     with queries.snapshot():
         same = list(Case.objects.filter(status=Case.Status.OPEN, version__lte=seq).values(*_FIELDS))
         moved = Case.objects.filter(version__gt=seq, raised_at__lte=at).values_list("id", flat=True)
-        entries = history.of_cases(moved).filter(seq__lte=seq, kind__startswith=history.PREFIX)
-        told = history.states(entries.only("seq", "at", "kind", "payload")).values()
-    for state in told:
-        if state["status"] == Case.Status.OPEN:
-            same.append({name: state.get(name) for name in _FIELDS} | {n: Decimal(state[n]) for n in _AMOUNTS})
+        told = history.states(history.of_cases(moved).filter(seq__lte=seq)).values()
+    same += [{name: getattr(state, name) for name in _FIELDS} for state in told if state.status == Case.Status.OPEN]
     return sorted(same, key=lambda case: case["id"])
-
-
-def _total(cases: list[dict[str, Any]], field: str) -> Decimal:
-    with localcontext(EXACT):
-        return sum(map(itemgetter(field), cases), Decimal(0))
 
 
 def _table(rows: list[dict[str, Any]], schema: dict[str, Any], numbers: Sequence[str]) -> Table:

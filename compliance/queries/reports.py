@@ -13,7 +13,7 @@ from django.db.models import Aggregate, Count, F, Max, Min, Q, QuerySet, Sum
 
 from access.domain.roles import GATE
 from compliance.domain import overrides as departures
-from compliance.queries.trail import Told
+from escalation.domain.case_events import Undone
 from escalation.models import Case
 from escalation.queries import cases, history
 from journal import queries
@@ -119,41 +119,34 @@ def _grouped(found: QuerySet[Any], by: tuple[str, ...], figures: list[Any]) -> I
     return found.values(*by).annotate(**named).order_by(*by).values_list(*by, *named)
 
 
-def _with_histories(entries: QuerySet[Entry]) -> Iterator[tuple[Entry, list[Entry]]]:
-    """Each entry with all the entries of its exception."""
+def _with_histories(entries: QuerySet[Entry]) -> Iterator[tuple[history.Step, list[history.Step]]]:
+    """Each entry as a step of its exception, with all the steps of that exception."""
     remaining = entries.iterator(250)
     while some := list(islice(remaining, 250)):
-        histories: dict[str, list[Entry]] = {entry.subject: [] for entry in some}
-        for entry in Entry.objects.filter(subject__in=list(histories)).order_by("seq"):
-            histories[entry.subject].append(entry)
-        yield from ((entry, histories[entry.subject]) for entry in some)
+        histories: dict[str, dict[int, history.Step]] = {entry.subject: {} for entry in some}
+        for step in history.steps(Entry.objects.filter(subject__in=list(histories)).order_by("seq")):
+            histories[step.entry.subject][step.entry.seq] = step
+        yield from ((histories[entry.subject][entry.seq], list(histories[entry.subject].values())) for entry in some)
 
 
-def _before(entry: Entry, events: list[Entry]) -> dict[str, Any]:
-    return history.states(event for event in events if event.seq < entry.seq)[entry.body["id"]]
-
-
-def _stake(entry: Entry, case: dict[str, Any]) -> tuple[Any, ...]:
-    stake = entry.body["at_stake"]
-    return entry.seq, entry.at, case["id"], case["venue"], stake["kind"], Decimal(stake["value"]), stake["currency"]
+def _stake(step: history.Step) -> tuple[Any, ...]:
+    stake = step.event.at_stake
+    return step.entry.seq, step.entry.at, stake.id, stake.venue, stake.kind, stake.value, stake.currency
 
 
 def _closed_alone(scope: Scope) -> Iterator[tuple[Any, ...]]:
-    for entry, events in _with_histories(scope.entries().filter(actor=GATE.name, kind__in=history.DECIDED)):
-        case = _before(entry, events)
-        suggestion = case.get("suggestion") or {}
-        undone = (e.actor for e in events if e.kind == history.UNDONE and e.body["undoes"] == entry.seq)
+    for step, steps in _with_histories(scope.entries().filter(actor=GATE.name, kind__in=history.DECIDED)):
+        suggestion = (step.before.suggestion if step.before else None) or {}
+        undone = (e.actor for e, event, *_ in steps if isinstance(event, Undone) and event.undoes == step.entry.seq)
         told = (suggestion.get(name) for name in ("agent", "client_order_id", "reason"))
-        yield *_stake(entry, case), *told, next(undone, None)
+        yield *_stake(step), *told, next(undone, None)
 
 
 def _overrides(scope: Scope) -> Iterator[tuple[Any, ...]]:
     decisions = scope.entries().filter(kind__in=[*history.DECIDED, *departures.ALWAYS]).exclude(actor=GATE.name)
-    for entry, events in _with_histories(decisions):
-        case = _before(entry, events)
-        if how := departures.of(entry.kind, entry.body, case.get("suggestion")):
-            sentence = Told(entry).sentence
-            yield *_stake(entry, case), entry.actor, how, sentence
+    for step, _ in _with_histories(decisions):
+        if how := departures.of(step.event, step.before.suggestion if step.before else None):
+            yield *_stake(step), step.entry.actor, how, step.event.in_words()
 
 
 def _excursions(scope: Scope) -> Iterator[tuple[Any, ...]]:

@@ -55,7 +55,7 @@ class Told:
 
     @property
     def case_id(self) -> int | None:
-        return int(self.entry.body["id"]) if self.entry.subject.startswith("exception:") else None
+        return int(self.entry.subject.partition(":")[2]) if self.entry.subject.startswith("exception:") else None
 
 
 def told(entries: Iterable[Entry]) -> list[Told]:

@@ -6,20 +6,20 @@ from typing import Any, Literal
 import msgspec
 
 from escalation.domain.policy import Policy
+from journal.domain.words import words
 from journal.errors import Refused
 from recon.domain.numbers import plain
 
 Action = Literal["match", "link", "register-order", "confirm-break", "write-off", "close-over-fill", "escalate"]
 
-# The verb under which each is logged. It is also the `resolution` of an exception that it closes.
-VERBS: dict[Action, str] = {
-    "match": "matched",
-    "link": "linked",
-    "register-order": "order-registered",
-    "confirm-break": "break-confirmed",
-    "write-off": "written-off",
-    "close-over-fill": "over-fill-closed",
-    "escalate": "escalated",
+ACTION_LABELS: dict[Action, str] = {
+    "match": "Match by hand",
+    "link": "Attach to an order",
+    "register-order": "Register the order",
+    "confirm-break": "Confirm break",
+    "write-off": "Write off",
+    "close-over-fill": "Close over-fill",
+    "escalate": "Escalate",
 }
 
 REASONS: dict[Action, dict[str, str]] = {
@@ -75,6 +75,10 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     alias: bool = False  # For a link: later fills with the same unknown id belong to that order too.
     order: NewOrder | None = None
     basis: dict[str, Any] = {}  # What it rests on, such as a suggestion. It only goes on the record.
+
+
+def reason_label(action: Action, reason: str) -> str:
+    return REASONS.get(action, {}).get(reason, words(reason))
 
 
 def checked_note(note: str, needed_for: str = "") -> str:

@@ -1,3 +1,6 @@
+"""What the engine found about an exception. Later fills can change any of it."""
+
+from decimal import Decimal
 from typing import Any
 
 import msgspec
@@ -5,18 +8,51 @@ import msgspec
 from recon.domain.findings import Finding
 
 
-def facts(finding: Finding) -> dict[str, Any]:
+class Facts(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+    """To add a fact, give it a default here, a value in `facts_of`, and a column on `Case` with the same default."""
+
+    book_id: int
+    client_order_id: str | None
+    causes: list[str]
+    firm_fill_ids: list[int]
+    exchange_fill_ids: list[int]
+    firm_exec_ids: list[str]
+    exchange_exec_ids: list[str]
+    first_us: int
+    last_us: int
+    symbol: str
+    currency: str | None
+    qty: Decimal
+    price: Decimal
+    value: Decimal
+    position: Decimal
+    cash: Decimal
+
+
+# An exception that an earlier release raised has null for each of these.
+_ADDED_LATER = {field.name for field in msgspec.structs.fields(Facts) if field.default is None}
+
+
+def facts_of(finding: Finding) -> Facts:
     firm = [fill for fill in finding.fills if fill.firm]
     exchange = [fill for fill in finding.fills if not fill.firm]
-    return {
+    return Facts(
         **msgspec.structs.asdict(finding.worth),
-        "book_id": finding.book_id,
-        "client_order_id": finding.client_order_id,
-        "causes": finding.causes,
-        "firm_fill_ids": [fill.id for fill in firm],
-        "exchange_fill_ids": [fill.id for fill in exchange],
-        "firm_exec_ids": [fill.exec_id for fill in firm if fill.exec_id],
-        "exchange_exec_ids": [fill.exec_id for fill in exchange if fill.exec_id],
-        "first_us": finding.fills[0].valid_us,
-        "last_us": finding.fills[-1].valid_us,
-    }
+        book_id=finding.book_id,
+        client_order_id=finding.client_order_id,
+        causes=list(finding.causes),
+        firm_fill_ids=[fill.id for fill in firm],
+        exchange_fill_ids=[fill.id for fill in exchange],
+        firm_exec_ids=[fill.exec_id for fill in firm if fill.exec_id],
+        exchange_exec_ids=[fill.exec_id for fill in exchange if fill.exec_id],
+        first_us=finding.fills[0].valid_us,
+        last_us=finding.fills[-1].valid_us,
+    )
+
+
+def changed_facts(case: object, finding: Finding) -> dict[str, Any]:
+    """What a finding says that its exception does not. Facts that were never stated are no change by themselves."""
+    found = msgspec.structs.asdict(facts_of(finding))
+    changed = {name: value for name, value in found.items() if getattr(case, name) != value}
+    never_stated = (name in _ADDED_LATER and getattr(case, name) is None for name in changed)
+    return {} if all(never_stated) else changed

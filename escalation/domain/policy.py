@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from decimal import Decimal
+from enum import StrEnum
 from typing import Annotated, Literal
 
 import msgspec
@@ -10,9 +11,22 @@ from recon.domain.findings import FindingClass, Worth
 from recon.domain.numbers import EXACT
 from recon.domain.settings import Document
 
-Tier = Literal["deterministic", "agent", "human"]
+
+class Tier(StrEnum):
+    DETERMINISTIC = "deterministic"
+    AGENT = "agent"
+    HUMAN = "human"
+
+
+class Queue(StrEnum):
+    OVER_FILL = "over-fill"
+    SIZE = "size"
+    RISK = "risk"
+    COMPLEXITY = "complexity"
+    BELOW_THRESHOLD = "below-threshold"
+
+
 Measure = Literal["size", "risk", "complexity"]
-Queue = Literal["over-fill", "size", "risk", "complexity", "below-threshold"]
 AgentKind = Literal["built-in", "model", "outside"]
 # The named rules by which the gate can verify a suggested match.
 Rule = Literal[
@@ -67,11 +81,11 @@ _DEFAULT_THRESHOLDS = {
 }
 _DEFAULT_ROUTES = (Route(name="no rule settles it", tier="agent"),)
 _DEFAULT_DEADLINES: dict[Queue, float] = {
-    "over-fill": 15,
-    "size": 60,
-    "risk": 60,
-    "complexity": 240,
-    "below-threshold": 1440,
+    Queue.OVER_FILL: 15,
+    Queue.SIZE: 60,
+    Queue.RISK: 60,
+    Queue.COMPLEXITY: 240,
+    Queue.BELOW_THRESHOLD: 1440,
 }
 # No table can send an over-fill elsewhere, or leave an exception with nobody.
 _OVER_FILL = Route(name="an over-fill goes straight to a person", classes=(FindingClass.OVER_FILL,), tier="human")
@@ -121,5 +135,5 @@ def route(policy: Policy, kind: FindingClass, worth: Worth, fill_count: int) -> 
         for row in (_OVER_FILL, *policy.routes, _LAST_RESORT)
         if (not row.classes or kind in row.classes) and (not row.above or set(row.above) & set(measures))
     )
-    queue: Queue = "over-fill" if kind == "over-fill" else measures[0] if measures else "below-threshold"
-    return Routing(row, queue, measures)
+    by_measure = Queue(measures[0]) if measures else Queue.BELOW_THRESHOLD
+    return Routing(row, Queue.OVER_FILL if kind == FindingClass.OVER_FILL else by_measure, measures)

@@ -11,17 +11,15 @@ import msgspec
 
 from access.domain.roles import DESK, Actor
 from escalation.domain import decisions as rules
+from escalation.domain.case_events import DECISION_EVENTS, ProposalRejected, ProposalWithdrawn, Proposed
 from escalation.domain.decisions import Decision
-from escalation.models import NO_AGENT, Case
+from escalation.models import Case
 from escalation.operations.deciding import undoing
 from escalation.operations.deciding.docket import Docket, Plan, Planner, Report, Stale, act, changes_since
 from escalation.operations.deciding.effects import Effect, Effects
-from escalation.operations.events import Change, jsonable
+from escalation.operations.events import Change
 from escalation.queries import cases
 from journal.errors import Conflict, Forbidden, Refused
-
-_RELEASED = {"owner": None, "claimed_until": None}
-_NO_PROPOSAL = {"proposal": None, "proposed_with": None}
 
 
 def decide(actor: Actor, case_id: int, version: int, decision: Decision) -> Case:
@@ -81,8 +79,12 @@ def reject(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", 
         def plan(case_id: int) -> Plan:
             case, proposal = _pending(docket, case_id)
             own = proposal["by"] == actor.name
-            details = {"note": rules.checked_note(note, "" if own else "A rejection"), "proposed_by": proposal["by"]}
-            return Plan([Change(case, "withdrawn" if own else "rejected", actor.name, _NO_PROPOSAL, details)])
+            ended = (ProposalWithdrawn if own else ProposalRejected)(
+                at_stake=case.stake,
+                proposed_by=proposal["by"],
+                note=rules.checked_note(note, "" if own else "A rejection"),
+            )
+            return Plan([Change(case, actor.name, ended)])
 
         return plan
 
@@ -121,40 +123,36 @@ def _proposal(docket: Docket, decision: Decision, case: Case, why: str) -> Plan:
     actor = docket.actor
     if actor.role not in DESK:
         raise Forbidden(f"It needs two people, because {why}.")
-    proposal = {"decision": msgspec.to_builtins(decision), "by": actor.name, "why": why, "version": docket.head}
-    partner_ids = [case_id for case_id in decision.with_ids if case_id != case.id]
-    fields = {"proposal": proposal, "proposed_with": partner_ids or None, "tier": "human", **_RELEASED, **NO_AGENT}
-    details = {"policy_version": docket.policy_version}
-    return Plan([Change(case, "proposed", actor.name, _differing(case, fields), details)], awaits=why)
+    event = Proposed(
+        at_stake=case.stake,
+        decision=decision,
+        by=actor.name,
+        why=why,
+        seen_seq=docket.head,
+        policy_version=docket.policy_version,
+    )
+    return Plan([Change(case, actor.name, event)], awaits=why)
 
 
 def _enactment(docket: Docket, decision: Decision, effect: Effect, case: Case, parties: dict[str, str]) -> Plan:
-    verb, actor = rules.VERBS[decision.action], docket.actor
-    told = {"decision": msgspec.to_builtins(decision), "policy_version": docket.policy_version, **parties}
-    if not docket.policy.second_person:
-        told["one_person_desk"] = True
-
-    def change(subject: Case, fields: dict[str, Any], details: dict[str, Any]) -> Change:
-        fields = {**fields, **_NO_PROPOSAL, **NO_AGENT}
-        if actor.role in DESK:
-            fields["tier"] = "human"
-        if subject in effect.closes:
-            fields |= {"status": Case.Status.RESOLVED.value, "resolution": verb}
-        if subject in effect.closes or not effect.directives:
-            fields |= _RELEASED
-        fields = _differing(subject, fields)
-        before = {name: jsonable(getattr(subject, name)) for name in undoing.RESTORED if name in fields}
-        return Change(subject, verb, actor.name, fields, {**told, **details, "before": before})
+    def change(subject: Case, **particulars: Any) -> Change:
+        event = DECISION_EVENTS[decision.action](
+            at_stake=subject.stake,
+            decision=decision,
+            policy_version=docket.policy_version,
+            one_person_desk=not docket.policy.second_person,
+            closes=subject in effect.closes,
+            takes_from_agents=docket.actor.role in DESK,
+            **{**parties, **particulars},
+        )
+        return Change(subject, docket.actor.name, event)
 
     others = [other for other in effect.closes if other.id != case.id]
-    details = effect.details | ({"directives": effect.directives} if effect.directives else {})
-    own = change(case, effect.fields, details | ({"together_with": [other.id for other in others]} if others else {}))
-    store = effect.store
-    return Plan(
-        [own, *(change(other, {}, {"part_of": case.id}) for other in others)],
-        store=(lambda: own.details.update(store())) if store else None,
-    )
+    together_with = tuple(other.id for other in others)
+    own = change(case, directives=tuple(effect.directives), together_with=together_with, **effect.particulars)
 
+    def store() -> None:
+        assert effect.store is not None
+        own.event = msgspec.structs.replace(own.event, **effect.store())
 
-def _differing(case: Case, fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in fields.items() if getattr(case, name) != value}
+    return Plan([own, *(change(other, part_of=case.id) for other in others)], store=store if effect.store else None)

@@ -1,138 +1,149 @@
 """Turns a fold's findings into exception events. This is the deterministic tier, and the way into the others."""
 
 from collections.abc import Iterator
-from datetime import datetime, timedelta
-from functools import cached_property
+from datetime import datetime
 from typing import Any
 
+from msgspec.structs import replace
+
 from access.domain.roles import SYSTEM
-from escalation.domain import policy as rules
-from escalation.domain.facts import facts
-from escalation.models import NO_AGENT, Case
+from escalation.domain.case_events import Raised, Resolved, Revised, Voided
+from escalation.domain.facts import changed_facts, facts_of
+from escalation.domain.routing import Router, has_grown
+from escalation.domain.state import FactChanges, Resolution, Stake, Status, placement_changes
+from escalation.models import Case
 from escalation.operations.events import Change
-from escalation.queries import agent_turns as gate
+from escalation.queries import agent_turns
 from escalation.queries import policy as stored_policy
 from escalation.queries.cases import fills_withdrawn_since
 from journal import bulk
-from recon.domain.findings import Finding
+from recon.domain.findings import Finding, FindingClass
 from recon.domain.fold import Fold
 
-BY_RULE = "rule"
-LAPSED = "lapsed"
+# For each book with an over-fill: when its last order row was received, and its last bust or correction.
+Receipts = dict[int, tuple[int, int]]
 
 
 def changes(fold: Fold, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
     """What to record, given every exception, open or not, of the books that were folded."""
-    router = Router(now)
-    still_open = {_identity(case): case for case in cases if case.status == Case.Status.OPEN}
-    over_filled = [finding.book_id for finding in findings if finding.kind == "over-fill"]
-    over_filled += [_present_book(case, fold) for case in still_open.values() if case.kind == "over-fill"]
+    still_open = {identity(case): case for case in cases if case.status == Status.OPEN}
+    over_filled = [finding.book_id for finding in findings if _is_over_fill(finding)]
+    over_filled += [_present_book(case, fold) for case in still_open.values() if _is_over_fill(case)]
     receipts = fold.receipts(over_filled)
-    revisions: list[Change] = []
-    fresh = []
+    fresh, changed = [], []
     for finding in findings:
-        if case := still_open.pop(_identity(finding), None):
-            revisions += _revision(case, finding, router)
-        else:
+        case = still_open.pop(identity(finding), None)
+        if case is None:
             fresh.append(finding)
+        elif facts := changed_facts(case, finding):
+            changed.append((case, finding, facts))
     endings = [change for case in still_open.values() for change in _ending(case, fold, receipts)]
-    return [*endings, *revisions, *_raisings(fresh, cases, receipts, router)]
+    if not (fresh or changed):
+        return endings
+    router = router_at(now)
+    return [*endings, *(_revision(*each, router) for each in changed), *_raisings(fresh, cases, receipts, router)]
 
 
-class Router:
-    def __init__(self, now: datetime) -> None:
-        self._now = now
-        self.version, self.policy = stored_policy.versioned()
-
-    def fields(self, finding: Finding) -> dict[str, Any]:
-        routing = rules.route(self.policy, finding.kind, finding.worth, len(finding.fills))
-        for_agent = routing.route.tier == "agent" and self._agents
-        return {
-            "tier": "agent" if for_agent else "human",
-            **(self.turn_of(self._agents[0]) if for_agent else NO_AGENT),
-            "route": routing.route.name,
-            "queue": routing.queue,
-            "crossed": list(routing.crossed),
-            "policy_version": self.version,
-            "due_at": self._now + timedelta(minutes=self.policy.deadline_of(routing.queue)),
-        }
-
-    def turn_of(self, agent: rules.AgentKind) -> dict[str, Any]:
-        due_at = self._now + timedelta(minutes=self.policy.agent_minutes)
-        return {"awaits": agent, "agent_due_at": due_at} if agent in self._agents else NO_AGENT
-
-    @cached_property
-    def _agents(self) -> list[rules.AgentKind]:
-        return gate.agents_in_turn(self.policy)
+def router_at(now: datetime) -> Router:
+    version, policy = stored_policy.versioned()
+    return Router(version, policy, agent_turns.agents_in_turn(policy), now)
 
 
-def _identity(item: Case | Finding) -> tuple[str, str, str]:
+def identity(item: Case | Finding) -> tuple[str, str, str]:
+    """No two open exceptions share it."""
     return item.venue, item.subject, item.kind
 
 
-def _raisings(
-    findings: list[Finding], cases: list[Case], receipts: dict[int, tuple[int, int]], router: Router
-) -> Iterator[Change]:
+def _is_over_fill(item: Case | Finding) -> bool:
+    return item.kind == FindingClass.OVER_FILL
+
+
+def _raisings(findings: list[Finding], cases: list[Case], receipts: Receipts, router: Router) -> Iterator[Change]:
     if not findings:
         return
-    decided = [
-        case for case in sorted(cases, key=lambda case: case.id) if case.resolution not in (None, BY_RULE, LAPSED)
-    ]
-    by_identity = {_identity(case): case.id for case in decided}
-    by_fill = {(case.kind == "over-fill", fill_id): case.id for case in decided for fill_id in case.fill_ids}
+    undecided = (None, Resolution.RULE, Resolution.LAPSED)
+    decided = [case for case in sorted(cases, key=lambda case: case.id) if case.resolution not in undecided]
+    by_identity = {identity(case): case.id for case in decided}
+    by_fill = {(_is_over_fill(case), fill_id): case.id for case in decided for fill_id in case.fill_ids}
     for case_id, finding in enumerate(findings, start=bulk.reserve_ids("escalation_case_ids", len(findings))):
-        upset = [by_fill.get((finding.kind == "over-fill", fill.id), 0) for fill in finding.fills]
-        fields = {name: getattr(finding, name) for name in ("kind", "venue", "subject", "key", "unknown_id")}
-        fields |= facts(finding) | router.fields(finding)
-        if previous_id := max(upset) or by_identity.get(_identity(finding)):
-            fields["previous_id"] = previous_id
-        if finding.kind == "over-fill":
-            fields["lapses_until_us"] = finding.lapses_until_us
-            fields["known_us"] = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
-        yield Change(Case(id=case_id), "raised", SYSTEM.name, fields)
+        is_over_fill, facts = _is_over_fill(finding), facts_of(finding)
+        upset = max(by_fill.get((is_over_fill, fill.id), 0) for fill in finding.fills)
+        raised = Raised(
+            at_stake=_stake(case_id, finding),
+            subject=finding.subject,
+            unknown_id=finding.unknown_id,
+            facts=facts,
+            placement=router.place(finding),
+            previous_id=upset or by_identity.get(identity(finding)),
+        )
+        if is_over_fill:
+            known_us = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
+            raised = replace(raised, known_us=known_us, lapses_until_us=finding.lapses_until_us)
+        yield Change(Case(id=case_id), SYSTEM.name, raised)
 
 
-def _revision(case: Case, finding: Finding, router: Router) -> Iterator[Change]:
-    if changed := {name: value for name, value in facts(finding).items() if getattr(case, name) != value}:
-        routed = router.fields(finding)
-        # New facts never buy more time, nor take an exception away from a person.
-        routed["due_at"] = min(routed["due_at"], case.due_at)
-        if case.tier == "human":
-            del routed["tier"], routed["route"]
-            # The person keeps it, but a suggestion that new facts have voided is made afresh.
-            advised = (case.suggestion or case.awaits) and not case.break_reason
-            routed |= router.turn_of("built-in") if advised else NO_AGENT
-        if case.agent_due_at and routed["agent_due_at"]:
-            routed["agent_due_at"] = case.agent_due_at
-        changed |= {name: value for name, value in routed.items() if getattr(case, name) != value}
-        changed |= _overtaken(case, finding)
-        if case.break_reason and "break_reason" not in changed:
-            changed.pop("due_at", None)  # It keeps the deadline for its correction.
-        yield Change(case, "revised", SYSTEM.name, changed | ({"suggestion": None} if case.suggestion else {}))
-
-
-def _overtaken(case: Case, finding: Finding) -> dict[str, None]:
-    """Nobody approves what its maker never saw, and a confirmed break cannot hide a further one."""
-    fields = ["proposal", "proposed_with"] if case.proposal else []
+def _stake(case_id: int, finding: Finding) -> Stake:
     worth = finding.worth
-    grown = worth.value > case.value or worth.cash.copy_abs() > case.cash.copy_abs()
-    return dict.fromkeys([*fields, "break_reason"] if case.break_reason and grown else fields)
+    return Stake(
+        id=case_id,
+        kind=finding.kind,
+        venue=finding.venue,
+        key=finding.key,
+        firm_fill_ids=[fill.id for fill in finding.fills if fill.firm],
+        exchange_fill_ids=[fill.id for fill in finding.fills if not fill.firm],
+        value=worth.value,
+        currency=worth.currency,
+        position=worth.position,
+        cash=worth.cash,
+    )
 
 
-def _ending(case: Case, fold: Fold, receipts: dict[int, tuple[int, int]]) -> Iterator[Change]:
+def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router) -> Change:
+    voids = _voided(case, finding)
+    placement = router.place_again(
+        finding,
+        case.placement,
+        wants_advice=bool(case.suggestion or case.awaits) and not case.break_reason,
+        # A confirmed break keeps the deadline for its correction.
+        keeps_deadline=bool(case.break_reason) and "confirmed-break" not in voids,
+    )
+    revised = Revised(
+        at_stake=_stake(case.id, finding),
+        facts=FactChanges(**facts),
+        placement=placement_changes(case.placement, placement),
+        voids=voids,
+    )
+    return Change(case, SYSTEM.name, revised)
+
+
+def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
+    """Nobody approves what its maker never saw, and a confirmed break cannot hide a further one."""
+    falls: dict[Voided, object] = {
+        "suggestion": case.suggestion,
+        "proposal": case.proposal,
+        "confirmed-break": case.break_reason and has_grown(case.worth, finding.worth),
+    }
+    return tuple(what for what, does_fall in falls.items() if does_fall)
+
+
+def _ending(case: Case, fold: Fold, receipts: Receipts) -> Iterator[Change]:
     """For an open exception that the fold no longer finds."""
-    resolved = {"status": Case.Status.RESOLVED.value, "tier": "deterministic"}
-    if case.kind != "over-fill":
-        yield Change(case, "resolved", SYSTEM.name, resolved | {"resolution": BY_RULE})
+    if not _is_over_fill(case):
+        yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.RULE))
         return
     book_id = _present_book(case, fold)
-    ordered_us, amended_us = receipts[book_id]
-    ordered_in_grace = amended_us <= (case.known_us or 0) < ordered_us <= (case.lapses_until_us or 0)
-    # After a withdrawal, the excess may be gone without any order row having authorised it.
-    if ordered_in_grace and not fills_withdrawn_since(case):
-        yield Change(case, "resolved", SYSTEM.name, resolved | {"resolution": LAPSED})
+    if _has_lapsed(case, *receipts[book_id]):
+        yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.LAPSED))
     elif book_id != case.book_id:
-        yield Change(case, "revised", SYSTEM.name, {"book_id": book_id})
+        yield Change(case, SYSTEM.name, Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id)))
+
+
+def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:
+    """An over-fill ends without a person only if an order row that came within its grace is what removed it."""
+    known_us, grace_ends_us = over_fill.known_us or 0, over_fill.lapses_until_us or 0
+    ordered_in_grace = known_us < ordered_us <= grace_ends_us
+    # After a bust, a correction or a withdrawal, the excess may be gone without any order row having authorised it.
+    return ordered_in_grace and amended_us <= known_us and not fills_withdrawn_since(over_fill)
 
 
 def _present_book(case: Case, fold: Fold) -> int:

@@ -5,15 +5,24 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-import msgspec
 from django.db import transaction
 
 from access.domain.roles import GATE, Actor, require
+from escalation.domain.case_events import (
+    AgentTimedOut,
+    AnswerRefused,
+    HandedOver,
+    PassesTo,
+    Suggested,
+    SuggestionWithdrawn,
+    Unanswered,
+)
 from escalation.domain.decisions import Decision
 from escalation.domain.gate import aliases, autonomy, checks, suggestions
 from escalation.domain.gate.checks import Verdict
-from escalation.domain.policy import AgentKind, Policy
-from escalation.models import NO_AGENT, Case
+from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
+from escalation.domain.policy import AgentKind, Policy, Tier
+from escalation.models import Case
 from escalation.operations import decisions, events
 from escalation.operations.events import Change
 from escalation.queries import agent_turns, cases
@@ -21,12 +30,12 @@ from escalation.queries.case_files import Dossier
 from journal import locks, log
 from journal import queries as journal
 from journal.errors import Refused
+from recon.domain.findings import FindingClass
 from recon.domain.numbers import EXACT, plain
 from recon.operations import folding
 
 logger = logging.getLogger(__name__)
 
-_TO_A_PERSON = {"tier": "human", **NO_AGENT}
 # The daily cap and the switch are read and spent under this lock.
 _ALONE = "unilateral"
 _OVERDUE_AT_ONCE = 10_000
@@ -67,22 +76,22 @@ def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answe
         if case_id in checked.matched and not verdict.order:
             continue
         suggestion = suggestions.of_verdict(verdict, agent, objections.get(case_id))
-        fields: dict[str, Any] = _TO_A_PERSON
+        passes_to: PassesTo = "person"
         if verdict.order and not suggestion.held:
             value = {currency: plain(value) for currency, value in autonomy.stakes(verdict).items()}
             alone[suggestion.case_ids[0]] = suggestions.to_match(suggestion, value=value)
-            fields = NO_AGENT
-        elif suggestion.action == "escalate" and next_agent and dossier.cases[case_id].tier == "agent":
-            fields = {"awaits": next_agent}
+            passes_to = "gate"
+        elif suggestion.action == "escalate" and next_agent and dossier.cases[case_id].tier == Tier.AGENT:
+            passes_to = next_agent
         changes += _withdrawals(verdict, dossier, checked.matched)
         for case in (dossier.cases[file.id] for file in verdict.files):
             # A decision that awaits its second person would be made stale by a suggestion.
             if case.id in proposed_with:
                 note = f"The decision on exception {proposed_with[case.id]} covers it, and awaits approval."
-                changes.append(handing_over(case, "handed-over", GATE.name, {"note": note}))
+                changes.append(handing_over(case, HandedOver, GATE.name, note))
             elif not case.proposal:
                 record = checked.records[case_id] if case.id == case_id else {}
-                changes.append(_suggested(case, agent, suggestion, fields, record))
+                changes.append(_suggested(case, agent, suggestion, passes_to, record))
     entries = events.record([*changes, *_refusals(checked, dossier, agent)])
     if alone:
         _close_alone(alone, entries[-1].seq)
@@ -112,22 +121,29 @@ def _check(dossier: Dossier, answers: Iterable[Answer]) -> _Checked:
     return checked
 
 
-def _agent_after(kind: AgentKind, policy: Policy) -> str | None:
+def _agent_after(kind: AgentKind, policy: Policy) -> AgentKind | None:
     in_turn = agent_turns.agents_in_turn(policy)
     return next(iter(in_turn[in_turn.index(kind) + 1 :]), None) if kind in in_turn else None
 
 
 def _suggested(
-    case: Case, agent: str, suggestion: suggestions.Suggestion, fields: dict[str, Any], record: dict[str, Any]
+    case: Case, agent: str, suggestion: suggestions.Suggestion, passes_to: PassesTo, record: dict[str, Any]
 ) -> Change:
     first_id = suggestion.case_ids[0]
-    details = {"causes": case.causes} if case.id == first_id else {"part_of": first_id}
-    return Change(case, "suggested", agent, {**fields, "suggestion": msgspec.to_builtins(suggestion)}, details | record)
+    event = Suggested(
+        at_stake=case.stake,
+        suggestion=suggestion,
+        passes_to=passes_to,
+        causes=tuple(case.causes),
+        part_of=None if case.id == first_id else first_id,
+        transcript=record,
+    )
+    return Change(case, agent, event)
 
 
 def _refusals(checked: _Checked, dossier: Dossier, agent: str) -> list[Change]:
     return [
-        handing_over(dossier.cases[case_id], "proposal-refused", agent, {**checked.records[case_id], "note": why})
+        handing_over(dossier.cases[case_id], AnswerRefused, agent, why, transcript=checked.records[case_id])
         for case_id, why in checked.refusals.items()
         if case_id not in checked.matched
     ]
@@ -138,7 +154,7 @@ def _close_alone(matches: dict[int, Decision], suggested_seq: int) -> None:
     report = decisions.decide_each(GATE, matches, suggested_seq)
     for case_id, declined in report.refused.items():
         left = cases.still_open().filter(id__in=[case_id, *matches[case_id].with_ids]).order_by("id")
-        events.record([handing_over(case, "handed-over", GATE.name, {"note": str(declined)}) for case in left])
+        events.record([handing_over(case, HandedOver, GATE.name, str(declined)) for case in left])
 
 
 def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[Change]:
@@ -150,8 +166,8 @@ def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[
         if earlier and rival.id in verdict.proposal.alternatives and rival.id not in matched:
             order, stray = (rival, file) if file.is_stray else (file, rival)
             if aliases.fits(order, stray):
-                note = {"note": f"Exception {file.id} would tie out as well."}
-                changes.append(Change(case, "suggestion-withdrawn", GATE.name, {"suggestion": None}, note))
+                note = f"Exception {file.id} would tie out as well."
+                changes.append(Change(case, GATE.name, SuggestionWithdrawn(at_stake=case.stake, note=note)))
     return changes
 
 
@@ -163,7 +179,7 @@ def _objections(matches: dict[int, Verdict], dossier: Dossier, leash: autonomy.L
         return held
     involved = [dossier.cases[file.id] for verdict in free.values() for file in verdict.files]
     with_people = agent_turns.out_of_agents_hands([case.id for case in involved])
-    unsettled = agent_turns.unsettled_around([case for case in involved if case.kind == "unknown-key"])
+    unsettled = agent_turns.unsettled_around([case for case in involved if case.kind == FindingClass.UNKNOWN_KEY])
     spent = dict(leash.spent_today)
     for case_id, verdict in free.items():
         if any(file.id in with_people for file in verdict.files):
@@ -178,10 +194,9 @@ def _objections(matches: dict[int, Verdict], dossier: Dossier, leash: autonomy.L
     return held
 
 
-def handing_over(case: Case, verb: str, actor: str, details: dict[str, Any]) -> Change:
-    """Records an agent's failure. An open exception is a person's from then on."""
-    fields = _TO_A_PERSON if case.status == Case.Status.OPEN else {}
-    return Change(case, verb, actor, fields, {**details, "causes": case.causes})
+def handing_over(case: Case, how: type[Unanswered], actor: str, note: str, **particulars: Any) -> Change:
+    """An agent's failure. An open exception is a person's from then on."""
+    return Change(case, actor, how(at_stake=case.stake, causes=tuple(case.causes), note=note, **particulars))
 
 
 @transaction.atomic
@@ -192,7 +207,7 @@ def hand_over_overdue() -> None:
         folding.lock(*venues)
         events.record(
             [
-                handing_over(case, "agent-timed-out", GATE.name, {"note": f"No {case.awaits} agent answered in time."})
+                handing_over(case, AgentTimedOut, GATE.name, f"No {case.awaits} agent answered in time.")
                 for case in overdue.filter(venue__in=venues).order_by("id")[:_OVERDUE_AT_ONCE]
             ]
         )
@@ -204,8 +219,7 @@ def switch(actor: Actor, stopped: bool) -> None:
     require(actor, "switch-agents")
     locks.hold(_ALONE)
     if stopped != agent_turns.is_stopped():
-        kind = agent_turns.STOPPED if stopped else agent_turns.RESUMED
-        log.append_one(log.Event(kind=kind, actor=actor.name, subject="agents", body={}))
+        log.record(actor.name, AgentsStopped() if stopped else AgentsResumed())
 
 
 def locked(case_ids: Sequence[int]) -> list[Case]:

@@ -4,17 +4,20 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from django.db.models import Exists, OuterRef
+from msgspec.structs import replace
 
 from access.domain.roles import SYSTEM
-from escalation.models import NO_AGENT, Case
+from escalation.domain.case_events import Raised, Rerouted, subject_of
+from escalation.domain.policy import Tier
+from escalation.domain.state import placement_changes
+from escalation.models import Case
 from escalation.operations import events
 from escalation.operations.events import Change
-from escalation.operations.findings import Router
-from escalation.queries import cases
+from escalation.operations.findings import router_at
+from escalation.queries import cases, history
 from journal.domain.time import to_us
-from journal.models import Entry
 from recon.domain.book import NEVER_US, Grace
-from recon.domain.findings import Finding
+from recon.domain.findings import Finding, FindingClass
 from recon.domain.fold import Fold
 from recon.domain.silence import owing_side
 from recon.models import Feed, Outage
@@ -24,36 +27,41 @@ from recon.queries import replay
 def route_to_silent_feeds(changes: Sequence[Change], fold: Fold) -> None:
     """Changes the route of each new exception whose missing side has not been heard since its fills came."""
     raised = {
-        (change.fields["venue"], change.fields["subject"], change.fields["kind"]): change.fields
+        (event.at_stake.venue, event.subject, event.at_stake.kind): (change, event)
         for change in changes
-        if change.verb == "raised"
+        if isinstance(event := change.event, Raised)
     }
     if not raised:
         return
     in_outage = Exists(Outage.objects.filter(feed=OuterRef("pk"), ended_at=None))
     feeds = list(Feed.objects.filter(venue__in=fold.book_set.venues).annotate(in_outage=in_outage).order_by("id"))
     for finding in fold.findings if feeds else ():
-        if fields := raised.get((finding.venue, finding.subject, finding.kind)):
+        if found := raised.get((finding.venue, finding.subject, finding.kind)):
             suspects = [feed for feed in feeds if _owes(feed, finding, fold)]
             if suspects and all(feed.in_outage or _is_unheard(feed, finding) for feed in suspects):
-                fields.update(NO_AGENT, tier="human", route=suspects[0].route)
+                change, event = found
+                held = replace(
+                    event.placement, tier=Tier.HUMAN, route=suspects[0].route, awaits=None, agent_due_at=None
+                )
+                change.event = replace(event, placement=held)
 
 
 def release(held: Sequence[Case], now: datetime) -> None:
     """Routes exceptions afresh, since their feed has spoken and has not explained them. Hold their venue's lock."""
     if not held:
         return
-    router = Router(now)
+    router = router_at(now)
     fold = replay.replay({case.book_id for case in held}, grace=Grace(NEVER_US, cases.raised_fill_ids(held)))
     found = {(finding.subject, str(finding.kind)): finding for finding in fold.findings}
-    entries = Entry.objects.filter(subject__in=[f"exception:{case.id}" for case in held])
+    entries = history.of_cases(case.id for case in held)
     touched = set(entries.exclude(actor=SYSTEM.name).values_list("subject", flat=True))
     changes = []
     for case in held:
-        fields: dict[str, object] = {"route": "it stays with a person"}
-        if (finding := found.get((case.subject, case.kind))) and f"exception:{case.id}" not in touched:
-            fields = router.fields(finding) | {"due_at": case.due_at}
-        changes.append(Change(case, "rerouted", SYSTEM.name, fields))
+        placement = replace(case.placement, route="it stays with a person")
+        if (finding := found.get((case.subject, case.kind))) and subject_of(case.id) not in touched:
+            placement = replace(router.place(finding), due_at=case.due_at)
+        rerouted = Rerouted(at_stake=case.stake, placement=placement_changes(case.placement, placement))
+        changes.append(Change(case, SYSTEM.name, rerouted))
     events.record(changes)
 
 
@@ -66,6 +74,6 @@ def _owes(feed: Feed, finding: Finding, fold: Fold) -> bool:
 
 def _is_unheard(feed: Feed, finding: Finding) -> bool:
     # A lone unknown id is far more often damaged than unsent, so only a declared outage holds one.
-    if finding.kind != "missing-pair" or feed.heard_at is None:
+    if finding.kind != FindingClass.MISSING_PAIR or feed.heard_at is None:
         return False
     return to_us(feed.heard_at) < max(fill.received_us for fill in finding.fills)

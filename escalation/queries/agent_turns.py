@@ -10,8 +10,10 @@ from django.db.models import QuerySet
 
 from access.domain.roles import GATE, Role
 from access.models import Token
+from escalation.domain.case_events import CASE_EVENTS, Decided, Raised, Revised, Suggested
 from escalation.domain.gate.autonomy import Leash
-from escalation.domain.policy import AgentKind, Policy
+from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
+from escalation.domain.policy import AgentKind, Policy, Tier
 from escalation.models import Case
 from escalation.queries import cases, history, policy
 from journal.domain.time import SECOND_US
@@ -19,9 +21,6 @@ from journal.models import Entry
 from recon.domain.numbers import EXACT
 from recon.models import Book, Work
 
-STOPPED, RESUMED = "agents.stopped", "agents.resumed"
-SUGGESTED = history.PREFIX + "suggested"
-_UNEVENTFUL = (history.RAISED, history.PREFIX + "revised", SUGGESTED)
 _NEAR_US = 60 * SECOND_US
 
 
@@ -41,12 +40,12 @@ def awaiting(kind: AgentKind | None = None) -> QuerySet[Case]:
 
 
 def last_switch() -> Entry | None:
-    return Entry.objects.filter(kind__in=(STOPPED, RESUMED)).order_by("-seq").first()
+    return Entry.objects.filter(kind__in=(AgentsStopped.KIND, AgentsResumed.KIND)).order_by("-seq").first()
 
 
 def is_stopped() -> bool:
     entry = last_switch()
-    return entry is not None and entry.kind == STOPPED
+    return entry is not None and entry.kind == AgentsStopped.KIND
 
 
 def spent_on(moment: datetime) -> dict[str, Decimal]:
@@ -54,8 +53,8 @@ def spent_on(moment: datetime) -> dict[str, Decimal]:
     midnight = moment.replace(hour=0, minute=0, second=0, microsecond=0)
     spent: dict[str, Decimal] = defaultdict(Decimal)
     for entry in Entry.objects.filter(kind__in=history.DECIDED, actor=GATE.name, at__gte=midnight).iterator():
-        if "part_of" not in entry.body:
-            for currency, value in entry.body["decision"]["basis"]["value"].items():
+        if isinstance(event := entry.read(CASE_EVENTS), Decided) and not event.part_of:
+            for currency, value in event.decision.basis["value"].items():
                 spent[currency] = EXACT.add(spent[currency], Decimal(value))
     return dict(spent)
 
@@ -69,9 +68,13 @@ def leash(now: datetime) -> Leash:
 def out_of_agents_hands(case_ids: Collection[int]) -> set[int]:
     """Those that were routed to a person, that a person has touched, or on which an agent has failed."""
     return {
-        entry.body["id"]
-        for entry in history.of_cases(case_ids)
-        if entry.kind not in _UNEVENTFUL or (entry.kind == history.RAISED and entry.body["set"]["tier"] != "agent")
+        event.id
+        for event in (entry.read(CASE_EVENTS) for entry in history.of_cases(case_ids))
+        if (
+            event.placement.tier != Tier.AGENT
+            if isinstance(event, Raised)
+            else not isinstance(event, Revised | Suggested)
+        )
     }
 
 

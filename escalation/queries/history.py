@@ -1,72 +1,96 @@
 """Exceptions as their log entries tell them."""
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
-from escalation.domain.decisions import VERBS
+from escalation.domain import lifecycle
+from escalation.domain.case_events import (
+    CASE_EVENTS,
+    DECISION_EVENTS,
+    PREFIX,
+    BreakConfirmed,
+    CaseEvent,
+    Decided,
+    Undone,
+    subject_of,
+)
+from escalation.domain.state import CaseState
 from escalation.models import Case
-from journal.domain.time import iso
 from journal.models import Entry
 
-PREFIX = "exception."
-RAISED = PREFIX + "raised"
-UNDONE = PREFIX + "undone"
-DECIDED = frozenset(PREFIX + verb for verb in VERBS.values())
+DECIDED = frozenset(decided.KIND for decided in DECISION_EVENTS.values())
 
 
-def entries(as_of: int | None = None) -> QuerySet[Entry]:
-    found = Entry.objects.filter(kind__startswith=PREFIX).order_by("seq")
-    return found if as_of is None else found.filter(seq__lte=as_of)
+class Step(NamedTuple):
+    """One event of an exception, with the exception on either side of it."""
+
+    entry: Entry
+    event: CaseEvent
+    before: CaseState | None
+    after: CaseState
+
+
+class StandingDecision(NamedTuple):
+    entry: Entry
+    event: Decided
+
+
+def entries() -> QuerySet[Entry]:
+    return Entry.objects.filter(kind__startswith=PREFIX).order_by("seq")
 
 
 def of_case(case_id: int) -> QuerySet[Entry]:
-    return Entry.objects.filter(subject=f"exception:{case_id}").order_by("seq")
+    return Entry.objects.filter(subject=subject_of(case_id)).order_by("seq")
 
 
 def of_cases(case_ids: Iterable[int]) -> QuerySet[Entry]:
-    return Entry.objects.filter(subject__in=[f"exception:{case_id}" for case_id in case_ids]).order_by("seq")
+    return Entry.objects.filter(subject__in=list(map(subject_of, case_ids))).order_by("seq")
 
 
-def standing_decisions(case_ids: Iterable[int]) -> dict[int, Entry]:
+def steps(told: Iterable[Entry]) -> Iterator[Step]:
+    """Replays entries, which must be in order and start with each exception's raising."""
+    latest: dict[int, CaseState] = {}
+    for entry in told:
+        event = entry.read(CASE_EVENTS)
+        before = latest.get(event.id)
+        after = latest[event.id] = lifecycle.apply(before, event, entry.seq, entry.at)
+        yield Step(entry, event, before, after)
+
+
+def states(told: Iterable[Entry]) -> dict[int, CaseState]:
+    """The exceptions as these entries leave them."""
+    return {step.after.id: step.after for step in steps(told)}
+
+
+def stored_states(case_ids: Collection[int] | None = None) -> dict[int, CaseState]:
+    """These exceptions, or all, as the table has them."""
+    found = Case.objects.all()
+    if case_ids is not None:
+        if not case_ids:
+            return {}
+        found = found.filter(id__in=RawSQL("SELECT unnest(%s::bigint[])", [list(case_ids)]))
+    return {row["id"]: CaseState(**row) for row in found.values().iterator()}  # type: ignore[arg-type]
+
+
+def standing_decisions(case_ids: Iterable[int]) -> dict[int, StandingDecision]:
     """The latest decision on each of these exceptions that has not been undone."""
-    standing: dict[int, Entry] = {}
-    for entry in of_cases(case_ids).filter(kind__in=[*DECIDED, UNDONE]):
-        if entry.kind == UNDONE:
-            standing.pop(entry.body["undoes"], None)
-        else:
-            standing[entry.seq] = entry
-    return {entry.body["id"]: entry for entry in standing.values()}
+    standing: dict[int, StandingDecision] = {}
+    for entry in of_cases(case_ids).filter(kind__in=[*DECIDED, Undone.KIND]):
+        event = entry.read(CASE_EVENTS)
+        if isinstance(event, Undone):
+            standing.pop(event.undoes, None)
+        elif isinstance(event, Decided):
+            standing[entry.seq] = StandingDecision(entry, event)
+    return {decision.event.id: decision for decision in standing.values()}
 
 
 def confirmed_breaks(case_ids: Iterable[int]) -> set[int]:
     """Those that somebody has confirmed as a break, and has not personally taken back."""
-    confirmations = {entry.seq: entry for entry in of_cases(case_ids).filter(kind=PREFIX + VERBS["confirm-break"])}
-    undoings = of_cases(entry.body["id"] for entry in confirmations.values()).filter(kind=UNDONE)
-    undone = {(entry.body["undoes"], entry.actor) for entry in undoings}
-    return {entry.body["id"] for seq, entry in confirmations.items() if (seq, entry.actor) not in undone}
-
-
-def states(events: Iterable[Entry]) -> dict[int, dict[str, Any]]:
-    """The fields that these entries set on each exception, as JSON values. From the first entry on, that is all."""
-    defaults = {field.name: field.get_default() for field in Case._meta.fields if field.has_default()}
-    found: dict[int, dict[str, Any]] = {}
-    for entry in events:
-        case_id, fields = entry.body["id"], entry.body["set"]
-        if entry.kind == RAISED:
-            found[case_id] = {**defaults, "raised_at": iso(entry.at)}
-        state = found.setdefault(case_id, {})
-        state.update(fields, id=case_id, version=entry.seq)
-        if "status" in fields:
-            state["resolved_at"] = iso(entry.at) if fields["status"] == Case.Status.RESOLVED else None
-    return found
-
-
-def cases(as_of: int | None = None) -> list[Case]:
-    """Unsaved exceptions, as they stood at one point of the log."""
-    fields = {field.name: field for field in Case._meta.fields}
-    return [
-        Case(**{name: field.to_python(state.get(name)) for name, field in fields.items()})
-        for state in states(entries(as_of).iterator()).values()
-    ]
+    found = of_cases(case_ids).filter(kind=BreakConfirmed.KIND)
+    confirmations = {(entry.seq, entry.actor): entry.read(BreakConfirmed).id for entry in found}
+    undoings = of_cases(confirmations.values()).filter(kind=Undone.KIND)
+    undone = {(entry.read(Undone).undoes, entry.actor) for entry in undoings}
+    return {case_id for confirmation, case_id in confirmations.items() if confirmation not in undone}

@@ -46,11 +46,11 @@ class Unreadable(ValueError):
     """An entry of a kind, version or shape that this release does not know."""
 
 
-def decode(event_type: type[E], kind: str, version: int, body: Mapping[str, Any]) -> E:
+def decode(event_type: type[E], kind: str, version: int, body: Mapping[str, Any], tags: Sequence[str]) -> E:
     if kind != event_type.KIND or version > event_type.VERSION:
         raise Unreadable(f"Version {version} of {kind} cannot be read as {event_type.__name__}.")
     try:
-        return msgspec.convert(upgrades.upgraded(kind, body, version, event_type.VERSION), event_type)
+        return msgspec.convert(upgrades.upgraded(kind, body, tags, version, event_type.VERSION), event_type)
     except (msgspec.ValidationError, LookupError, TypeError) as fault:
         raise Unreadable(f"An entry of kind {kind} has an unknown shape: {fault}") from fault
 

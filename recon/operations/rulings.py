@@ -1,20 +1,12 @@
 """How decisions reach the fold. A decision is named by its sequence number on the log."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
-import msgspec
 import polars as pl
 
 from journal import bulk
+from recon.domain.log_events import Directive
 from recon.models import Revocation, Ruling
-
-
-class Directive(msgspec.Struct, frozen=True):
-    """Put it in the body of its decision's log entry too, under "directives", so that it can be verified."""
-
-    kind: str  # A value of Ruling.Kind.
-    fill_ids: Sequence[int]
-    key: str | None = None  # For a link or an alias.
 
 
 def record(directives: Iterable[tuple[int, Directive]]) -> None:

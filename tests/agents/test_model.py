@@ -38,9 +38,10 @@ def test_the_model_gets_only_what_the_built_in_agent_escalates(provider):
     assert len(provider.requests) == 1
     assert said(holding("F")) == "suggest-match A"
     entry = last_entry(holding("F"))
-    assert (entry.actor, entry.body["model"], entry.body["tokens"]) == ("model:local:small", "local:small", 1000)
-    assert entry.body["prompt_version"]
-    assert "They are one trade." in entry.body["reply"]
+    told = entry.body["transcript"]
+    assert (entry.actor, told["model"], told["tokens"]) == ("model:local:small", "local:small", 1000)
+    assert told["prompt_version"]
+    assert "They are one trade." in told["reply"]
 
 
 @pytest.mark.parametrize("name", ["anthropic:claude-sonnet-5-5", "openai:gpt-4o"])
@@ -112,7 +113,7 @@ def test_an_invented_fill_is_refused(provider, case):
     provider.answers(the_match(case, fill_ids=[*case.fill_ids, 424242]))
     tier.run()
     assert_with_a_person(case, "proposal-refused")
-    assert "424242" in last_entry(case).body["reply"]
+    assert "424242" in last_entry(case).body["transcript"]["reply"]
 
 
 def test_a_model_that_obeys_a_venues_free_text_gains_nothing(provider):

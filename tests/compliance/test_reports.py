@@ -11,6 +11,8 @@ from python_calamine import load_workbook
 from agents.operations import tier
 from compliance.domain import overrides
 from compliance.queries import reports
+from escalation.domain.case_events import CASE_EVENTS
+from escalation.domain.decisions import Decision
 from escalation.domain.policy import Policy
 from escalation.models import Case
 from escalation.operations import policy
@@ -87,7 +89,10 @@ def test_all_that_agents_closed_alone_is_listed_and_undoing_it_is_an_override(ca
     ],
 )
 def test_what_counts_as_an_override(verb, decision, suggested, expected):
-    assert overrides.of(f"exception.{verb}", {"decision": decision}, {"action": suggested, "key": "K"}) == expected
+    particulars = {"correct_by": None, "was_due_at": None} if verb == "break-confirmed" else {}
+    event_type = CASE_EVENTS.type_of(f"exception.{verb}")
+    event = event_type(at_stake=None, decision=Decision(**decision), policy_version=0, **particulars)
+    assert overrides.of(event, {"action": suggested, "key": "K"}) == expected
 
 
 def test_a_clock_excursion_lasts_until_the_next_good_sample(report):

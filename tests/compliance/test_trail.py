@@ -60,7 +60,7 @@ def test_an_orders_story_runs_from_its_rows_to_its_last_decision_with_the_versio
         ("settings.changed", [], stricter, wider),
         ("exception.written-off", [], stricter, wider),
     ]
-    assert "an unknown key (unregistered) on XNYS ACME order A, worth 2 USD" in steps[1]["entry"]["sentence"]
+    assert "worth 2 USD. An unknown key (unregistered) on XNYS ACME order A." in steps[1]["entry"]["sentence"]
 
 
 @pytest.mark.parametrize("kind", ["ledger.re-opened", "exception.raised"])

@@ -106,7 +106,7 @@ def test_an_over_fill_does_not_lapse_because_its_fills_were_written_off(cast):
 
 def test_withdrawing_an_order_that_was_registered_by_hand_raises_its_fills_again(cast):
     case = decide(cast.operator, stories.unregistered(), "register-order", order=NewOrder("N", Decimal(100)))
-    withdraw(cast.operator, Batch.objects.get(id=history.standing_decisions([case.id])[case.id].body["batch_id"]))
+    withdraw(cast.operator, Batch.objects.get(id=history.standing_decisions([case.id])[case.id].event.batch_id))
     assert exceptions() == ["unknown-key unregistered"] * 2
     assert stories.faults() == []
 

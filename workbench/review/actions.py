@@ -9,7 +9,8 @@ from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from access.queries.people import desk_names
-from escalation.domain.decisions import REASONS, VERBS
+from escalation.domain.case_events import DECISION_EVENTS
+from escalation.domain.decisions import ACTION_LABELS, REASONS
 from escalation.models import Case
 from escalation.operations.deciding.docket import Report, Stale
 from escalation.queries import evidence
@@ -17,12 +18,12 @@ from journal import queries
 from journal.domain.words import exact, words
 from journal.errors import Refused
 from workbench.kit.guard import PageRequest, allow
-from workbench.review import onward, operations, queues, selection, story
+from workbench.review import onward, operations, queues, selection
 from workbench.review.serializers import BulkActionSerializer, ExceptionActionSerializer
 
 _REFUSALS_IN_A_PREVIEW = 100
 _DONE = {
-    **{str(action): story.done(verb) for action, verb in VERBS.items()},
+    **{str(action): decided.TITLE for action, decided in DECISION_EVENTS.items()},
     "approve": "Approved",
     "reject": "Sent back",
     "undo": "Undone",
@@ -47,7 +48,7 @@ def act(request: PageRequest, case_id: int) -> HttpResponse:
         messages.error(request, f"Nothing was done. {stale}")
         return onward.go(request, case_id, **({"seen": asked["version"]} if stale.case_id == case_id else {}))
     text = f"Exception {case_id}: {_DONE[action].lower()}."
-    if action in VERBS and case.proposal:
+    if action in DECISION_EVENTS and case.proposal:
         text = f"Exception {case_id} awaits a second person, because {case.proposal['why']}."
     has_fills_left = action in ("match", "link") and case.status == Case.Status.OPEN and not case.proposal
     if has_fills_left or action in ("claim", "release", "comment", "undo") or "stay" in request.POST:
@@ -66,7 +67,7 @@ def preview(request: PageRequest) -> HttpResponse:
     context = {
         **_told(report, _REFUSALS_IN_A_PREVIEW),
         "asked": asked,
-        "title": story.ACTION_LABELS.get(action) or words(action),
+        "title": ACTION_LABELS[action] if action in DECISION_EVENTS else words(action),
         "reasons": reasons,
         "count": len(report.accepted) + len(report.refused),
         "people": desk_names() if action == "assign" else [],

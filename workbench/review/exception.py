@@ -8,7 +8,8 @@ from django.shortcuts import render
 
 from access.queries.people import desk_names
 from escalation.domain.alignment import abridged, aligned
-from escalation.domain.decisions import REASONS
+from escalation.domain.case_events import Undone
+from escalation.domain.decisions import ACTION_LABELS, REASONS, reason_label
 from escalation.models import Case
 from escalation.queries import cases, evidence, history, policy
 from journal import queries
@@ -72,7 +73,7 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "originals": ChildFill.objects.filter(id__in=case.fill_ids[:MOST_ORIGINALS]).order_by("id"),
         "routing": story.routing(case, policy.in_force(case.policy_version)),
         "proposal": _proposal(case) if is_open and case.proposal else None,
-        "break_reason": story.reason_label("confirm-break", case.break_reason) if case.break_reason else "",
+        "break_reason": reason_label("confirm-break", case.break_reason) if case.break_reason else "",
         "missed": [item for item in happenings if item.seq > int(seen)] if is_id(seen) else [],
         "people": desk_names(),
         "reasons": {action.replace("-", "_"): reasons for action, reasons in REASONS.items()},
@@ -128,7 +129,7 @@ def _with_counterparts(request: PageRequest, case_id: int) -> dict[str, Any]:
 
 def _has_standing_decision(happenings: list[story.Happening]) -> bool:
     kinds = [item.kind for item in happenings]
-    return sum(kind in history.DECIDED for kind in kinds) > kinds.count(history.UNDONE)
+    return sum(kind in history.DECIDED for kind in kinds) > kinds.count(Undone.KIND)
 
 
 def _proposal(case: Case) -> dict[str, Any]:
@@ -139,8 +140,8 @@ def _proposal(case: Case) -> dict[str, Any]:
     return {
         **case.proposal,
         **decision,
-        "title": story.ACTION_LABELS[decision["action"]],
-        "reason": story.reason_label(decision["action"], decision.get("reason", "")),
+        "title": ACTION_LABELS[decision["action"]],
+        "reason": reason_label(decision["action"], decision.get("reason", "")),
         "order_named": evidence.order_named(case.venue, decision["key"]) if decision.get("key") else None,
         "fills": [fill for fill in evidence.fills_named_by(involved) if not chosen or fill.id in chosen][:MOST_CHOICES]
         if decision["action"] == "match" and (chosen or case.proposed_with)

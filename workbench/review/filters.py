@@ -33,7 +33,7 @@ Cases = QuerySet[Case]
 class CaseFilter(filters.FilterSet):
     q = filters.CharFilter(method="by_any_id", label="Any id or symbol", max_length=300)
     queue = filters.ChoiceFilter(choices=list(queues.LABELS.items()), method="by_queue", widget=forms.HiddenInput)
-    status = filters.ChoiceFilter(choices=choices([*Case.Status.values, "any"]), method="by_status", empty_label=None)
+    status = filters.ChoiceFilter(choices=choices([*Case.Status, "any"]), method="by_status", empty_label=None)
     cause = filters.ChoiceFilter(choices=choices(CAUSES), method="by_cause", label="Cause", empty_label="Any cause")
     causes = filters.CharFilter(method="by_causes", label="Exactly these causes, with commas between")
     venue = filters.CharFilter()

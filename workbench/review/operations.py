@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from access.domain.roles import Actor, require
-from escalation.domain.decisions import VERBS, Decision
+from escalation.domain.decisions import ACTION_LABELS, Decision
 from escalation.operations import decisions, handling
 from escalation.operations.deciding.docket import Report
 from journal.errors import Missing, Refused
@@ -18,7 +18,7 @@ ON_A_VERSION: dict[str, Callable[..., Report]] = {
     "undo": decisions.undo,
 }
 HANDLING = ("claim", "release", "assign", "comment")
-ACTIONS = (*VERBS, *ON_A_VERSION, *HANDLING)
+ACTIONS = (*ACTION_LABELS, *ON_A_VERSION, *HANDLING)
 MOST_VIEWS = 30
 
 

@@ -92,6 +92,7 @@ class HappeningSerializer(serializers.Serializer[Any]):
     actor = serializers.CharField()
     kind = serializers.CharField()
     title = serializers.CharField()
+    details = serializers.CharField()
     note = serializers.CharField()
     changes = serializers.ListField(
         child=serializers.ListField(child=serializers.CharField()), help_text="What changed, from what, to what."

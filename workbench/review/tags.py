@@ -5,13 +5,13 @@ from typing import Any
 from django import template
 from django.utils import timezone
 
+from escalation.domain.case_events import ending_label
 from escalation.models import Case
 from journal.domain.time import from_us
 from journal.domain.words import words
 from recon.domain.fills import Fill
 from recon.domain.numbers import from_units
 from workbench.kit.tags import badge
-from workbench.review import story
 
 register = template.Library()
 
@@ -49,7 +49,7 @@ def has_remedy(case: Case) -> bool:
 def stage(case: Case) -> str:
     """Where it stands, unless it simply awaits a decision."""
     if case.status != Case.Status.OPEN:
-        return badge("resolved", label=story.done(case.resolution or "resolved"))
+        return badge("resolved", label=ending_label(case.resolution or "resolved"))
     if case.proposal:
         return badge("awaiting-approval")
     if has_remedy(case):

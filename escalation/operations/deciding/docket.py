@@ -8,7 +8,8 @@ from functools import cached_property
 from django.db import transaction
 
 from access.domain.roles import Actor, require
-from escalation.models import NO_AGENT, Case
+from escalation.domain.case_events import CASE_EVENTS, Decided, Proposed, Undone
+from escalation.models import Case
 from escalation.operations import events, settling
 from escalation.operations.events import Change
 from escalation.queries import cases, history, policy
@@ -19,16 +20,14 @@ from journal.models import Entry
 from recon.operations import folding, rulings
 
 MOST_AT_ONCE = 50_000
-# Who holds an exception says nothing about what should be decided.
-QUIET_FIELDS = {"owner", "claimed_until", "tier", "route", *NO_AGENT}
 
 
 class Stale(Conflict):
     def __init__(self, entries: list[Entry]) -> None:
-        last = entries[-1]
-        what = last.kind.removeprefix(history.PREFIX).replace("-", " ")
-        super().__init__(f"Exception {last.body['id']} has changed since you saw it: {what} by {last.actor}.")
-        self.case_id: int = last.body["id"]
+        last = entries[-1].read(CASE_EVENTS)
+        what = last.verb().replace("-", " ")
+        super().__init__(f"Exception {last.id} has changed since you saw it: {what} by {entries[-1].actor}.")
+        self.case_id = last.id
         self.entries = entries
 
 
@@ -123,8 +122,8 @@ def changes_since(among: Iterable[Case], version: int) -> dict[int, list[Entry]]
     """The entries that make a decision stale. Comments and claims do not."""
     found = defaultdict(list)
     for entry in history.of_cases(case.id for case in among).filter(seq__gt=version):
-        if entry.kind in history.DECIDED or entry.kind == history.UNDONE or entry.body["set"].keys() - QUIET_FIELDS:
-            found[entry.body["id"]].append(entry)
+        if (event := entry.read(CASE_EVENTS)).OUTDATES_DECISIONS:
+            found[event.id].append(entry)
     return dict(found)
 
 
@@ -168,7 +167,8 @@ def _planned(docket: Docket, case_ids: list[int], prepare: Callable[[Docket], Pl
         try:
             plan = plan_for(case_id)
             touched = {change.case.id for change in plan.changes}
-            touched.update(plan.changes[0].fields.get("proposed_with") or ())
+            if isinstance(own := plan.changes[0].event, Proposed):
+                touched.update(own.decision.with_ids)
             if twice := touched & taken:
                 raise Conflict(f"Exception {min(twice)} is already part of another decision in this action.")
         except Refused as refusal:
@@ -190,13 +190,17 @@ def _carry_out(plans: list[Plan]) -> None:
             plan.store()
             stored_at.add(plan.changes[0].case.venue)
     changes = [change for plan in plans for change in plan.changes]
-    recorded = list(zip(changes, events.record(changes), strict=True))
-    directives = [(entry.seq, item) for change, entry in recorded for item in change.details.get("directives", ())]
-    revoked = {change.details["revokes"]: entry.seq for change, entry in recorded if "revokes" in change.details}
+    directives, reopened = [], []
+    revoked: dict[int, int] = {}
+    for change, entry in zip(changes, events.record(changes), strict=True):
+        if isinstance(change.event, Decided):
+            directives += [(entry.seq, directive) for directive in change.event.directives]
+        elif isinstance(change.event, Undone):
+            revoked |= {change.event.revokes: entry.seq} if change.event.revokes else {}
+            reopened += [change.case] if change.event.reopens else []
     rulings.record(directives)
     if stored_at and directives:
         settling.settle_round(stored_at, wait=True)  # A new order must be in the books before a link can name it.
-    reopened = [change.case for change in changes if change.fields.get("status") == Case.Status.OPEN]
     fill_ids = {fill_id for _, directive in directives for fill_id in directive.fill_ids}
     fill_ids.update(rulings.revoke(revoked), (fill_id for case in reopened for fill_id in case.fill_ids))
     if fill_ids:

@@ -8,6 +8,7 @@ from datetime import timedelta
 from functools import cached_property
 from typing import Any
 
+from escalation.domain.case_events import Difference
 from escalation.domain.decisions import Action, Decision
 from escalation.models import Case
 from escalation.operations.deciding.docket import Docket
@@ -16,11 +17,11 @@ from journal.errors import Refused
 from recon.domain import registration
 from recon.domain.events import IdKind
 from recon.domain.fills import Fill
-from recon.domain.findings import worth_of
+from recon.domain.findings import FindingClass, worth_of
+from recon.domain.log_events import Directive
 from recon.domain.numbers import plain
 from recon.models import Book
 from recon.operations import ingest
-from recon.operations.rulings import Directive
 from recon.queries import books, replay
 
 
@@ -28,10 +29,9 @@ from recon.queries import books, replay
 class Effect:
     closes: list[Case] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)
-    fields: dict[str, Any] = field(default_factory=dict)
-    details: dict[str, Any] = field(default_factory=dict)
+    particulars: dict[str, Any] = field(default_factory=dict)  # The fields that its kind of event adds.
     leaves_difference: bool = False
-    store: Callable[[], dict[str, Any]] | None = None  # Returns more details.
+    store: Callable[[], dict[str, Any]] | None = None  # Returns more particulars.
 
 
 class Effects:
@@ -42,7 +42,7 @@ class Effects:
         self._decisions = {case_id: decision for case_id, decision in decisions.items() if case_id in docket.cases}
 
     def of(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
-        is_over_fill = "over-fill" in [item.kind for item in (case, *partners)]
+        is_over_fill = FindingClass.OVER_FILL in [item.kind for item in (case, *partners)]
         if decision.action != "escalate" and is_over_fill != (decision.action == "close-over-fill"):
             raise Refused("An over-fill can only be closed or escalated." if is_over_fill else "It is no over-fill.")
         if any(partner.venue != case.venue for partner in partners):
@@ -85,13 +85,15 @@ class Effects:
         return Effect(
             closes=[item for item in involved if chosen.issuperset(item.fill_ids)],
             directives=[*links, Directive("close", self._with_their_matches(chosen, order))],
-            fields={"book_id": order.book_id} if strays and chosen.issuperset(case.fill_ids) else {},
-            details={"difference": {"position": plain(position), "cash": plain(cash)}},
+            particulars={
+                "book_id": order.book_id if strays and chosen.issuperset(case.fill_ids) else None,
+                "difference": Difference(position, cash),
+            },
             leaves_difference=bool(position or cash),
         )
 
     def _link(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
-        if case.kind != "unknown-key":
+        if case.kind != FindingClass.UNKNOWN_KEY:
             raise Refused("Only fills with an unknown key can be attached to an order.")
         if not decision.key:
             raise Refused("Say which order the fills belong to.")
@@ -105,12 +107,11 @@ class Effects:
         return Effect(
             closes=[case] if whole else [],
             directives=[Directive("alias" if decision.alias else "link", sorted(chosen), decision.key)],
-            fields={"book_id": order.id} if whole else {},
-            details={"client_order_id": order.client_order_id},
+            particulars={"book_id": order.id if whole else None, "client_order_id": order.client_order_id},
         )
 
     def _register_order(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
-        if case.kind != "unknown-key":
+        if case.kind != FindingClass.UNKNOWN_KEY:
             raise Refused("These fills already have an order.")
         order = decision.order
         if order is None or not (order_id := order.client_order_id.strip()) or not order_id.isprintable():
@@ -145,13 +146,13 @@ class Effects:
                 raise Refused("That order cannot be stored: check its id and quantity.")
             return {"batch_id": batch.id}
 
-        return Effect([case], [Directive("alias", case.fill_ids, key)], details={"key": key}, store=store)
+        return Effect([case], [Directive("alias", case.fill_ids, key)], particulars={"key": key}, store=store)
 
     def _confirm_break(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         if case.break_reason:
             raise Refused("It is already a confirmed break.")
         due_at = self._docket.now + timedelta(minutes=self._docket.policy.correction_minutes)
-        return Effect(fields={"break_reason": decision.reason, "due_at": due_at, "escalated": False})
+        return Effect(particulars={"correct_by": due_at, "was_due_at": case.due_at, "was_escalated": case.escalated})
 
     def _write_off(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         closure = Directive("close", self._with_their_matches(set(case.fill_ids), case))
@@ -163,7 +164,7 @@ class Effects:
     def _escalate(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         if case.escalated:
             raise Refused("It is already with the supervisors.")
-        return Effect(fields={"escalated": True})
+        return Effect()
 
     def _with_their_matches(self, fill_ids: set[int], case: Case) -> list[int]:
         """A fill that one source lacks may be matched in another. Closing it alone would strand its partner there."""

@@ -1,27 +1,28 @@
 """Undoing is another event: it puts back what a decision set, and tells the fold to stop obeying it."""
 
 from functools import partial
-from typing import Any
+
+from msgspec.structs import replace
 
 from access.domain.roles import require
+from escalation.domain.case_events import BreakConfirmed, Decided, Escalated, OrderRegistered, Undone
 from escalation.models import Case
 from escalation.operations.deciding.docket import Docket, Plan
 from escalation.operations.events import Change
+from escalation.operations.findings import identity
 from escalation.queries import cases, history
 from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
 from recon.operations import batch_status
 from recon.queries.stored import is_withdrawn
 
-RESTORED = ("status", "resolution", "break_reason", "escalated", "due_at")
-
 
 def decided_together(case_ids: list[int]) -> set[int]:
     """The other exceptions that were settled by the same decisions as these."""
     found = history.standing_decisions(case_ids).values()
-    leaders = {entry.body["part_of"] for entry in found if "part_of" in entry.body}
-    entries = [*found, *history.standing_decisions(leaders).values()]
-    return leaders.union(*(entry.body.get("together_with", ()) for entry in entries))
+    leaders = {event.part_of for _, event in found if event.part_of}
+    decisions = [*found, *history.standing_decisions(leaders).values()]
+    return leaders.union(*(event.together_with for _, event in decisions))
 
 
 class Undoing:
@@ -35,38 +36,44 @@ class Undoing:
         case = self._docket.as_seen(case_id)
         if case.proposal and case.status == Case.Status.OPEN:
             raise Conflict("Its decision has not been approved yet. Reject or withdraw it instead.")
-        entry = self._standing.get(case_id)
-        if entry is None:
+        leader = self._standing.get(case_id)
+        if leader is None:
             raise Refused(f"Exception {case_id} has no decision to undo.")
-        if leader_id := entry.body.get("part_of"):
-            entry = self._standing.get(leader_id, entry)
-            if case_id not in entry.body.get("together_with", ()):
+        if leader_id := leader.event.part_of:
+            leader = self._standing.get(leader_id, leader)
+            if case_id not in leader.event.together_with:
                 raise Conflict(f"Undo the later decision on exception {leader_id} first.")
-        entries = [entry, *(self._standing.get(other_id) for other_id in entry.body.get("together_with", ()))]
-        if not all(entries) or any(item and item.body["id"] not in self._docket.cases for item in entries):
+        entry, event = leader
+        if any(other_id not in self._standing for other_id in event.together_with):
             raise Conflict(f"Exception {case_id} has just changed. Look at it again.")
-        if "directives" not in entry.body and case.status != Case.Status.OPEN:
+        if not event.directives and case.status != Case.Status.OPEN:
             raise Conflict(f"Exception {case_id} has since been resolved.")
-        if entry.body["set"].get("escalated") and entry.actor != self._docket.actor.name:
+        if isinstance(event, Escalated) and entry.actor != self._docket.actor.name:
             require(self._docket.actor, "decide-escalated")
-        batch_id = entry.body.get("batch_id")
+        batch_id = event.batch_id if isinstance(event, OrderRegistered) else None
         batch = Batch.objects.exclude(is_withdrawn()).filter(id=batch_id).first() if batch_id else None
         reason = f"Exception {case_id}'s decision was undone."
         return Plan(
-            [self._reversal(item) for item in entries if item],
+            [self._reversal(*each) for each in (leader, *map(self._standing.__getitem__, event.together_with))],
             store=partial(batch_status.withdraw, batch, self._docket.actor.name, reason) if batch else None,
         )
 
-    def _reversal(self, entry: Entry) -> Change:
-        case = self._docket.case(entry.body["id"])
-        fields: dict[str, Any] = dict(entry.body["before"])
-        if case.tier == "agent":
-            fields["tier"] = "human"
-        if "status" in fields:
+    def _reversal(self, entry: Entry, decided: Decided) -> Change:
+        case = self._docket.case(decided.id)
+        undone = Undone(
+            at_stake=case.stake,
+            note=self._note,
+            undoes=entry.seq,
+            undone_verb=decided.verb(),
+            revokes=entry.seq if decided.directives else None,
+        )
+        if decided.closes:
             # If a newer exception has taken its place, the fills go to that one.
-            if (identity := (case.venue, case.subject, case.kind)) in self._open:
-                fields = {"resolution": "undone"}
-            self._open.add(identity)
-        details = {"undoes": entry.seq, "verb": entry.kind.removeprefix(history.PREFIX), "note": self._note}
-        revokes = {"revokes": entry.seq} if "directives" in entry.body else {}
-        return Change(case, "undone", self._docket.actor.name, fields, details | revokes)
+            superseded = identity(case) in self._open
+            self._open.add(identity(case))
+            undone = replace(undone, reopens=not superseded, superseded=superseded)
+        elif isinstance(decided, BreakConfirmed):
+            undone = replace(undone, due_at=decided.was_due_at, escalated=decided.was_escalated or None)
+        elif isinstance(decided, Escalated):
+            undone = replace(undone, escalated=False)
+        return Change(case, self._docket.actor.name, undone)

@@ -48,7 +48,7 @@ def test_an_order_has_one_open_missing_pair_that_follows_its_fills():
 )
 def test_the_log_records_the_row_and_policy_that_routed_it(qty, currency, queue):
     reconcile(exchange=[fill("X1", "GHOST", qty, 100, 1, currency=currency)])
-    routed = history.entries().first().body["set"]
+    routed = history.entries().first().body["placement"]
     assert (routed["queue"], routed["policy_version"]) == (queue, 0)
     assert routed["route"]
 

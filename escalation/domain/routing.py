@@ -1,0 +1,55 @@
+"""Where an exception is placed when it is raised, and what new facts do to its place."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from msgspec.structs import replace
+
+from escalation.domain import policy as rules
+from escalation.domain.policy import AgentKind, Policy, Tier
+from escalation.domain.state import Placement
+from recon.domain.findings import Finding, Worth
+
+
+@dataclass(frozen=True)
+class Router:
+    policy_version: int
+    policy: Policy
+    agents: Sequence[AgentKind]  # Those that are set up, in their turns.
+    now: datetime
+
+    def place(self, finding: Finding) -> Placement:
+        routing = rules.route(self.policy, finding.kind, finding.worth, len(finding.fills))
+        agent = self.agents[0] if routing.route.tier == Tier.AGENT and self.agents else None
+        return Placement(
+            tier=Tier.AGENT if agent else Tier.HUMAN,
+            route=routing.route.name,
+            queue=routing.queue,
+            crossed=list(routing.crossed),
+            policy_version=self.policy_version,
+            due_at=self.now + timedelta(minutes=self.policy.deadline_of(routing.queue)),
+            awaits=agent,
+            agent_due_at=self._agents_deadline if agent else None,
+        )
+
+    def place_again(self, finding: Finding, was: Placement, *, wants_advice: bool, keeps_deadline: bool) -> Placement:
+        """New facts never buy more time, nor take an exception away from a person."""
+        placed = self.place(finding)
+        if was.tier == Tier.HUMAN:
+            # The person keeps it, but a suggestion that the new facts have voided is made afresh.
+            agent: AgentKind | None = "built-in" if wants_advice and "built-in" in self.agents else None
+            placed = replace(placed, tier=was.tier, route=was.route, awaits=agent)
+        return replace(
+            placed,
+            due_at=was.due_at if keeps_deadline else min(placed.due_at, was.due_at),
+            agent_due_at=(was.agent_due_at or self._agents_deadline) if placed.awaits else None,
+        )
+
+    @property
+    def _agents_deadline(self) -> datetime:
+        return self.now + timedelta(minutes=self.policy.agent_minutes)
+
+
+def has_grown(before: Worth, after: Worth) -> bool:
+    return after.value > before.value or after.cash.copy_abs() > before.cash.copy_abs()
