@@ -9,21 +9,12 @@ import polars as pl
 
 from journal import bulk, log, originals
 from journal.background import Submit, at_once
-from journal.domain import chain
+from journal.domain.log_events import BatchStored, PartDigest
 from journal.models import Batch, Part, Row
 from journal.spool import Spool
 
-STORED = chain.BATCH_STORED
 ROW_IDS = "journal_row_ids"
 PART_ROWS = 20_000
-
-
-class PartDigest(msgspec.Struct, frozen=True):
-    table: str
-    columns: list[str]
-    first_id: int
-    count: int
-    sha256: str
 
 
 def fingerprint(original_sha256: str, manner: Any) -> str:
@@ -58,20 +49,27 @@ class Draft:
             csv, part_id = bulk.as_csv(part), part["id"][0]
             bulk.write_csv(model, part.columns, csv, self._submit)
             digest = hashlib.sha256(csv).hexdigest()
-            self.parts.append(PartDigest(model._meta.db_table, part.columns, part_id, part.height, digest))
+            self.parts.append(PartDigest(model.LOG_NAME, part.columns, part_id, part.height, digest))
             if spool:
                 spool.keep(part_id, csv)
         return stored
 
-    def event(self, actor: str) -> log.Event:
-        described = {"id": self.id, "name": self.name, "format": self.format, "fingerprint": self.fingerprint}
-        body = {**described, "details": self.details, "original_sha256": self.original_sha256, "parts": self.parts}
-        return log.Event(kind=STORED, actor=actor, subject=f"batch:{self.id}", tags=sorted(self.tags), body=body)
+    def event(self) -> BatchStored:
+        return BatchStored(
+            id=self.id,
+            name=self.name,
+            format=self.format,
+            fingerprint=self.fingerprint,
+            details=self.details,
+            original_sha256=self.original_sha256,
+            parts=self.parts,
+            tags=tuple(sorted(self.tags)),
+        )
 
 
 def seal(drafts: Sequence[Draft], actor: str) -> list[Batch]:
     """Puts the drafts on the log, which gives them their transaction time. Commit straight afterwards."""
-    entries = log.append([draft.event(actor) for draft in drafts])
+    entries = log.record_all((actor, draft.event()) for draft in drafts)
     batches = Batch.objects.bulk_create(
         Batch(draft.id, entry.seq, entry.at, draft.name, draft.format, draft.fingerprint, entry.body["details"])
         for draft, entry in zip(drafts, entries, strict=True)

@@ -1,7 +1,7 @@
 """PostgreSQL refuses to change or remove any row of these tables."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 from django.contrib.postgres.fields import ArrayField
@@ -89,6 +89,9 @@ class Block(models.Model):
 
 class Row(models.Model):
     """A row of a batch. It has no foreign key, which would cost a look-up for each row of a bulk load."""
+
+    # What digests, parts and packs call these rows, for ever. The model and its table may be renamed freely.
+    LOG_NAME: ClassVar[str]
 
     id = models.BigIntegerField(primary_key=True)
     batch_id = models.BigIntegerField()

@@ -10,8 +10,9 @@ import msgspec
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from django.db.models import QuerySet
 
-from journal import batches, vault, verification
+from journal import vault, verification
 from journal.domain import chain, packs, signing
+from journal.domain.log_events import BatchStored
 from journal.domain.signing import Checkpoint
 from journal.errors import Refused
 from journal.models import Entry
@@ -69,7 +70,7 @@ def lines(entries: QuerySet[Entry]) -> Iterator[bytes]:
 
 
 def _rows(entries: QuerySet[Entry], tables: list[str]) -> Iterator[bytes | memoryview]:
-    stored = entries.filter(kind=batches.STORED).iterator()
+    stored = entries.filter(kind=BatchStored.KIND).iterator()
     while some := list(islice(stored, 2000)):
         parts = [part for entry in some for part in verification.parts_of(entry) if part.table in tables]
         for part, csv in zip(parts, verification.stored_bytes(parts), strict=True):

@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 
 import msgspec
@@ -10,17 +11,16 @@ import polars as pl
 import zstandard
 from django.apps import apps
 
-from journal import batches, bulk, originals
-from journal.batches import PartDigest
+from journal import bulk, originals
 from journal.domain import chain
+from journal.domain.log_events import BatchStored, PartDigest
 from journal.domain.time import iso
+from journal.domain.upgrades import MOVED_ROWS, RENAMED_COLUMNS
 from journal.models import Batch, Block, Entry, Part, Row
 
 # A live source leaves very many small batches, so they are read in groups.
 _BATCHES_AT_ONCE = 2000
 _ROWS_AT_ONCE = 200_000
-# Rows that a migration has moved: the table that their digests name, and the one that holds them now.
-_MOVED = {"rebates_unreadrow": "recon_quarantinedrow"}
 
 
 def log_faults() -> Iterator[str]:
@@ -40,14 +40,14 @@ def log_faults() -> Iterator[str]:
 
 def batch_faults() -> Iterator[str]:
     vouched_for: Counter[str] = Counter()
-    stored = Entry.objects.filter(kind=batches.STORED).order_by("seq")
+    stored = Entry.objects.filter(kind=BatchStored.KIND).order_by("seq")
     entries = stored.iterator()
     while some := list(islice(entries, _BATCHES_AT_ONCE)):
         owners = [(entry, part) for entry in some for part in parts_of(entry)]
         yield from _description_faults(some, owners)
         yield from _original_faults(some)
         for (entry, part), csv in zip(owners, stored_bytes([part for _, part in owners]), strict=True):
-            vouched_for[_MOVED.get(part.table, part.table)] += part.count
+            vouched_for[_model_of(part).LOG_NAME] += part.count
             if hashlib.sha256(csv).hexdigest() != part.sha256:
                 ids = f"{part.first_id} to {part.first_id + part.count - 1}"
                 yield f"{_label(entry)} has rows in {part.table} (ids {ids}) that do not match their digest."
@@ -62,7 +62,7 @@ def batch_faults() -> Iterator[str]:
 
 
 def parts_of(entry: Entry) -> list[PartDigest]:
-    return msgspec.convert(entry.body["parts"], list[PartDigest])
+    return entry.read(BatchStored).parts
 
 
 def stored_bytes(parts: Sequence[PartDigest]) -> Iterator[memoryview]:
@@ -89,7 +89,8 @@ def _bytes_of_group(parts: list[PartDigest]) -> Iterator[memoryview]:
 
 
 def _rows(parts: list[PartDigest]) -> pl.DataFrame:
-    model, columns = _row_models()[_MOVED.get(parts[0].table, parts[0].table)], parts[0].columns
+    model = _model_of(parts[0])
+    columns = [RENAMED_COLUMNS.get((model.LOG_NAME, column), column) for column in parts[0].columns]
     schema = bulk.schema_of(model)
     # OFFSET keeps the planner to one index scan for each part.
     rows = bulk.read(
@@ -102,8 +103,13 @@ def _rows(parts: list[PartDigest]) -> pl.DataFrame:
     return rows if rows["id"].is_sorted() else rows.sort("id")
 
 
+def _model_of(part: PartDigest) -> type[Row]:
+    return _row_models()[MOVED_ROWS.get(part.table, part.table)]
+
+
+@cache
 def _row_models() -> dict[str, type[Row]]:
-    return {model._meta.db_table: model for model in apps.get_models() if issubclass(model, Row)}
+    return {model.LOG_NAME: model for model in apps.get_models() if issubclass(model, Row)}
 
 
 def _label(entry: Entry) -> str:

@@ -8,12 +8,16 @@ from journal.models import Row
 
 
 class ProgrammeVersion(Row):
+    LOG_NAME = "rebates_programmeversion"
+
     name = models.TextField()
     effective_us = models.BigIntegerField()
     definition = models.TextField(help_text="The programme as JSON.")
 
 
 class PartnerVersion(Row):
+    LOG_NAME = "rebates_partnerversion"
+
     name = models.TextField()
     effective_us = models.BigIntegerField()
     programme = models.TextField()
@@ -25,6 +29,8 @@ class PartnerVersion(Row):
 
 class Deal(Row):
     """A deal or a cancellation as it came. Repeats stay in the original alone."""
+
+    LOG_NAME = "rebates_deal"
 
     deal_id = models.TextField(db_collation="C")
     partner = models.TextField(null=True)
@@ -40,6 +46,8 @@ class Deal(Row):
 
 class Posting(Row):
     """A deal's `amount`s add up to what it earns, and its latest revision gives its rate."""
+
+    LOG_NAME = "rebates_posting"
 
     class Kind(models.TextChoices):
         ACCRUAL = "accrual"
@@ -70,6 +78,8 @@ class Posting(Row):
 
 
 class BoundaryCheck(Row):
+    LOG_NAME = "rebates_boundarycheck"
+
     statement = models.BigIntegerField(db_index=True)
     version_id = models.BigIntegerField()
     tier = models.IntegerField()
@@ -84,6 +94,8 @@ class BoundaryCheck(Row):
 
 
 class Decision(Row):
+    LOG_NAME = "rebates_ruling"
+
     by = models.TextField()
     reason = models.TextField()
 
@@ -102,6 +114,8 @@ class HoldDecision(Decision):
 
 
 class Closing(Row):
+    LOG_NAME = "rebates_closing"
+
     programme = models.TextField()
     period = models.TextField()
     by = models.TextField()
@@ -112,6 +126,8 @@ class Closing(Row):
 
 class Payout(Row):
     """A statement as it stood when its period was closed."""
+
+    LOG_NAME = "rebates_payout"
 
     statement = models.BigIntegerField(unique=True)
     earned = ExactField()

@@ -30,7 +30,7 @@ from recon.domain.settings import Settings
 from recon.models import Book, ChildFill, ClockSample, OrderEvent, ReportedDay
 from recon.queries import books, fills, settings
 
-TABLES = [model._meta.db_table for model in (OrderEvent, ChildFill, ClockSample)]
+TABLES = [model.LOG_NAME for model in (OrderEvent, ChildFill, ClockSample)]
 RenderReport = Callable[[dict[str, Any]], str]
 
 ROWS_PRINTED = 1000

@@ -65,7 +65,7 @@ def proposed_withdrawal(batch: Batch) -> Proposal[WithdrawalProposed] | None:
 
 def exceptions_resting_on(batches: list[Batch]) -> Iterable[Case]:
     """The open ones that name a fill of these files. An over-fill rests on every fill of its order."""
-    parts = list(Part.objects.filter(batch__in=batches, table=ChildFill._meta.db_table))
+    parts = list(Part.objects.filter(batch__in=batches, table=ChildFill.LOG_NAME))
     return Case.objects.raw(
         "SELECT c.* FROM escalation_case c WHERE c.status = 'open' AND EXISTS ("
         "SELECT FROM unnest(c.firm_fill_ids || c.exchange_fill_ids || "

@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 GENESIS = "0" * 64
-BATCH_STORED = "batch.stored"  # The one kind of entry that vouches for bytes outside itself.
 
 _canonical = msgspec.json.Encoder(order="sorted")
 

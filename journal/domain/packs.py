@@ -13,6 +13,7 @@ from typing import IO, Annotated, Any, Literal
 import msgspec
 
 from journal.domain import chain, signing
+from journal.domain.log_events import BatchStored
 from journal.domain.signing import Checkpoint, Hex32
 
 MANIFEST, SIGNATURE = "manifest.json", "manifest.sig"
@@ -158,7 +159,7 @@ def _check_events(manifest: Manifest, events: IO[bytes], rows: IO[bytes], signed
         header = msgspec.json.decode(line.payload, type=_Header)
         if header.seq != line.seq:
             raise Broken(f"Log entry {line.seq} was written as entry {header.seq}.")
-        if header.kind == chain.BATCH_STORED:
+        if header.kind == BatchStored.KIND:
             _check_rows(msgspec.json.decode(header.body, type=_Batch), manifest.tables, rows)
         while coming and coming.seq <= line.seq:
             _refuse(signing.checkpoint_fault(coming, manifest.checkpoint_keys) or signing.mismatch(coming, line.hash))

@@ -104,3 +104,9 @@ def upgraded(kind: str, body: Body, tags: Sequence[str], written: int, wanted: i
     for version in range(written, wanted):
         body = _STEPS[kind, version]({**body, "entry_tags": tags})
     return body
+
+
+# Digests name rows and columns as they were called then. By that name, the `LOG_NAME` of the rows' model today.
+MOVED_ROWS = {"rebates_unreadrow": "recon_quarantinedrow"}
+# By `LOG_NAME` and a column's former name, its name today.
+RENAMED_COLUMNS: dict[tuple[str, str], str] = {}

@@ -24,6 +24,8 @@ class TimedRow(Row):
 class ChildFill(TimedRow):
     """A fill, bust or correction, with the ids that it came with. Its key is a view over the aliases."""
 
+    LOG_NAME = "recon_childfill"
+
     resolution_us = models.BigIntegerField()
     source_side = models.TextField()
     source = models.TextField()
@@ -51,6 +53,8 @@ class ChildFill(TimedRow):
 class OrderEvent(TimedRow):
     """An accepted version of an order, its acknowledgement, or its end."""
 
+    LOG_NAME = "recon_orderevent"
+
     resolution_us = models.BigIntegerField()
     client_order_id = models.TextField(null=True)
     orig_client_order_id = models.TextField(null=True)
@@ -67,6 +71,8 @@ class OrderEvent(TimedRow):
 
 
 class ClockSample(TimedRow):
+    LOG_NAME = "recon_clocksample"
+
     dispersion_us = models.BigIntegerField()
 
     class Meta:
@@ -74,6 +80,8 @@ class ClockSample(TimedRow):
 
 
 class QuarantinedRow(Row):
+    LOG_NAME = "recon_quarantinedrow"
+
     reason = models.TextField()
     text = models.TextField(null=True)
     fields = models.TextField(null=True, help_text="The cells as found, by column, as JSON.")
@@ -84,6 +92,8 @@ class QuarantinedRow(Row):
 
 class ReportedDay(Row):
     """A source delivered fills for a trading day: one row for each file, and one a day for a live source."""
+
+    LOG_NAME = "recon_report"
 
     venue = models.TextField()
     source_side = models.TextField()

@@ -3,8 +3,10 @@
 from django.db import transaction
 
 from journal import bulk, locks, log
+from journal.domain.log_events import BatchEvent
 from journal.errors import Refused
 from journal.models import Batch
+from recon.domain.log_events import BatchCompleted, BatchWithdrawn
 from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
 from recon.operations import work
 
@@ -19,36 +21,29 @@ def withdraw(batch: Batch, actor: str, reason: str) -> None:
         raise Refused(f"{batch.name} has already been withdrawn.")
     if not reason.strip():
         raise Refused("Withdrawing a file needs a reason.")
-    _record([batch], BatchStatus.Kind.WITHDRAWN, actor, {"reason": reason})
+    _record([batch], BatchStatus.Kind.WITHDRAWN, actor, [BatchWithdrawn(id=batch.id, name=batch.name, reason=reason)])
 
 
 def complete(batches: list[Batch], actor: str) -> None:
     """Ends the grace of batches that were stored with it."""
     waiting = [b for b in batches if not b.details["complete"] and not _has(b, BatchStatus.Kind.COMPLETE)]
-    _record(waiting, BatchStatus.Kind.COMPLETE, actor, {})
+    _record(waiting, BatchStatus.Kind.COMPLETE, actor, [BatchCompleted(id=b.id, name=b.name) for b in waiting])
 
 
 def _has(batch: Batch, kind: BatchStatus.Kind) -> bool:
     return BatchStatus.objects.filter(batch=batch, kind=kind).exists()
 
 
-def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, body: dict[str, str]) -> None:
+def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, events: list[BatchEvent]) -> None:
     Work.objects.bulk_create(item for batch in batches for item in _work_of(batch))
-    entries = log.append(
-        [
-            log.Event(
-                kind=f"batch.{kind}", actor=actor, subject=f"batch:{b.id}", body={"id": b.id, "name": b.name, **body}
-            )
-            for b in batches
-        ]
-    )
+    entries = log.record_all((actor, event) for event in events)
     BatchStatus.objects.bulk_create(
         BatchStatus(seq=entry.seq, batch=batch, kind=kind) for batch, entry in zip(batches, entries, strict=True)
     )
 
 
 def _work_of(batch: Batch) -> list[Work]:
-    models = {model._meta.db_table: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
+    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
     caused = []
     for part in batch.parts.filter(table__in=models):
         model = models[part.table]

@@ -121,7 +121,7 @@ def rebuild(raised: Set[int]) -> None:
     _execute("DELETE FROM recon_alias; DELETE FROM recon_book; DELETE FROM recon_tally")
     view, timed = View.at(), []
     for row_model in (OrderEvent, ChildFill):
-        parts = Part.objects.filter(table=row_model._meta.db_table)
+        parts = Part.objects.filter(table=row_model.LOG_NAME)
         times = dict(row_model.objects.filter(id__in=parts.values("first_id")).values_list("id", "valid_us"))
         timed += [(times[part.first_id], part.first_id, part) for part in parts]
     parts_of_round: dict[Part, None] = {}

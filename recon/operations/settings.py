@@ -4,6 +4,7 @@ import msgspec
 from django.db import transaction
 
 from journal import locks, log
+from recon.domain.log_events import SettingsChanged
 from recon.domain.settings import Settings, SourceSettings
 from recon.models import Work
 from recon.operations import folding, work
@@ -24,9 +25,8 @@ def change(settings: Settings, actor: str, **particulars: Any) -> int:
     folding.lock_all()
     altered = altered_venues(current, settings)
     Work.objects.bulk_create(work.for_venues(altered))
-    body = {"settings": msgspec.to_builtins(settings), "previous": version, **particulars}
-    tags = [f"venue:{venue}" for venue in altered]
-    return log.append_one(log.Event(kind=stored.CHANGED, actor=actor, subject="settings", tags=tags, body=body)).seq
+    changed = SettingsChanged(settings=settings, previous=version, altered_venues=tuple(altered), **particulars)
+    return log.record(actor, changed).seq
 
 
 def altered_venues(old: Settings, new: Settings) -> list[str]:

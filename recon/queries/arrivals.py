@@ -29,11 +29,11 @@ WHERE octet_length(book.states) + asked.fills > %s LIMIT 1
 
 def keys_of_batch(batch_id: int, venue: str) -> list[dict[str, Any]]:
     """The line, client order id and key of each order row of a batch, as the fold will have them."""
-    orders = Part.objects.filter(table=OrderEvent._meta.db_table)
+    orders = Part.objects.filter(table=OrderEvent.LOG_NAME)
     with snapshot():
         view = View.at()
         parts = {*orders.filter(batch_id=batch_id), *orders.filter(work__venue=venue)}
-        lines = bulk.read(_LINES, [batch_id, OrderEvent._meta.db_table], pl.Schema({"id": pl.Int64, "line": pl.Int64}))
+        lines = bulk.read(_LINES, [batch_id, OrderEvent.LOG_NAME], pl.Schema({"id": pl.Int64, "line": pl.Int64}))
         unfolded = view.events_of_parts({part: [venue] for part in parts})
         rows = neighbourhood.gather(view, unfolded, no_ids()).events.orders.filter("counts")
     registry = register(rows)

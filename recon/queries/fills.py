@@ -15,7 +15,7 @@ NUMBERS = ("qty", "price", "fee")
 
 def all_described() -> Iterator[pl.DataFrame]:
     """Every fill that counts, in the export's columns. Call it in one snapshot."""
-    unfolded = Work.objects.filter(part__table=ChildFill._meta.db_table).select_related("part").order_by("id")
+    unfolded = Work.objects.filter(part__table=ChildFill.LOG_NAME).select_related("part").order_by("id")
     pending = list({(work.part, work.venue): None for work in unfolded if work.part})
     placed = [no_ids()]
     yield described(bulk.schema_of(ChildFill).to_frame(), books.by_id(no_ids()))

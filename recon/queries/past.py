@@ -64,7 +64,7 @@ def _unbooked_parts(as_of: int) -> QuerySet[Part]:
     return Part.objects.filter(
         Q(batch_id__in=list(since)) | Q(first_id__in=list(pending)),
         batch__seq__lte=as_of,
-        table__in=[model._meta.db_table for model in (ChildFill, OrderEvent)],
+        table__in=[model.LOG_NAME for model in (ChildFill, OrderEvent)],
     )
 
 

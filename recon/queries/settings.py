@@ -1,11 +1,10 @@
 """The log is the only store of settings: each change carries the whole new document."""
 
-import msgspec
-
 from journal.models import Entry
+from recon.domain.log_events import SettingsChanged
 from recon.domain.settings import Settings
 
-CHANGED = "settings.changed"
+CHANGED = SettingsChanged.KIND
 
 
 def in_force(as_of: int | None = None) -> Settings:
@@ -16,4 +15,4 @@ def versioned(as_of: int | None = None) -> tuple[int, Settings]:
     """The settings and their version: the sequence number of the change that made them, or 0 for the defaults."""
     entries = Entry.objects.filter(kind=CHANGED)
     entry = (entries if as_of is None else entries.filter(seq__lte=as_of)).order_by("-seq").first()
-    return (entry.seq, msgspec.convert(entry.body["settings"], Settings)) if entry else (0, Settings())
+    return (entry.seq, entry.read(SettingsChanged).settings) if entry else (0, Settings())

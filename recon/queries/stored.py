@@ -60,9 +60,7 @@ class View:
         """The named venues' rows of each part, or all of them."""
 
         def rows(model: type[Row]) -> pl.DataFrame:
-            mine = sorted(
-                (part for part in parts if part.table == model._meta.db_table), key=lambda part: part.first_id
-            )
+            mine = sorted((part for part in parts if part.table == model.LOG_NAME), key=lambda part: part.first_id)
             if at_hand and all(part.first_id in at_hand for part in mine):
                 found = bulk.from_csv(at_hand.read(part.first_id for part in mine), bulk.schema_of(model))
             else:

@@ -3,15 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator, Set
 
+import msgspec
 import polars as pl
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Length
 
 from journal import bulk
+from journal.domain.log_events import BatchEvent
 from journal.models import Batch, Entry, Part
 from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
+from recon.domain.log_events import BatchCompleted, BatchWithdrawn, Binding
 from recon.models import Alias, BatchStatus, Book, ChildFill, OrderEvent, Revocation, Ruling, Tally, Work
 from recon.queries import books, neighbourhood
 from recon.queries.neighbourhood import Neighbourhood
@@ -19,8 +22,15 @@ from recon.queries.stored import View, is_withdrawn
 
 
 def mark_faults() -> Iterator[str]:
-    entries = Entry.objects.filter(kind__in=[f"batch.{kind}" for kind in BatchStatus.Kind])
-    told = {(entry.seq, entry.body["id"], entry.kind.removeprefix("batch.")) for entry in entries}
+    events: dict[str, type[BatchEvent]] = {
+        BatchStatus.Kind.WITHDRAWN: BatchWithdrawn,
+        BatchStatus.Kind.COMPLETE: BatchCompleted,
+    }
+    told = {
+        (entry.seq, entry.read(event).id, kind)
+        for kind, event in events.items()
+        for entry in Entry.objects.filter(kind=event.KIND)
+    }
     for seq, batch_id, kind in sorted(told ^ set(BatchStatus.objects.values_list("seq", "batch_id", "kind"))):
         yield f"The mark '{kind}' on batch {batch_id} does not agree with log entry {seq}."
 
@@ -29,11 +39,11 @@ def ruling_faults() -> Iterator[str]:
     told: Counter[tuple[int, str, int, str | None, int]] = Counter()
     undone = set()
     for entry in Entry.objects.filter(Q(payload__contains='"directives":') | Q(payload__contains='"revokes":')):
-        for directive in entry.body.get("directives") or ():
-            kind, fill_ids, key = directive["kind"], directive["fill_ids"], directive["key"]
-            told.update((entry.seq, kind, fill_id, key, len(fill_ids)) for fill_id in fill_ids)
-        if decision := entry.body.get("revokes"):
-            undone.add((decision, entry.seq))
+        binds = msgspec.convert(entry.body, Binding)
+        for each in binds.directives:
+            told.update((entry.seq, each.kind, fill_id, each.key, len(each.fill_ids)) for fill_id in each.fill_ids)
+        if binds.revokes:
+            undone.add((binds.revokes, entry.seq))
     kept = Counter(Ruling.objects.values_list("decision", "kind", "fill_id", "key", "size").iterator())
     for decision in sorted({ruling[0] for ruling in (told - kept) + (kept - told)}):
         yield f"The rulings of decision {decision} differ from its log entry."
@@ -97,8 +107,8 @@ def _first_difference(kept: pl.DataFrame, fresh: pl.DataFrame, label: str) -> ob
 def _unplaced_rows() -> Iterator[str]:
     parts = Part.objects.filter(batch__in=Batch.objects.exclude(is_withdrawn()))
     for model, column in ((ChildFill, "fill_ids"), (OrderEvent, "event_ids")):
-        stored = parts.filter(table=model._meta.db_table).aggregate(rows=Sum("count"))["rows"] or 0
+        stored = parts.filter(table=model.LOG_NAME).aggregate(rows=Sum("count"))["rows"] or 0
         placed = Book.objects.aggregate(rows=Sum(f"{column}__len"))["rows"] or 0
-        pending = Work.objects.filter(part__table=model._meta.db_table).aggregate(rows=Sum("rows"))["rows"] or 0
+        pending = Work.objects.filter(part__table=model.LOG_NAME).aggregate(rows=Sum("rows"))["rows"] or 0
         if not stored - pending <= placed <= stored:
-            yield f"{model._meta.db_table} has {stored} rows that count, but the books hold {placed}."
+            yield f"{model.LOG_NAME} has {stored} rows that count, but the books hold {placed}."

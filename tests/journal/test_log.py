@@ -1,12 +1,14 @@
 import threading
 
+import polars as pl
 import pytest
 from django.db import DatabaseError, connection, transaction
 
 from journal import bulk, log, originals, verification
 from journal.batches import ROW_IDS, Draft, seal
-from journal.domain import chain
+from journal.domain import chain, upgrades
 from journal.models import Entry
+from recon.models import ClockSample
 
 
 def note(text):
@@ -76,4 +78,18 @@ def test_an_original_comes_back_whole_and_from_any_line(db):
     assert b"".join(originals.read(draft.id)) == content
     first_line, block = next(originals.read_from_line(draft.id, 200_000))
     assert block.split(b"\n")[200_000 - first_line] == b"line 200000"
+    assert list(verification.batch_faults()) == []
+
+
+def test_a_digest_outlives_the_names_of_its_table_and_columns(db, monkeypatch):
+    draft = Draft("clock.csv", "csv", "fingerprint")
+    draft.keep_original([b"x"])
+    draft.add(ClockSample, pl.DataFrame({"line": [1], "venue": ["XNYS"], "valid_us": [5], "dispersion_us": [7]}))
+    seal([draft], "system")
+    with connection.cursor() as cursor:
+        cursor.execute("ALTER TABLE recon_clocksample RENAME TO samples; ALTER TABLE samples RENAME venue TO market")
+    monkeypatch.setattr(ClockSample._meta, "db_table", "samples")
+    monkeypatch.setattr(ClockSample._meta.get_field("venue"), "column", "market")
+    monkeypatch.setattr(bulk, "schema_of", bulk.schema_of.__wrapped__)
+    monkeypatch.setitem(upgrades.RENAMED_COLUMNS, ("recon_clocksample", "venue"), "market")
     assert list(verification.batch_faults()) == []
