@@ -13,7 +13,7 @@ from escalation.domain.case_events import AgentFailed, AgentTimedOut, AnswerRefu
 from escalation.domain.policy import AgentKind
 from escalation.models import Case
 from escalation.operations import events, gate
-from escalation.operations.deciding.docket import changes_since
+from escalation.operations.deciding.acting import changes_since
 from escalation.queries import agent_turns
 from escalation.queries.case_files import Dossier
 from journal import locks

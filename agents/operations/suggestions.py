@@ -9,7 +9,7 @@ from escalation.domain.decisions import checked_note
 from escalation.domain.gate import suggestions
 from escalation.models import Case
 from escalation.operations import decisions
-from escalation.operations.deciding.docket import Docket, Plan, Planner, act
+from escalation.operations.deciding.acting import ActionContext, Plan, Planner, act
 from escalation.operations.events import Change
 from escalation.queries import cases
 from journal.errors import Conflict, Refused
@@ -18,8 +18,8 @@ from journal.errors import Conflict, Refused
 def confirm(actor: Actor, case_id: int, version: int) -> Case:
     """Makes the suggested decision, as this person's own, with every control that applies to one."""
     require(actor, "decide")
-    docket = Docket(actor, [case_id], version)
-    case = docket.still_open(case_id)
+    context = ActionContext(actor, [case_id], version)
+    case = context.still_open(case_id)
     if not (found := stored.standing(case)):
         raise Conflict(f"Exception {case_id} has no suggestion that still stands.")
     suggestion, _ = found
@@ -30,7 +30,7 @@ def confirm(actor: Actor, case_id: int, version: int) -> Case:
         suggestions.to_match(suggestion) if is_match else suggestions.to_break(suggestion, case.kind, case.causes)
     )
     # The others still bear the suggestion that this person saw, so none has changed in a way that matters.
-    return decisions.decide(actor, suggestion.case_ids[0], docket.head, decision)
+    return decisions.decide(actor, suggestion.case_ids[0], context.head, decision)
 
 
 def reject(actor: Actor, case_id: int, version: int, note: str = "") -> Case:
@@ -38,14 +38,14 @@ def reject(actor: Actor, case_id: int, version: int, note: str = "") -> Case:
     require(actor, "decide")
     named = [each.suggestion["case_ids"] for each in cases.by_id([case_id]).values() if each.suggestion]
 
-    def prepare(docket: Docket) -> Planner:
+    def prepare(context: ActionContext) -> Planner:
         def plan(_: int) -> Plan:
-            case = docket.undecided(case_id)
+            case = context.undecided(case_id)
             if not case.suggestion or case.suggestion["action"] == "escalate":
                 raise Conflict(f"Exception {case_id} has no suggestion to reject.")
             others = [
                 other
-                for other in docket.cases.values()
+                for other in context.cases.values()
                 if other is not case and other.suggestion == case.suggestion and other.status == Case.Status.OPEN
             ]
             rejected = SuggestionRejected(at_stake=case.stake, note=checked_note(note), agent=case.suggestion["agent"])

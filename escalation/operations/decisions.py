@@ -5,17 +5,20 @@ it is the log's last entry at the time when they were seen.
 """
 
 from collections.abc import Iterable, Mapping
+from functools import cache, partial
 from typing import Any
 
 import msgspec
 
+from access.domain.proposals import Status, outcome_of_declining
 from access.domain.roles import DESK, Actor
+from access.operations.proposals import require_second_person
 from escalation.domain import decisions as rules
 from escalation.domain.case_events import DECISION_EVENTS, ProposalRejected, ProposalWithdrawn, Proposed
 from escalation.domain.decisions import Decision
 from escalation.models import Case
 from escalation.operations.deciding import undoing
-from escalation.operations.deciding.docket import Docket, Plan, Planner, Report, Stale, act, changes_since
+from escalation.operations.deciding.acting import ActionContext, ActionResult, Plan, Planner, Stale, act, changes_since
 from escalation.operations.deciding.effects import Effect, Effects
 from escalation.operations.events import Change
 from escalation.queries import cases
@@ -26,20 +29,22 @@ def decide(actor: Actor, case_id: int, version: int, decision: Decision) -> Case
     return decide_each(actor, {case_id: decision}, version).single()
 
 
-def decide_each(actor: Actor, decisions: Mapping[int, Decision], version: int, *, preview: bool = False) -> Report:
-    def prepare(docket: Docket) -> Planner:
-        effects = Effects(docket, decisions)
+def decide_each(
+    actor: Actor, decisions: Mapping[int, Decision], version: int, *, preview: bool = False
+) -> ActionResult:
+    def prepare(context: ActionContext) -> Planner:
+        effects = Effects(context, decisions)
 
         def plan(case_id: int) -> Plan:
             decision = decisions[case_id]
             rules.check_wording(decision)
-            case, *partners = map(docket.undecided, dict.fromkeys((case_id, *decision.with_ids)))
+            case, *partners = map(context.undecided, dict.fromkeys((case_id, *decision.with_ids)))
             if len(decisions) > 1 and not (decision.reason or decision.note.strip()):
                 raise Refused("A decision on several exceptions needs a reason code or a note.")
             effect = effects.of(decision, case, partners)
-            if why := _why_second_person(docket, decision, effect, [case, *partners]):
-                return _proposal(docket, decision, case, why)
-            return _enactment(docket, decision, effect, case, {})
+            if why := _why_second_person(context, decision, effect, [case, *partners]):
+                return _proposal(context, decision, case, why)
+            return _enactment(context, decision, effect, case, {})
 
         return plan
 
@@ -47,38 +52,45 @@ def decide_each(actor: Actor, decisions: Mapping[int, Decision], version: int, *
     return act(actor, decisions, prepare, version=version, also=partner_ids, preview=preview)
 
 
-def approve(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False) -> Report:
+def approve(
+    actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False
+) -> ActionResult:
     case_ids = list(case_ids)
 
-    def prepare(docket: Docket) -> Planner:
+    def prepare(context: ActionContext) -> Planner:
         approval = {"approval_note": rules.checked_note(note)} if note.strip() else {}
-        decisions = {case.id: proposed(case) for case in docket.cases.values() if case.proposal}
-        effects = Effects(docket, decisions)
+        decisions = {case.id: proposed(case) for case in context.cases.values() if case.proposal}
+        effects = Effects(context, decisions)
+        require_second_person_to = cache(partial(require_second_person, actor))
 
         def plan(case_id: int) -> Plan:
-            case, proposal = _pending(docket, case_id)
-            if actor.role not in DESK or (actor.name == proposal["by"] and docket.policy.second_person):
-                raise Forbidden("A second, different person must approve it.")
+            case, proposal = _pending(context, case_id)
+            if actor.role not in DESK:
+                raise Forbidden("Only a person may approve a decision.")
+            if context.policy.second_person:
+                require_second_person_to(proposal["by"])
             decision = decisions[case_id]
-            partners = [docket.case(partner_id) for partner_id in case.proposed_with or ()]
+            partners = [context.case(partner_id) for partner_id in case.proposed_with or ()]
             for changes in changes_since(partners, proposal["version"]).values() if partners else ():
                 raise Stale(changes)
             effect = effects.of(decision, case, partners)
             parties = {"proposed_by": proposal["by"], "approved_by": actor.name, **approval}
-            return _enactment(docket, decision, effect, case, parties)
+            return _enactment(context, decision, effect, case, parties)
 
         return plan
 
     return act(actor, case_ids, prepare, version=version, also=cases.proposed_with_others(), preview=preview)
 
 
-def reject(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False) -> Report:
+def reject(
+    actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False
+) -> ActionResult:
     """Sends a proposal back to its queue. Its own maker withdraws it."""
 
-    def prepare(docket: Docket) -> Planner:
+    def prepare(context: ActionContext) -> Planner:
         def plan(case_id: int) -> Plan:
-            case, proposal = _pending(docket, case_id)
-            own = proposal["by"] == actor.name
+            case, proposal = _pending(context, case_id)
+            own = outcome_of_declining(actor, proposal["by"], "decide") is Status.WITHDRAWN
             ended = (ProposalWithdrawn if own else ProposalRejected)(
                 at_stake=case.stake,
                 proposed_by=proposal["by"],
@@ -91,12 +103,12 @@ def reject(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", 
     return act(actor, case_ids, prepare, version=version, preview=preview)
 
 
-def undo(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False) -> Report:
+def undo(actor: Actor, case_ids: Iterable[int], version: int, note: str = "", *, preview: bool = False) -> ActionResult:
     """Undoes each exception's latest decision. It needs no second person, as it can only raise risk again."""
     case_ids = list(case_ids)
 
-    def prepare(docket: Docket) -> Planner:
-        return undoing.Undoing(docket, rules.checked_note(note)).plan
+    def prepare(context: ActionContext) -> Planner:
+        return undoing.Undoing(context, rules.checked_note(note)).plan
 
     return act(actor, case_ids, prepare, version=version, also=undoing.decided_together(case_ids), preview=preview)
 
@@ -106,21 +118,21 @@ def proposed(case: Case) -> Decision:
     return msgspec.convert(case.proposal["decision"], Decision)
 
 
-def _pending(docket: Docket, case_id: int) -> tuple[Case, dict[str, Any]]:
-    case = docket.still_open(case_id)
+def _pending(context: ActionContext, case_id: int) -> tuple[Case, dict[str, Any]]:
+    case = context.still_open(case_id)
     if not case.proposal:
         raise Conflict(f"No decision on exception {case_id} awaits approval.")
     return case, case.proposal
 
 
-def _why_second_person(docket: Docket, decision: Decision, effect: Effect, involved: list[Case]) -> str | None:
-    absorbs_break = effect.leaves_difference and any(case.id in docket.confirmed_breaks for case in involved)
+def _why_second_person(context: ActionContext, decision: Decision, effect: Effect, involved: list[Case]) -> str | None:
+    absorbs_break = effect.leaves_difference and any(case.id in context.confirmed_breaks for case in involved)
     amounts = [(case.value, case.currency) for case in involved]
-    return rules.why_second_person(docket.policy, decision.action, amounts, absorbs_break)
+    return rules.why_second_person(context.policy, decision.action, amounts, absorbs_break)
 
 
-def _proposal(docket: Docket, decision: Decision, case: Case, why: str) -> Plan:
-    actor = docket.actor
+def _proposal(context: ActionContext, decision: Decision, case: Case, why: str) -> Plan:
+    actor = context.actor
     if actor.role not in DESK:
         raise Forbidden(f"It needs two people, because {why}.")
     event = Proposed(
@@ -128,24 +140,24 @@ def _proposal(docket: Docket, decision: Decision, case: Case, why: str) -> Plan:
         decision=decision,
         by=actor.name,
         why=why,
-        seen_seq=docket.head,
-        policy_version=docket.policy_version,
+        seen_seq=context.head,
+        policy_version=context.policy_version,
     )
     return Plan([Change(case, actor.name, event)], awaits=why)
 
 
-def _enactment(docket: Docket, decision: Decision, effect: Effect, case: Case, parties: dict[str, str]) -> Plan:
+def _enactment(context: ActionContext, decision: Decision, effect: Effect, case: Case, parties: dict[str, str]) -> Plan:
     def change(subject: Case, **particulars: Any) -> Change:
         event = DECISION_EVENTS[decision.action](
             at_stake=subject.stake,
             decision=decision,
-            policy_version=docket.policy_version,
-            one_person_desk=not docket.policy.second_person,
+            policy_version=context.policy_version,
+            one_person_desk=not context.policy.second_person,
             closes=subject in effect.closes,
-            takes_from_agents=docket.actor.role in DESK,
+            takes_from_agents=context.actor.role in DESK,
             **{**parties, **particulars},
         )
-        return Change(subject, docket.actor.name, event)
+        return Change(subject, context.actor.name, event)
 
     others = [other for other in effect.closes if other.id != case.id]
     together_with = tuple(other.id for other in others)

@@ -8,7 +8,7 @@ from escalation.domain.decisions import Decision
 from escalation.domain.policy import Policy
 from escalation.models import Case
 from escalation.operations import decisions, handling, policy
-from escalation.operations.deciding.docket import Stale
+from escalation.operations.deciding.acting import Stale
 from escalation.queries import history
 from journal import queries
 from journal.errors import Conflict, Forbidden, Refused

@@ -12,7 +12,7 @@ from access.queries.people import desk_names
 from escalation.domain.case_events import DECISION_EVENTS
 from escalation.domain.decisions import ACTION_LABELS, REASONS
 from escalation.models import Case
-from escalation.operations.deciding.docket import Report, Stale
+from escalation.operations.deciding.acting import ActionResult, Stale
 from escalation.queries import evidence
 from journal import queries
 from journal.domain.words import exact, words
@@ -90,12 +90,12 @@ def act_on_many(request: PageRequest) -> HttpResponse:
     return HttpResponseClientRefresh()
 
 
-def _perform(request: PageRequest, asked: dict[str, Any], preview: bool) -> Report:
+def _perform(request: PageRequest, asked: dict[str, Any], preview: bool) -> ActionResult:
     case_ids = selection.chosen_ids(queues.Desk(request.actor, queries.now()), asked)
     return operations.perform(request.actor, case_ids, asked, preview=preview)
 
 
-def _told(report: Report, most_refusals: int | None) -> dict[str, Any]:
+def _told(report: ActionResult, most_refusals: int | None) -> dict[str, Any]:
     return {
         "report": report,
         "values": queues.values_by_currency(report.accepted),

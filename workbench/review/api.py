@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from escalation.domain.alignment import aligned
 from escalation.domain.decisions import REASONS
 from escalation.models import Case
-from escalation.operations.deciding.docket import Stale
+from escalation.operations.deciding.acting import Stale
 from escalation.queries import evidence
 from intake.queries import incidents
 from journal import queries

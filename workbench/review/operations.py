@@ -8,11 +8,11 @@ import msgspec
 from access.domain.roles import Actor, require
 from escalation.domain.decisions import ACTION_LABELS, Decision
 from escalation.operations import decisions, handling
-from escalation.operations.deciding.docket import Report
+from escalation.operations.deciding.acting import ActionResult
 from journal.errors import Missing, Refused
 from workbench.models import SavedView
 
-ON_A_VERSION: dict[str, Callable[..., Report]] = {
+ON_A_VERSION: dict[str, Callable[..., ActionResult]] = {
     "approve": decisions.approve,
     "reject": decisions.reject,
     "undo": decisions.undo,
@@ -22,7 +22,7 @@ ACTIONS = (*ACTION_LABELS, *ON_A_VERSION, *HANDLING)
 MOST_VIEWS = 30
 
 
-def perform(actor: Actor, case_ids: list[int], asked: dict[str, Any], *, preview: bool = False) -> Report:
+def perform(actor: Actor, case_ids: list[int], asked: dict[str, Any], *, preview: bool = False) -> ActionResult:
     """`asked` holds the action, the version that was seen, and whichever particulars the action takes."""
     action, note, version = asked["action"], asked.get("note", ""), asked.get("version")
     if action == "claim":

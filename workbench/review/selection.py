@@ -6,7 +6,7 @@ from django.http import QueryDict
 from django.utils.http import urlencode
 
 from escalation.domain.incidents import Incident
-from escalation.operations.deciding.docket import MOST_AT_ONCE
+from escalation.operations.deciding.acting import MOST_AT_ONCE
 from journal.domain.time import from_us, iso
 from journal.errors import Conflict, Refused
 from workbench.review import queues

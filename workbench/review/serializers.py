@@ -7,7 +7,7 @@ from rest_framework import serializers
 
 from escalation.domain.decisions import LONGEST_NOTE
 from escalation.models import Case
-from escalation.operations.deciding.docket import MOST_AT_ONCE
+from escalation.operations.deciding.acting import MOST_AT_ONCE
 from workbench.kit.api.fields import ExactField
 from workbench.review.operations import ACTIONS
 

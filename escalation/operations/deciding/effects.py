@@ -11,7 +11,7 @@ from typing import Any
 from escalation.domain.case_events import Difference
 from escalation.domain.decisions import Action, Decision
 from escalation.models import Case
-from escalation.operations.deciding.docket import Docket
+from escalation.operations.deciding.acting import ActionContext
 from journal.domain.time import DAY_US, from_us, iso
 from journal.errors import Refused
 from recon.domain import registration
@@ -37,9 +37,9 @@ class Effect:
 class Effects:
     """Whatever has to be read is read once, for all the decisions together."""
 
-    def __init__(self, docket: Docket, decisions: Mapping[int, Decision]) -> None:
-        self._docket = docket
-        self._decisions = {case_id: decision for case_id, decision in decisions.items() if case_id in docket.cases}
+    def __init__(self, context: ActionContext, decisions: Mapping[int, Decision]) -> None:
+        self._context = context
+        self._decisions = {case_id: decision for case_id, decision in decisions.items() if case_id in context.cases}
 
     def of(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         is_over_fill = FindingClass.OVER_FILL in [item.kind for item in (case, *partners)]
@@ -141,7 +141,7 @@ class Effects:
 
         def store() -> dict[str, Any]:
             item = ingest.open_input(io.BytesIO(text.getvalue().encode()), name, "orders")
-            batch = ingest.store([item], self._docket.actor.name, complete=True).receipts[0].batch
+            batch = ingest.store([item], self._context.actor.name, complete=True).receipts[0].batch
             if not batch.details["orders"]:
                 raise Refused("That order cannot be stored: check its id and quantity.")
             return {"batch_id": batch.id}
@@ -151,7 +151,7 @@ class Effects:
     def _confirm_break(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         if case.break_reason:
             raise Refused("It is already a confirmed break.")
-        due_at = self._docket.now + timedelta(minutes=self._docket.policy.correction_minutes)
+        due_at = self._context.now + timedelta(minutes=self._context.policy.correction_minutes)
         return Effect(particulars={"correct_by": due_at, "was_due_at": case.due_at, "was_escalated": case.escalated})
 
     def _write_off(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
@@ -176,11 +176,11 @@ class Effects:
 
     @cached_property
     def _match_ids(self) -> dict[int, dict[int, int]]:
-        return books.match_ids({case.book_id for case in self._docket.cases.values()})
+        return books.match_ids({case.book_id for case in self._context.cases.values()})
 
     @cached_property
     def _fills(self) -> dict[int, Fill]:
-        cases = self._docket.cases
+        cases = self._context.cases
         book_ids = {
             cases[case_id].book_id
             for own_id, decision in self._decisions.items()
@@ -192,7 +192,7 @@ class Effects:
 
     @cached_property
     def _orders(self) -> dict[tuple[str, str], Book]:
-        cases = self._docket.cases
+        cases = self._context.cases
         return books.orders_with_keys(
             (cases[case_id].venue, decision.key) for case_id, decision in self._decisions.items() if decision.key
         )

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from access.domain.roles import require
 from escalation.domain.case_events import BreakConfirmed, Decided, Escalated, OrderRegistered, Undone
 from escalation.models import Case
-from escalation.operations.deciding.docket import Docket, Plan
+from escalation.operations.deciding.acting import ActionContext, Plan
 from escalation.operations.events import Change
 from escalation.operations.findings import identity
 from escalation.queries import cases, history
@@ -26,14 +26,14 @@ def decided_together(case_ids: list[int]) -> set[int]:
 
 
 class Undoing:
-    def __init__(self, docket: Docket, note: str) -> None:
-        self._docket = docket
+    def __init__(self, context: ActionContext, note: str) -> None:
+        self._context = context
         self._note = note
-        self._standing = history.standing_decisions(docket.cases)
-        self._open = cases.open_identities(docket.cases.values())
+        self._standing = history.standing_decisions(context.cases)
+        self._open = cases.open_identities(context.cases.values())
 
     def plan(self, case_id: int) -> Plan:
-        case = self._docket.as_seen(case_id)
+        case = self._context.as_seen(case_id)
         if case.proposal and case.status == Case.Status.OPEN:
             raise Conflict("Its decision has not been approved yet. Reject or withdraw it instead.")
         leader = self._standing.get(case_id)
@@ -48,18 +48,18 @@ class Undoing:
             raise Conflict(f"Exception {case_id} has just changed. Look at it again.")
         if not event.directives and case.status != Case.Status.OPEN:
             raise Conflict(f"Exception {case_id} has since been resolved.")
-        if isinstance(event, Escalated) and entry.actor != self._docket.actor.name:
-            require(self._docket.actor, "decide-escalated")
+        if isinstance(event, Escalated) and entry.actor != self._context.actor.name:
+            require(self._context.actor, "decide-escalated")
         batch_id = event.batch_id if isinstance(event, OrderRegistered) else None
         batch = Batch.objects.exclude(is_withdrawn()).filter(id=batch_id).first() if batch_id else None
         reason = f"Exception {case_id}'s decision was undone."
         return Plan(
             [self._reversal(*each) for each in (leader, *map(self._standing.__getitem__, event.together_with))],
-            store=partial(batch_status.withdraw, batch, self._docket.actor.name, reason) if batch else None,
+            store=partial(batch_status.withdraw, batch, self._context.actor.name, reason) if batch else None,
         )
 
     def _reversal(self, entry: Entry, decided: Decided) -> Change:
-        case = self._docket.case(decided.id)
+        case = self._context.case(decided.id)
         undone = Undone(
             at_stake=case.stake,
             note=self._note,
@@ -76,4 +76,4 @@ class Undoing:
             undone = replace(undone, due_at=decided.was_due_at, escalated=decided.was_escalated or None)
         elif isinstance(decided, Escalated):
             undone = replace(undone, escalated=False)
-        return Change(case, self._docket.actor.name, undone)
+        return Change(case, self._context.actor.name, undone)

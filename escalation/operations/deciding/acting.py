@@ -41,7 +41,7 @@ class Plan:
 
 
 @dataclass
-class Report:
+class ActionResult:
     """What was done, or in a preview what would be."""
 
     version: int
@@ -60,7 +60,7 @@ class Report:
         return Case.objects.get(id=self.accepted[0].id)
 
 
-class Docket:
+class ActionContext:
     """The exceptions that one request concerns, as they stand, and the checks that every action shares."""
 
     def __init__(self, actor: Actor, case_ids: Iterable[int], version: int | None) -> None:
@@ -133,12 +133,12 @@ Planner = Callable[[int], Plan]
 def act(
     actor: Actor,
     case_ids: Iterable[int],
-    prepare: Callable[[Docket], Planner],
+    prepare: Callable[[ActionContext], Planner],
     *,
     version: int | None = None,
     also: Iterable[int] = (),
     preview: bool = False,
-) -> Report:
+) -> ActionResult:
     """Plans each exception by itself, so that one refusal stops no other, and carries out the rest together."""
     require(actor, "decide")
     wanted = list(dict.fromkeys(case_ids))
@@ -147,21 +147,23 @@ def act(
     concerned = {*wanted, *also}
     if preview:
         with queries.snapshot():
-            return _planned(Docket(actor, concerned, version), wanted, prepare)[0]
+            return _planned(ActionContext(actor, concerned, version), wanted, prepare)[0]
     venues = cases.venues_of(concerned)
     # A fill that is stored but not yet folded must count as a change, and stay folded if the decision is refused.
     if version is not None and (behind := set(venues) & set(folding.venues_with_work(to_us(queries.now())))):
         settling.settle_round(behind, wait=True)
     with transaction.atomic():
         folding.lock(*venues)
-        report, plans = _planned(Docket(actor, concerned, version), wanted, prepare)
+        result, plans = _planned(ActionContext(actor, concerned, version), wanted, prepare)
         _carry_out(plans)
-    return report
+    return result
 
 
-def _planned(docket: Docket, case_ids: list[int], prepare: Callable[[Docket], Planner]) -> tuple[Report, list[Plan]]:
-    plan_for = prepare(docket)
-    report, plans = Report(docket.version), []
+def _planned(
+    context: ActionContext, case_ids: list[int], prepare: Callable[[ActionContext], Planner]
+) -> tuple[ActionResult, list[Plan]]:
+    plan_for = prepare(context)
+    result, plans = ActionResult(context.version), []
     taken: set[int] = set()
     for case_id in case_ids:
         try:
@@ -172,15 +174,15 @@ def _planned(docket: Docket, case_ids: list[int], prepare: Callable[[Docket], Pl
             if twice := touched & taken:
                 raise Conflict(f"Exception {min(twice)} is already part of another decision in this action.")
         except Refused as refusal:
-            report.refused[case_id] = refusal.with_traceback(None)
+            result.refused[case_id] = refusal.with_traceback(None)
             continue
         taken |= touched
         plans.append(plan)
         if plan.awaits:
-            report.proposed.append((docket.case(case_id), plan.awaits))
+            result.proposed.append((context.case(case_id), plan.awaits))
         else:
-            report.done.append(docket.case(case_id))
-    return report, plans
+            result.done.append(context.case(case_id))
+    return result, plans
 
 
 def _carry_out(plans: list[Plan]) -> None:
