@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from compliance.operations import verifying
+from compliance.operations import signing_off, verifying
 
 
 @shared_task
@@ -11,3 +11,8 @@ def sign_checkpoint() -> None:
 @shared_task
 def verify_if_due() -> None:
     verifying.verify_if_due()
+
+
+@shared_task
+def lapse_overtaken_sign_offs() -> None:
+    signing_off.lapse_overtaken()

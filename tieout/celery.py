@@ -22,6 +22,7 @@ SCHEDULE: dict[str, float] = {
     "intake.tasks.alerts.deliver": 2,
     "compliance.tasks.sign_checkpoint": 60,
     "compliance.tasks.verify_if_due": 5,
+    "compliance.tasks.lapse_overtaken_sign_offs": 60,
     "intake.tasks.live.match": 0.5,
     "intake.tasks.live.take_pulses": 4,
     "intake.tasks.live.check_exceptions_and_feeds": 2,

@@ -1,60 +1,64 @@
-"""A venue's trading day, and its sign-off as the log tells it."""
+"""A venue's trading day, and where its sign-off stands."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
-from typing import Any, Literal
+from enum import StrEnum
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
 
-from journal.domain.chain import Event
+from access.domain.proposals import Proposal, Status
+from compliance.domain.differences import Difference
+from compliance.domain.log_events import Carried, SignOffRequested
 from journal.domain.time import to_us
 from recon.domain.settings import EXCHANGE, FIRM, VenueSettings
 from recon.domain.sources import Venue
 
-REQUESTED, APPROVED, REJECTED = "sign-off.requested", "sign-off.approved", "sign-off.rejected"
-LAPSED, CHANGED = "sign-off.lapsed", "sign-off.changed"
-
-Status = Literal["open", "awaiting-approval", "signed-off", "changed"]
+Request = Proposal[SignOffRequested]
 
 
-class Carried(msgspec.Struct, frozen=True):
-    id: int
-    reason: str
+class DayStatus(StrEnum):
+    OPEN = "open"
+    AWAITING_APPROVAL = "awaiting-approval"
+    SIGNED_OFF = "signed-off"
+    CHANGED = "changed"  # Since it was signed off.
 
 
-class Request(msgspec.Struct, frozen=True, kw_only=True):
-    """What a supervisor puts forward. It keeps its own span, which a later change of zone does not move."""
-
+@dataclass(frozen=True)
+class SignOff:
     venue: str
     day: date
-    first_us: int
-    end_us: int
-    covers_seq: int  # It speaks for what was stored up to this entry,
-    covers_us: int  # which was made at this time.
-    carried: list[Carried]
-    nil_sources: list[str]  # Those that the supervisor says had nothing to report.
-    note: str
+    status: DayStatus = DayStatus.OPEN
+    request: Request | None = None  # The one that awaits approval, or else the last that was approved.
+    differences: Sequence[Difference] = ()  # Between the day now and what was signed.
+    overtaken: Request | None = None  # Nobody has answered it, but the day has changed since it was put forward.
 
+    @property
+    def version(self) -> int:
+        return self.request.id if self.request else 0
 
-class SignOff(msgspec.Struct, kw_only=True):
-    venue: str
-    day: date
-    status: Status = "open"
-    version: int = 0  # The sequence number of its last event.
-    request: Request | None = None
-    requested_by: str | None = None
-    approved_by: str | None = None
-    approved_at: datetime | None = None
+    @property
+    def carried(self) -> list[Carried]:
+        return self.request.content.carried if self.request else []
+
+    @property
+    def requested_by(self) -> str | None:
+        return self.request.proposed_by if self.request else None
+
+    @property
+    def approved_by(self) -> str | None:
+        return self.request.decided_by if self.request else None
+
+    @property
+    def approved_at(self) -> datetime | None:
+        return self.request.decided_at if self.request else None
 
 
 class Feed(msgspec.Struct, frozen=True):
     label: str
     state: Literal["in", "missing", "live"]  # A live source is not in until the day is over.
-
-
-def subject(venue: str, day: date) -> str:
-    return f"day:{day}:{venue}"
 
 
 def span_us(day: date, venue: VenueSettings) -> tuple[int, int]:
@@ -67,21 +71,18 @@ def span_us(day: date, venue: VenueSettings) -> tuple[int, int]:
     return first, end
 
 
-def told_by(venue: str, day: date, events: Iterable[tuple[int, datetime, str, str, dict[str, Any]]]) -> SignOff:
-    """Folds a day's log entries, each given as seq, time, kind, actor and body."""
-    state = before = SignOff(venue=venue, day=day)
-    for seq, at, kind, actor, body in events:
-        if kind == REQUESTED:
-            before, request = state, msgspec.convert(body, Request)
-            state = SignOff(venue=venue, day=day, status="awaiting-approval", request=request, requested_by=actor)
-        elif kind == APPROVED:
-            state.status, state.approved_by, state.approved_at = "signed-off", actor, at
-        elif kind == CHANGED:
-            state.status = "changed"
-        else:
-            state = before
-        state.version = seq
-    return state
+def standing(
+    venue: str, day: date, requests: Sequence[Request], compare: Callable[[SignOffRequested], list[Difference]]
+) -> SignOff:
+    """`requests` are all that were made for the day, newest first."""
+    pending = next((request for request in requests if request.is_pending), None)
+    if pending and not compare(pending.content):
+        return SignOff(venue, day, DayStatus.AWAITING_APPROVAL, pending)
+    signed = next((request for request in requests if request.status is Status.APPROVED), None)
+    if signed is None:
+        return SignOff(venue, day, overtaken=pending)
+    differences = compare(signed.content)
+    return SignOff(venue, day, DayStatus.CHANGED if differences else DayStatus.SIGNED_OFF, signed, differences, pending)
 
 
 def feeds(venue: Venue, day: date, now_us: int) -> Iterator[Feed]:
@@ -97,8 +98,3 @@ def feeds(venue: Venue, day: date, now_us: int) -> Iterator[Feed]:
                 yield Feed(label, "live")
             else:
                 yield Feed(label, "in" if day in source.reported else "missing")
-
-
-def event(kind: str, actor: str, venue: str, day: date, body: dict[str, Any]) -> Event:
-    body = {**body, "venue": venue, "day": day.isoformat()}
-    return Event(kind=kind, actor=actor, subject=subject(venue, day), tags=[f"venue:{venue}"], body=body)

@@ -13,7 +13,7 @@ from django.db.models import Max, Min, Q, QuerySet
 from django.utils import timezone
 
 from access.domain.roles import Actor, require
-from compliance.domain.days import subject
+from compliance.domain.log_events import PackExported, day_subject
 from compliance.domain.verdicts import one_line
 from compliance.queries import days, integrity, trail
 from compliance.queries.reports import Scope
@@ -23,7 +23,7 @@ from escalation.queries import exports, history, policy, risk, verification
 from escalation.queries.fills import STATES
 from journal import bulk, checkpoints, log, packing, queries, vault, writers
 from journal.domain import packs, signing
-from journal.domain.time import DAY_US, iso, to_us
+from journal.domain.time import iso, to_us
 from journal.errors import Refused
 from journal.models import Batch, Entry
 from recon.domain.settings import Settings
@@ -61,10 +61,15 @@ def export(
         packs.verify(file)
     except packs.Broken as broken:
         raise Refused(f"No pack was made: the store is not whole. {one_line(str(broken))}") from None
-    span = {"first_seq": manifest.after.seq + 1, "last_seq": manifest.last.seq}
-    body = {**span, "first_day": manifest.first_day, "last_day": manifest.last_day, "members": manifest.members}
+    exported = PackExported(
+        first_seq=manifest.after.seq + 1,
+        last_seq=manifest.last.seq,
+        first_day=manifest.first_day,
+        last_day=manifest.last_day,
+        members=manifest.members,
+    )
     with transaction.atomic():
-        log.append_one(log.Event(kind="pack.exported", actor=actor.name, body=body))
+        log.record(actor.name, exported)
     return manifest
 
 
@@ -124,7 +129,7 @@ class _Pack:
     def _run(self, cases: QuerySet[Case]) -> tuple[int, int]:
         """The shortest run of the log that holds these days' own entries, and all that concerns their trades."""
         reported = ReportedDay.objects.filter(self._within).values_list("batch_id", flat=True)
-        subjects = [subject(*pair) for pair in self._venue_days()]
+        subjects = [day_subject(*pair) for pair in self._venue_days()]
         sources = (
             Entry.objects.filter(at__range=self._scope.times),
             Batch.objects.filter(id__in=[*self._batch_ids, *reported]),
@@ -137,9 +142,8 @@ class _Pack:
         return min(ends), max(ends)
 
     def _venue_days(self) -> list[tuple[str, date]]:
-        near = ReportedDay.objects.filter(last_us__gte=self._first_us - DAY_US, first_us__lte=self._last_us + DAY_US)
         first, last = (moment.date() for moment in self._scope.times)
-        return sorted((venue, day) for venue, day in days.traded(near) if first <= day <= last)
+        return sorted((venue, day) for venue, day in days.known() if first <= day <= last)
 
     def _summary(self, cases: QuerySet[Case], entries: QuerySet[Entry]) -> dict[str, object]:
         still_open, notable = cases.filter(status=Case.Status.OPEN), entries.exclude(kind__in=_ROUTINE)

@@ -1,22 +1,24 @@
-"""Closing a venue's day. It stays open to later events: see `later_changes`."""
+"""Closing a venue's day. It stays open to later events, which show as differences from what was signed."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import date
-from typing import Any
 
-import msgspec
 from django.db import transaction
 
 from access.domain.roles import Actor, require
-from compliance.domain import days
-from compliance.domain.days import SignOff
-from compliance.queries import days as stored
+from access.operations import proposals
+from access.queries import proposals as stored_proposals
+from compliance.domain.days import DayStatus, Request, SignOff
+from compliance.domain.log_events import Carried, SignOffRequested, day_subject
+from compliance.queries import days
+from compliance.queries.comparison import Comparison
 from escalation.domain.decisions import checked_note
 from escalation.operations import settling
-from escalation.queries import policy
-from journal import checkpoints, log, queries
+from escalation.queries import history, policy
+from journal import checkpoints, queries
 from journal.domain.time import to_us
-from journal.errors import Conflict, Forbidden, Refused
+from journal.errors import Conflict, Refused
 from recon.operations import folding
 
 
@@ -31,95 +33,111 @@ def request(
     nothing_to_report: bool = False,
     note: str = "",
 ) -> SignOff:
-    """`other_reason` carries the open exceptions that have none of their own, and were raised by the entry `seen`."""
+    """`other_reason` carries the open exceptions that have none of their own. `seen` is the last entry looked at."""
     require(actor, "sign-off")
     note = checked_note(note, "Saying that a source had nothing to report" if nothing_to_report else "")
     # A log that cannot be signed must not be signed off.
     checkpoints.sign()
     with transaction.atomic():
         folding.lock(venue)
-        if (status := stored.sign_off(venue, day).status) in ("awaiting-approval", "signed-off"):
-            raise Conflict(f"{venue} {day} is already {status.replace('-', ' ')}.")
-        head = queries.head()
-        assert head
-        ready = _ready(venue, day)
+        ready = _matched(venue, day)
+        standing = days.sign_off(venue, day)
+        if standing.status in (DayStatus.AWAITING_APPROVAL, DayStatus.SIGNED_OFF):
+            raise Conflict(f"{venue} {day} is already {standing.status.replace('-', ' ')}.")
+        _require_no_obstacles(venue, day, ready)
         if ready.missing and not nothing_to_report:
             raise Refused(f"{venue} {day} cannot be signed off: nothing has come from {', '.join(ready.missing)}.")
-        put_forward = days.Request(
+        if standing.overtaken:
+            _lapse_if_overtaken(standing.overtaken)
+        put_forward = SignOffRequested(
             venue=venue,
             day=day,
             first_us=ready.first_us,
             end_us=ready.end_us,
-            covers_seq=head.seq,
-            covers_us=to_us(head.at),
+            covers_seq=ready.seq,
+            covers_us=to_us(queries.time_of(ready.seq) or queries.now()),
             carried=_carried(venue, ready.end_us, reasons, other_reason, seen),
             nil_sources=ready.missing,
             note=note,
         )
-        _record(actor, days.REQUESTED, venue, day, msgspec.to_builtins(put_forward))
-        if not policy.in_force().second_person:
-            _record(actor, days.APPROVED, venue, day, {"requested_by": actor.name, "one_person_desk": True})
+        proposals.propose(actor, put_forward, alone=policy.why_alone())
     checkpoints.sign()
-    return stored.sign_off(venue, day)
+    return days.sign_off(venue, day)
 
 
-def approve(actor: Actor, venue: str, day: date, version: int) -> SignOff:
+def approve(actor: Actor, proposal_id: int, note: str = "") -> SignOff:
     require(actor, "sign-off")
     checkpoints.sign()
+    asked = stored_proposals.one(proposal_id, SignOffRequested)
+    venue, day = asked.content.venue, asked.content.day
     with transaction.atomic():
         folding.lock(venue)
-        pending = _pending(venue, day, version)
-        if pending.requested_by == actor.name and policy.in_force().second_person:
-            raise Forbidden("A second, different person must approve the sign-off.")
-        _ready(venue, day)
-        _pending(venue, day, version)  # Taking in what was stored since may have made it lapse.
-        _record(actor, days.APPROVED, venue, day, {"requested_by": pending.requested_by})
+        ready = _matched(venue, day)
+        # The refusal is raised outside the transaction, so that the lapse is kept.
+        cause = asked.is_pending and _lapse_if_overtaken(asked)
+        if not cause:
+            with proposals.approving(actor, proposal_id, SignOffRequested, note=note, alone=policy.why_alone()):
+                _require_no_obstacles(venue, day, ready)
+    if cause:
+        raise Conflict(f"{venue} {day} must be put forward again. {cause}")
     checkpoints.sign()
-    return stored.sign_off(venue, day)
+    return days.sign_off(venue, day)
 
 
-@transaction.atomic
-def reject(actor: Actor, venue: str, day: date, version: int, reason: str) -> SignOff:
+def answer(actor: Actor, venue: str, day: date, version: int, *, approve_it: bool, reason: str = "") -> SignOff:
+    """Approves or sends back the request `version`. Sending back one's own withdraws it."""
     require(actor, "sign-off")
-    reason = checked_note(reason, "Sending a sign-off back")
-    folding.lock(venue)
-    pending = _pending(venue, day, version)
-    _record(actor, days.REJECTED, venue, day, {"requested_by": pending.requested_by, "reason": reason})
-    return stored.sign_off(venue, day)
-
-
-def _pending(venue: str, day: date, version: int) -> SignOff:
-    found = stored.sign_off(venue, day)
-    if found.status != "awaiting-approval" or found.version != version:
+    if version not in [each.id for each in stored_proposals.pending(SignOffRequested, subject=day_subject(venue, day))]:
         raise Conflict(f"That sign-off of {venue} {day} no longer awaits approval: it was decided, or the day changed.")
-    return found
+    if approve_it:
+        return approve(actor, version, reason)
+    proposals.decline(actor, version, SignOffRequested, reason)
+    return days.sign_off(venue, day)
 
 
-def _ready(venue: str, day: date) -> stored.Readiness:
-    ready = stored.readiness(venue, day)
-    if not ready.unmatched_yet:
-        # A bust of this day's fill may be stored under a later day's time.
-        settling.settle_round([venue], wait=True)
-        ready = stored.readiness(venue, day)
+def lapse_overtaken() -> None:
+    """Takes out of the approvers' queue each request whose day has changed."""
+    for pending in stored_proposals.pending(SignOffRequested):
+        with suppress(Conflict):  # Somebody has just answered it.
+            _lapse_if_overtaken(pending)
+
+
+def _lapse_if_overtaken(pending: Request) -> str:
+    """Returns the cause, if it has lapsed."""
+    found = Comparison([pending.content]).with_now(pending.content)
+    if not found:
+        return ""
+    more = f" There are {len(found) - 1:,} more changes." if len(found) > 2 else ""
+    cause = "The day has changed. " + " ".join(each.sentence for each in found[: 1 if more else 2]) + more
+    proposals.lapse(pending, cause)
+    return cause
+
+
+def _matched(venue: str, day: date) -> days.Readiness:
+    ready = days.readiness(venue, day)
+    if ready.unmatched_yet:
+        return ready
+    # A bust of this day's fill may be stored under a later day's time.
+    settling.settle_round([venue], wait=True)
+    return days.readiness(venue, day)
+
+
+def _require_no_obstacles(venue: str, day: date, ready: days.Readiness) -> None:
     if ready.obstacles:
         raise Refused(f"{venue} {day} cannot be signed off: {'; '.join(ready.obstacles)}.")
-    return ready
 
 
-def _carried(
-    venue: str, end_us: int, reasons: Mapping[int, str], other_reason: str, seen: int | None
-) -> list[days.Carried]:
-    seen_at = queries.time_of(seen) if seen else None
+def _carried(venue: str, end_us: int, reasons: Mapping[int, str], other_reason: str, seen: int | None) -> list[Carried]:
+    still_open = list(days.to_carry(venue, end_us))
+    moved = [case.id for case in still_open if seen and case.version > seen]
+    as_seen = history.states(history.of_cases(moved).filter(seq__lte=seen or 0))
+    for case in (case for case in still_open if seen and case.version > seen):
+        if case.id not in as_seen or case.value > as_seen[case.id].value:
+            what = "has grown" if case.id in as_seen else "was raised"
+            raise Conflict(f"Exception {case.id} {what} after you looked at the day. Look at it again.")
     carried = []
-    for case_id, raised_at in stored.to_carry(venue, end_us).values_list("id", "raised_at"):
-        reason = checked_note(reasons.get(case_id, ""))
-        if not reason and seen_at and raised_at > seen_at:
-            raise Conflict(f"Exception {case_id} was raised after you looked at the day. Look at it again.")
-        if not (reason := reason or checked_note(other_reason)):
-            raise Refused(f"Exception {case_id} is open, and needs a reason to be carried forward.")
-        carried.append(days.Carried(case_id, reason))
+    for case in still_open:
+        if not (reason := checked_note(reasons.get(case.id, "")) or checked_note(other_reason)):
+            raise Refused(f"Exception {case.id} is open, and needs a reason to be carried forward.")
+        carried.append(Carried(case.id, reason, case.kind, case.symbol, case.value, case.currency))
     return carried
-
-
-def _record(actor: Actor, kind: str, venue: str, day: date, body: dict[str, Any]) -> None:
-    log.append_one(days.event(kind, actor.name, venue, day, body))

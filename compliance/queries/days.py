@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
-from django.db.models import Exists, JSONField, OuterRef, Q, QuerySet, TextField, Value
-from django.db.models.fields.json import KT
-from django.db.models.functions import Cast, Collate, NullIf
+from django.db.models import QuerySet
 
+from access.queries import proposals
 from compliance.domain import days
-from compliance.domain.days import Feed, SignOff
+from compliance.domain.days import Feed, Request, SignOff
+from compliance.domain.log_events import Carried, SignOffRequested, day_subject
+from compliance.queries import integrity, unread_rows
+from compliance.queries.comparison import Comparison
+from escalation.domain.state import CaseState
 from escalation.models import Case
-from escalation.queries import cases
-from intake.queries import quarantine
+from escalation.queries import cases, history
 from journal import bulk, queries
 from journal.domain.time import from_us, to_us
 from journal.errors import Missing
-from journal.models import Batch, Entry
+from journal.models import Entry
 from recon.domain import caches, states
 from recon.domain.sources import Venue, trading_day
 from recon.models import ChildFill, Outage, ReportedDay, Work
@@ -31,6 +33,7 @@ DAYS_SHOWN = 31
 
 @dataclass(frozen=True)
 class Readiness:
+    seq: int  # The last entry before any of this was read. What is stored later shows as a difference.
     first_us: int
     end_us: int
     feeds: list[Feed]
@@ -38,6 +41,7 @@ class Readiness:
     unmatched_yet: bool
     waiting: int
     quarantined: int
+    is_unverified: bool
 
     @property
     def missing(self) -> list[str]:
@@ -47,6 +51,7 @@ class Readiness:
     def obstacles(self) -> list[str]:
         """All but missing sources, which a supervisor may declare to have had nothing to report."""
         found = {
+            "the last verification failed": self.is_unverified,
             "the day is not over for its live sources": any(feed.state == "live" for feed in self.feeds),
             "a feed that fell silent has not replayed": self.silent,
             "stored rows have yet to be matched": self.unmatched_yet,
@@ -57,16 +62,36 @@ class Readiness:
 
 
 def sign_offs(venue_days: Iterable[tuple[str, date]]) -> list[SignOff]:
-    wanted, events = {days.subject(*pair): pair for pair in venue_days}, defaultdict(list)
-    for entry in Entry.objects.filter(subject__in=list(wanted)).order_by("seq"):
-        events[entry.subject].append((entry.seq, entry.at, entry.kind, entry.actor, entry.body))
-    return [days.told_by(*pair, events[subject]) for subject, pair in wanted.items()]
+    wanted, made = {day_subject(*pair): pair for pair in venue_days}, defaultdict(list)
+    requests = _requests(wanted)
+    for request in requests:
+        made[request.content.log_subject()].append(request)
+    comparison = Comparison([request.content for request in requests])
+    return [days.standing(*pair, made[subject], comparison.with_now) for subject, pair in wanted.items()]
 
 
 def sign_off(venue: str, day: date) -> SignOff:
-    if (venue, day) not in traded(ReportedDay.objects.filter(venue=venue)):
+    if (venue, day) not in known(venue):
         raise Missing(f"No source has reported fills for {venue} on {day}.")
     return sign_offs([(venue, day)])[0]
+
+
+def _requests(subjects: Iterable[str]) -> list[Request]:
+    return proposals.read(proposals.entries(SignOffRequested).filter(subject__in=list(subjects)), SignOffRequested)
+
+
+def as_carried(request: SignOffRequested, carried: Iterable[Carried]) -> list[tuple[CaseState, str]]:
+    """Each of these exceptions as it stood when the day was put forward, with the reason given."""
+    reasons = {each.id: each.reason for each in carried}
+    then = history.states(history.of_cases(reasons).filter(seq__lte=request.covers_seq))
+    return [(then[case_id], reason) for case_id, reason in reasons.items()]
+
+
+def reasons_given(venue: str, day: date) -> dict[int, str]:
+    """Why each exception was carried when this day was last put forward, or else the venue's day before it."""
+    made = proposals.entries(SignOffRequested).filter(tags__contains=[f"venue:{venue}"])
+    last = made.filter(subject__lte=day_subject(venue, day)).order_by("-subject", "-seq").first()
+    return {each.id: each.reason for each in last.read(SignOffRequested).carried} if last else {}
 
 
 def venues() -> list[str]:
@@ -80,16 +105,24 @@ def traded(reports: QuerySet[ReportedDay]) -> set[tuple[str, date]]:
     return {(venue, trading_day(at_us, settings.venue(venue))) for venue, *span in spans for at_us in span}
 
 
+def known(venue: str | None = None) -> set[tuple[str, date]]:
+    """The days with fills, and those that were put forward before a change of zone moved their fills to another."""
+    subjects = Entry.objects.filter(kind=SignOffRequested.KIND).values_list("subject", flat=True)
+    put_forward = {(name, date.fromisoformat(day)) for _, day, name in (each.split(":", 2) for each in subjects)}
+    reports = ReportedDay.objects.filter(venue=venue) if venue else ReportedDay.objects.all()
+    return traded(reports) | {pair for pair in put_forward if not venue or pair[0] == venue}
+
+
 def recent(venue: str | None = None, until: date | None = None) -> tuple[list[SignOff], date | None]:
     """The latest days with fills, and the date from which the list goes on."""
-    found = traded(ReportedDay.objects.filter(venue=venue) if venue else ReportedDay.objects.all())
+    found = known(venue)
     dates = sorted({day for _, day in found if day <= (until or date.max)}, reverse=True)
     shown = sorted((pair for pair in found if pair[1] in dates[:DAYS_SHOWN]), key=lambda p: (-p[1].toordinal(), p[0]))
     return sign_offs(shown), next(iter(dates[DAYS_SHOWN:]), None)
 
 
-def history(venue: str, day: date) -> QuerySet[Entry]:
-    return Entry.objects.filter(subject=days.subject(venue, day)).order_by("seq")
+def entries(venue: str, day: date) -> QuerySet[Entry]:
+    return Entry.objects.filter(subject=day_subject(venue, day)).order_by("seq")
 
 
 def to_carry(venue: str, end_us: int) -> QuerySet[Case]:
@@ -98,18 +131,21 @@ def to_carry(venue: str, end_us: int) -> QuerySet[Case]:
 
 
 def readiness(venue: str, day: date) -> Readiness:
-    view = View.at()
+    seq, view = queries.head_seq(), View.at()
     first_us, end_us = days.span_us(day, view.settings.venue(venue))
     sources = Venue(venue, view.settings, view.reports([venue]), [])
     pending = Work.objects.filter(venue=venue, first_us__lt=end_us, last_us__gte=first_us, only_waiting=False)
+    verdict = integrity.last_verdict()
     return Readiness(
+        seq,
         first_us,
         end_us,
         feeds=list(days.feeds(sources, day, to_us(queries.now()))),
         silent=Outage.objects.filter(feed__venue=venue, ended_at=None, began_at__lt=from_us(end_us)).count(),
         unmatched_yet=pending.exists(),
         waiting=_waiting(venue, first_us, end_us),
-        quarantined=_quarantined(venue, first_us, end_us),
+        quarantined=sum(row.may_be_of(venue, first_us, end_us) for row in unread_rows.standing()),
+        is_unverified=bool(verdict and verdict.fault),
     )
 
 
@@ -119,25 +155,6 @@ def _waiting(venue: str, first_us: int, end_us: int) -> int:
     )
     ids = caches.placements(due).filter(pl.col("state") == states.WAITING)["id"]
     return bulk.select_among(ChildFill, "id", ids, also=f"valid_us >= {first_us:d} AND valid_us < {end_us:d}").height
-
-
-def _quarantined(venue: str, first_us: int, end_us: int) -> int:
-    """A row that could not be read has no sure venue or day.
-
-    It counts if its own cells name them, and otherwise unless the rest of its batch rules them out.
-    """
-    held = quarantine.still_quarantined().order_by()
-    reports = ReportedDay.objects.filter(batch_id=OuterRef("id"), live=False)
-    tags = Entry.objects.filter(seq=OuterRef("seq"))
-    concerned = (
-        Batch.objects.filter(id__in=held.values("batch_id"))
-        .filter(Exists(tags.filter(Q(tags=[]) | Q(tags__contains=[f"venue:{venue}"]))))
-        .filter(~Exists(reports) | Exists(reports.filter(first_us__lt=end_us, last_us__gte=first_us)))
-    )
-    cells = Cast(NullIf("fields", Value(""), output_field=TextField()), JSONField())
-    rows = held.annotate(cells=cells).annotate(named=KT("cells__venue"), time=Collate(KT("cells__time"), "C"))
-    first, end = (f"{from_us(at_us):%Y-%m-%dT%H:%M}" for at_us in (first_us, end_us))
-    return rows.filter(Q(batch_id__in=concerned.values("id")) | Q(named=venue, time__gte=first, time__lt=end)).count()
 
 
 def parsed(day: str) -> date:

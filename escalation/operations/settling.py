@@ -9,7 +9,6 @@ from datetime import datetime
 import polars as pl
 from django.db import transaction
 
-from compliance.operations import later_changes
 from escalation.models import Case
 from escalation.operations import events, findings, holding
 from escalation.queries import cases
@@ -100,7 +99,6 @@ def _fold_and_record(round: folding.Round, now: datetime, former_books: Sequence
     changes = findings.changes(fold, found, [case for case in known if case.book_id not in fold.failures], now)
     holding.route_to_silent_feeds(changes, fold)
     events.record(changes)
-    later_changes.mark(around, fold, [*known, *(change.case for change in changes)])
     looped = fold.book_set.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
     return Settled(
         fills=fold.fills.height, changed=[change.case for change in changes], looped=looped.to_series().to_list()

@@ -46,6 +46,12 @@ def described(rows: pl.DataFrame, as_of: int, raised: Set[int]) -> pl.DataFrame:
     )
 
 
+def placed(rows: pl.DataFrame, as_of: int) -> pl.DataFrame:
+    """The `id` and `state` of these stored rows then, and their `valid_us`: for an amendment, that of its target."""
+    folded = _fold(View.at(as_of), rows, frozenset()).fills
+    return folded.join(rows, on="id", how="semi").select("id", "state", "valid_us")
+
+
 def _fold(view: View, rows: pl.DataFrame, raised: Set[int]) -> Fold:
     """Today's books serve as an index of which rows bear on which. What they leave out is brought in as well."""
     unbooked = view.events_of_parts(dict.fromkeys(_unbooked_parts(view.as_of)))

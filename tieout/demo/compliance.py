@@ -15,6 +15,6 @@ def close_the_day(people: dict[str, Actor]) -> None:
         for day in closable[:2]
     ]
     for day in put_forward[:1]:
-        signing_off.approve(people["supervisor"], day.venue, day.day, day.version)
+        signing_off.approve(people["supervisor"], day.version)
     checkpoints.sign()
     verifying.verify()

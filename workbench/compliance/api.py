@@ -1,4 +1,3 @@
-import msgspec
 from django.db.models import QuerySet
 from django.http import HttpResponseBase
 from django.urls import path
@@ -122,12 +121,13 @@ class Day(Endpoint):
         found = days.sign_off(venue, days.parsed(day))
         ready = days.readiness(venue, found.day)
         more = {
-            "carried": found.request.carried if found.request else [],
+            "carried": found.carried,
+            "changes": [each.sentence for each in found.differences],
             "open_exceptions": days.to_carry(venue, ready.end_us).values_list("id", flat=True),
             "missing_sources": ready.missing,
             "obstacles": ready.obstacles,
         }
-        return Response(shapes.DaySerializer(msgspec.structs.asdict(found) | more).data)
+        return Response(shapes.DaySerializer({**shapes.SignOffSerializer(found).data, **more}).data)
 
     @extend_schema(request=shapes.SignOffRequestSerializer, responses=shapes.SignOffSerializer)
     def post(self, request: Request, day: str, venue: str) -> Response:
@@ -146,8 +146,14 @@ class Answer(Endpoint):
     def post(self, request: Request, day: str, venue: str) -> Response:
         """The second person's answer."""
         fields = self.valid(shapes.SignOffAnswerSerializer)
-        asked = (self.actor, venue, days.parsed(day), fields["version"])
-        done = signing_off.approve(*asked) if fields["approve"] else signing_off.reject(*asked, fields["reason"])
+        done = signing_off.answer(
+            self.actor,
+            venue,
+            days.parsed(day),
+            fields["version"],
+            approve_it=fields["approve"],
+            reason=fields["reason"],
+        )
         return Response(shapes.SignOffSerializer(done).data)
 
 

@@ -7,7 +7,6 @@ from django.shortcuts import redirect, render
 
 from compliance.operations import signing_off
 from compliance.queries import days, trail
-from journal import queries
 from journal.domain.ids import is_id
 from journal.errors import Refused
 from workbench.compliance.forms import AnswerForm, DaysForm, SignOffForm
@@ -27,23 +26,29 @@ def listing(request: PageRequest) -> HttpResponse:
 
 @allow("read", post="sign-off")
 def one(request: PageRequest, day: str, venue: str) -> HttpResponse:
-    sign_off, head = days.sign_off(venue, days.parsed(day)), queries.head()
-    form = SignOffForm(request.POST or None, initial={"seen": head and head.seq})
+    sign_off = days.sign_off(venue, days.parsed(day))
     ready = days.readiness(venue, sign_off.day)
+    form = SignOffForm(request.POST or None, initial={"seen": ready.seq})
     to_carry = days.to_carry(venue, ready.end_us)
     typed = {id: text for name, text in request.POST.dict().items() if (id := _case_id(name)) and isinstance(text, str)}
     if done := attempt(form, lambda fields: signing_off.request(request.actor, venue, sign_off.day, typed, **fields)):
         messages.success(request, "Signed off." if done.approved_by else "It now awaits a second supervisor.")
         return redirect(request.path)
-    carried = sign_off.request.carried if sign_off.request else []
+    if request.method == "POST":
+        # The page that comes back lists the exceptions as they are now.
+        form.data = {**request.POST.dict(), "seen": ready.seq}
+    reasons = days.reasons_given(venue, sign_off.day) | typed
+    carried = Paginator(sign_off.carried, CASES_LISTED).get_page(request.GET.get("page"))
     context = {
         "day": sign_off,
         "ready": ready,
         "form": form,
-        "to_carry": [(case, typed.get(case.id, "")) for case in to_carry.order_by("-value", "id")[:CASES_LISTED]],
+        "to_carry": [(case, reasons.get(case.id, "")) for case in to_carry.order_by("-value", "id")[:CASES_LISTED]],
         "open_count": to_carry.count(),
-        "carried": Paginator(carried, CASES_LISTED).get_page(request.GET.get("page")),
-        "events": trail.told(days.history(venue, sign_off.day)),
+        "carried": carried,
+        "as_carried": days.as_carried(sign_off.request.content, carried) if sign_off.request else [],
+        "differences": sign_off.differences[:CASES_LISTED],
+        "events": trail.told(days.entries(venue, sign_off.day)),
     }
     return render(request, "compliance/day.html", context)
 
@@ -53,12 +58,9 @@ def answer(request: PageRequest, day: str, venue: str) -> HttpResponse:
     form, when = AnswerForm(request.POST), days.parsed(day)
     if not form.is_valid():
         raise Refused("The form is incomplete. Open the day again.")
-    if "approve" in request.POST:
-        signing_off.approve(request.actor, venue, when, form.cleaned_data["version"])
-        messages.success(request, "Signed off.")
-    else:
-        signing_off.reject(request.actor, venue, when, **form.cleaned_data)
-        messages.success(request, "Sent back.")
+    approve_it = "approve" in request.POST
+    signing_off.answer(request.actor, venue, when, approve_it=approve_it, **form.cleaned_data)
+    messages.success(request, "Signed off." if approve_it else "Sent back.")
     return redirect("sign-off", when, venue)
 
 

@@ -70,6 +70,7 @@ class CarriedSerializer(serializers.Serializer[Any]):
 
 class DaySerializer(SignOffSerializer):
     carried = CarriedSerializer(many=True, help_text="What its sign-off carried forward.")
+    changes = serializers.ListField(child=serializers.CharField(), help_text="How it differs from what was signed.")
     open_exceptions = serializers.ListField(child=serializers.IntegerField())
     missing_sources = serializers.ListField(child=serializers.CharField())
     obstacles = serializers.ListField(child=serializers.CharField())
