@@ -1,14 +1,14 @@
 """What an uploaded file probably is, and how a person's choices lie over a source's saved ones."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import msgspec
 
 from journal.errors import Refused
 from readers.options import ReadOptions
-from recon.domain.settings import EXCHANGE, Settings, SourceSettings, SourceSide
+from recon.domain.settings import Settings, SourceSettings, SourceSide
 
 
 def kind_by_name(name: str, patterns: Mapping[str, str]) -> str:
@@ -17,20 +17,6 @@ def kind_by_name(name: str, patterns: Mapping[str, str]) -> str:
     kinds = {kind for kind, pattern in patterns.items() if any(re.fullmatch(pattern, word) for word in words)}
     kinds -= {"firm"} if "orders" in kinds else set()
     return kinds.pop() if len(kinds) == 1 else ""
-
-
-def source_by_header(header: Collection[str], settings: Settings) -> tuple[str, str] | None:
-    """The kind and name of the one source whose saved mapping fits these headers."""
-    fitting = [
-        (kind, source.name)
-        for source in settings.sources
-        for kind, mapping in (
-            ("exchange" if source.side == EXCHANGE else "firm", source.reading.columns),
-            ("orders", source.reading.order_columns),
-        )
-        if source.name and any(mapping.values()) and all(name in header for name in mapping.values() if name)
-    ]
-    return fitting[0] if len(fitting) == 1 else None
 
 
 def overlaid(saved: ReadOptions, chosen: Mapping[str, Any]) -> ReadOptions:

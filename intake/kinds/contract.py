@@ -6,6 +6,7 @@ from typing import Any, BinaryIO
 
 from access.domain.roles import Actor
 from journal.domain.words import counted
+from journal.models import Batch
 from readers.options import ReadOptions
 from readers.preview import Preview
 from readers.spec import Spec
@@ -22,8 +23,7 @@ class Incoming:
     stream: BinaryIO
     options: ReadOptions
     source: str | None = None
-    # A corrected row continues its file, and must not count as a delivery in another format.
-    format: str | None = None
+    continues: Batch | None = None  # For a corrected row, the file that it came in.
 
 
 @dataclass(frozen=True)

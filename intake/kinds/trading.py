@@ -1,7 +1,6 @@
 """The records that are tied out: orders, fills and clock samples."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import cast
 
 import readers.files
@@ -23,8 +22,7 @@ def _store(actor: Actor, files: Sequence[Incoming], manner: Manner) -> list[inge
     for file in files:
         kind = cast(Kind, file.kind)
         reading = readers.files.read(file.stream, file.name, kind, file.options)
-        reading = replace(reading, format=file.format or reading.format)
-        inputs.append(ingest.Input(file.name, kind, reading, file.options, file.source))
+        inputs.append(ingest.Input(file.name, kind, reading, file.options, file.source, continues=file.continues))
     return ingest.store(
         inputs,
         actor.name,

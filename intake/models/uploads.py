@@ -1,4 +1,4 @@
-"""An upload is working state, which nothing depends on once its files are stored as batches."""
+"""An upload waits outside the books. Once it is loaded, it serves only to recognise later files like its own."""
 
 from django.db import models
 
@@ -20,6 +20,7 @@ class Upload(models.Model):
     loaded_as_role = models.TextField(default="operator")
     complete = models.BooleanField(default=True, help_text="Its fills have no grace.")
     infer_orders = models.BooleanField(default=False)
+    remember = models.BooleanField(default=False, help_text="Later files like its own are read in the same way.")
     rows_stored = models.BigIntegerField(default=0)
     refusal = models.TextField(default="", help_text="Why the last attempt to load it stored nothing.")
 
@@ -32,6 +33,10 @@ class UploadedFile(models.Model):
     kind = models.TextField(default="", help_text="One of `intake.kinds`; empty until somebody says.")
     source = models.TextField(default="")
     reading = models.JSONField(default=dict, help_text="Reading options, over those that are saved for the source.")
+    sha256 = models.TextField(default="", help_text="Of its bytes, as a batch would keep them.")
+    header = models.JSONField(default=list)
+    header_is_plain = models.BooleanField(default=True, help_text="It was found without the reading options.")
+    follows = models.ForeignKey("self", models.SET_NULL, null=True, help_text="The earlier file that it was set like.")
     batch = models.ForeignKey(Batch, models.PROTECT, null=True)
     already_stored = models.BooleanField(default=False)
 

@@ -76,20 +76,21 @@ def _still_quarantined(row_ids: Collection[int]) -> list[QuarantinedRow]:
 
 
 def _as_file(row: QuarantinedRow, kind: FileKind, original: Batch, fields: dict[str, str]) -> Incoming:
-    for column in kind.spec.columns if kind.spec else ():
-        if column.type == "number" and "," in fields.get(column.name, ""):
-            raise Refused(f"Write {column.name} with a decimal point and no thousands separator.")
+    mark = cells.decimal_mark_of(row)
+    for name in cells.number_columns(row):
+        if mark == "." and "," in fields.get(name, ""):
+            raise Refused(f"Write {name} with a decimal point and no thousands separator.")
     was = msgspec.convert(original.details.get("options", {}), ReadOptions)
     options = ReadOptions(
         timezone="UTC" if original.format == "fix" else was.timezone,
         dates_only=was.dates_only,
-        date_order=was.date_order,
+        date_order=was.date_order or original.details.get("proved", {}).get("date_order"),
         repeated_hour=was.repeated_hour,
-        decimal_mark=".",
+        decimal_mark="," if mark == "," else ".",
     )
     record = io.BytesIO(json.dumps([{**fields, "corrects_row": row.id}]).encode())
     reported = ReportedDay.objects.filter(batch_id=original.id, venue=fields.get("venue", ""))
     sources = set(reported.values_list("source", flat=True))
     source = original.details.get("source") or (sources.pop() if len(sources) == 1 else None)
     name = f"{original.name}, line {row.line}, corrected"
-    return Incoming(name, kind.name, record, options, source, original.format)
+    return Incoming(name, kind.name, record, options, source, continues=original)

@@ -14,8 +14,8 @@ from intake.domain import choices
 from intake.kinds import KINDS
 from intake.models import Piece, Upload, UploadedFile
 from intake.operations import loading
-from intake.queries import uploads
-from journal import locks
+from intake.queries import earlier, uploads
+from journal import locks, originals
 from journal.errors import Conflict, Refused, TooLarge
 from readers import content, files
 from recon.queries import settings as stored_settings
@@ -38,17 +38,31 @@ def receive(actor: Actor, streams: Sequence[tuple[str, BinaryIO]]) -> Upload:
             f"An upload takes up to {MAX_FILES} files and {MAX_BYTES // content.MIB} MiB. "
             "Gzip them, or use `tieout reconcile`."
         )
-    upload = Upload.objects.create(created_by=actor.name)
-    for name, stream in streams:
-        file = UploadedFile.objects.create(upload=upload, name=name, size=content.size_of(stream))
-        for block in files.without_secrets(stream, name):
-            Piece.objects.create(file=file, data=zstandard.compress(block, 1))
+    upload, followed = Upload.objects.create(created_by=actor.name), []
+    for place, (name, stream) in enumerate(streams):
+        file = _keep(upload, name, stream)
         shown = uploads.preview_of(file)
-        by_content = "exchange" if shown.is_known_layout else ""
-        suggested = choices.source_by_header(shown.header, stored_settings.in_force())
-        file.kind, file.source = suggested or (choices.kind_by_name(name, _WORDS_IN_NAMES) or by_content, "")
+        file.header = shown.header
+        if found := earlier.followed_by(file, [other for at, (other, _) in enumerate(streams) if at != place]):
+            file.kind, file.source, file.reading, file.follows_id = found.kind, found.source, found.reading, found.id
+            followed.append(found)
+        file.kind = file.kind or ("exchange" if shown.is_known_layout else "")
         file.save()
+    has_orders = upload.files.filter(kind="orders").exists()
+    upload.infer_orders = not has_orders and any(each.infer_orders for each in followed)
+    upload.complete = not followed or any(each.complete for each in followed)
+    upload.save()
     return upload
+
+
+def _keep(upload: Upload, name: str, stream: BinaryIO) -> UploadedFile:
+    kind = choices.kind_by_name(name, _WORDS_IN_NAMES)
+    file = UploadedFile.objects.create(upload=upload, name=name, size=content.size_of(stream), kind=kind)
+    for block in files.without_secrets(stream, name):
+        Piece.objects.create(file=file, data=zstandard.compress(block, 1))
+    with uploads.opened(file) as kept:
+        file.sha256 = originals.sha256(content.byte_blocks(content.unpacked(kept)))
+    return file
 
 
 @transaction.atomic
@@ -63,20 +77,21 @@ def describe(actor: Actor, file: UploadedFile, kind: str, source: str, reading: 
     file.save()
 
 
-def load(actor: Actor, upload_id: int, *, complete: bool, infer_orders: bool, remember: bool) -> Upload:
-    """Queues the upload, and loads a small one at once. `remember` saves the choices for each named source."""
+def load(
+    actor: Actor, upload_id: int, *, complete: bool | None = None, infer_orders: bool | None = None, remember: bool
+) -> Upload:
+    """Queues the upload, and loads a small one at once. A choice that is not given stays as it was suggested.
+
+    With `remember`, later files with the same header are read in the same way, and each named source's settings too.
+    """
     require(actor, "load-files")
     with transaction.atomic():
         upload = _draft(upload_id)
-        if undecided := [file.name for file in upload.files.all() if not file.kind]:
-            raise Refused(f"Say what {undecided[0]} holds.")
-        for file in upload.files.all():
-            require(actor, KINDS[file.kind].permission)
-        if complete and not infer_orders and uploads.lacks_orders(upload):
-            raise Refused("No orders are known, so no fill could match. Add the order file, or say that you have none.")
-        upload.state, upload.refusal, upload.loaded_by = Upload.State.QUEUED, "", actor.name
-        upload.loaded_as_role = actor.role
-        upload.complete, upload.infer_orders, upload.rows_stored = complete, infer_orders, 0
+        upload.complete = upload.complete if complete is None else complete
+        upload.infer_orders = upload.infer_orders if infer_orders is None else infer_orders
+        _check(actor, upload)
+        upload.state, upload.refusal, upload.rows_stored = Upload.State.QUEUED, "", 0
+        upload.loaded_by, upload.loaded_as_role, upload.remember = actor.name, actor.role, remember
         upload.save()
         if remember:
             _remember(actor, upload)
@@ -103,13 +118,31 @@ def _draft(upload_id: int) -> Upload:
     return upload
 
 
+def _check(actor: Actor, upload: Upload) -> None:
+    for file in upload.files.all():
+        if not file.kind:
+            raise Refused(f"Say what {file.name} holds.")
+        require(actor, KINDS[file.kind].permission)
+        if twin := earlier.loaded_otherwise(file):
+            raise Conflict(
+                f"{file.name} is already in the books as {twin.name}, read in another way, and its rows would count "
+                "twice. If that reading was wrong, withdraw it first."
+            )
+    if upload.complete and not upload.infer_orders and uploads.lacks_orders(upload):
+        raise Refused("No orders are known, so no fill could match. Add the order file, or say that you have none.")
+
+
 def _remember(actor: Actor, upload: Upload) -> None:
     version, current = stored_settings.versioned()
     settings = current
     for file in upload.files.all():
+        shown = uploads.preview_of(file)
+        if shown.refusal:
+            raise Refused(f"{file.name}: {shown.refusal}")
+        if shown.header != file.header:
+            file.header, file.header_is_plain = shown.header, False
+            file.save()
         if (side := KINDS[file.kind].side) and file.source and file.reading and file.kind != "clock":
-            if refusal := uploads.preview_of(file).refusal:
-                raise Refused(f"{file.name}: {refusal}")
             settings = choices.remembering(settings, side, file.source, file.reading)
     if settings != current:
         changes.propose(actor, settings, f"Saved from upload {upload.id}.", version)

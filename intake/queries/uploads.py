@@ -61,8 +61,8 @@ def preview_of(file: UploadedFile) -> Preview:
 
 
 def lacks_orders(upload: Upload) -> bool:
-    """Whether it brings the firm's fills to books that have never had an order. A FIX log has its own."""
+    """Whether it brings the firm's fills to books that have never been given an order. A FIX log has its own."""
     kinds = {file.kind for file in upload.files.all()}
-    if "firm" not in kinds or "orders" in kinds or OrderEvent.objects.exists():
+    if "firm" not in kinds or "orders" in kinds or OrderEvent.objects.filter(inferred=False).exists():
         return False
     return all(preview_of(file).format != "fix" for file in upload.files.all() if file.kind == "firm")

@@ -39,6 +39,8 @@ class Input:
     source: str | None = None
     # Its sender may write only to `options.venue` and `source`, so a row that names another is refused.
     pinned: bool = False
+    # A corrected row continues its file: it is no second delivery, and no repeat of a row like it there.
+    continues: Batch | None = None
 
 
 @dataclass(frozen=True)
@@ -135,14 +137,15 @@ class _Storing:
         self.at_hand = Spool()
 
     def add(self, item: Input, fingerprint: str) -> batches.Draft:
-        draft = batches.Draft(item.name, item.reading.format, fingerprint, self._submit)
+        format = item.continues.format if item.continues else item.reading.format
+        draft = batches.Draft(item.name, format, fingerprint, self._submit)
         counts = Counter(dict.fromkeys(_COUNTED.values(), 0))
         for chunk in item.reading.chunks():
             for model, rows in self._tables(item, chunk).items():
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
                     self._note(draft, model, draft.add(model, rows, self.at_hand))
-        reports, caused = self._coverage.finish(item.name, item.reading.format, self._live)
+        reports, caused = self._coverage.finish(item.name, format, self._live)
         if reports.height:
             draft.add(ReportedDay, reports)
         self.work += caused
@@ -150,6 +153,8 @@ class _Storing:
         inferred = self._infer_orders and item.kind == "firm"
         options = msgspec.to_builtins(item.options)
         draft.details = {"kind": item.kind, "source": item.source, "options": options, "inferred": inferred, **counts}
+        if item.continues:
+            draft.details["continues"] = item.continues.id
         return draft
 
     def _tables(self, item: Input, chunk: Chunk) -> dict[type[Row], pl.DataFrame]:

@@ -20,14 +20,16 @@ from recon.queries import settings as stored_settings
 LATEST = 2**62
 
 _BATCH_FACTS = """
-SELECT id, (extract(epoch FROM at) * 1000000)::bigint,
+SELECT id, coalesce((details->>'continues')::bigint, id), (extract(epoch FROM at) * 1000000)::bigint,
        (details->>'complete')::boolean OR EXISTS (
            SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'complete' AND m.seq <= %s),
        seq <= %s AND NOT EXISTS (
            SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
 FROM journal_batch b WHERE id = ANY(%s)
 """
-_BATCH_SCHEMA = pl.Schema({"batch_id": pl.Int64, "received_us": pl.Int64, "complete": pl.Boolean, "counts": pl.Boolean})
+_BATCH_SCHEMA = pl.Schema(
+    {"batch_id": pl.Int64, "file_id": pl.Int64, "received_us": pl.Int64, "complete": pl.Boolean, "counts": pl.Boolean}
+)
 
 _CLOCK = """
 SELECT c.batch_id, c.venue, c.valid_us, c.dispersion_us
@@ -83,8 +85,10 @@ class View:
             .unique("fill_id", keep="last")
             .select("fill_id", linked="key", teaches=pl.col("kind") == Ruling.Kind.ALIAS.value)
         )
+        # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
+        fills = fills.join(facts, on="batch_id", maintain_order="left").with_columns(batch_id="file_id")
         return Events(
-            events.prepare_fills(fills.join(facts, on="batch_id", maintain_order="left"), links, self.settings),
+            events.prepare_fills(fills, links, self.settings),
             events.prepare_orders(orders.join(facts, on="batch_id", maintain_order="left")),
         )
 

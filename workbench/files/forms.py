@@ -7,6 +7,7 @@ from intake.models import UploadedFile
 from intake.queries import quarantine, uploads
 from journal.domain.words import words
 from readers.preview import Preview
+from workbench.files.wording import LABELS
 from workbench.kit.forms import choices
 from workbench.settings.forms import TomlField
 
@@ -28,19 +29,21 @@ class FileForm(forms.Form):
     kind = forms.ChoiceField(
         label="It holds", required=False, choices=[("", "Choose…"), *((k.name, k.label) for k in KINDS.values())]
     )
-    venue = _name("Venue", "If the file names none.")
-    timezone = _name("Time zone", "If its times have none.", list="zones")
-    source = _name("Source", "Name it to save these choices for next time.", list="sources")
-    partner = _name("Partner", "If the deals name none, as in one account's report.")
+    venue = _name(LABELS["venue"], "If the file names none.")
+    timezone = _name(LABELS["timezone"], "If its times have none.", list="zones")
+    source = _name(LABELS["source"], "Needed if one side has several records.", list="sources")
+    partner = _name(LABELS["partner"], "If the deals name none, as in one account's report.")
 
-    date_order = _select("Dates", ("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first"))
-    decimal_mark = _select("Decimal mark", (".", "Point: 1,234.5"), (",", "Comma: 1.234,5"))
-    repeated_hour = _select("An hour that the clocks repeated", ("first", "The first"), ("second", "The second"))
-    sheet = _name("Sheet")
-    counterparty = _name("FIX counterparty")
-    signed_quantities = forms.BooleanField(label="A negative quantity is a sale", required=False)
-    dates_only = forms.BooleanField(label="It gives dates without times", required=False)
-    other = TomlField(None, label="Other settings", help_text='As TOML, such as words.side = { K = "buy" }')
+    date_order = _select(LABELS["date_order"], ("dmy", "Day first"), ("mdy", "Month first"), ("ymd", "Year first"))
+    decimal_mark = _select(LABELS["decimal_mark"], (".", "Point: 1,234.5"), (",", "Comma: 1.234,5"))
+    repeated_hour = _select(LABELS["repeated_hour"], ("first", "The first"), ("second", "The second"))
+    sheet = _name(LABELS["sheet"])
+    header_row = forms.IntegerField(label=LABELS["header_row"], required=False, min_value=1, max_value=10_000)
+    encoding = _name(LABELS["encoding"], "Such as cp1251.")
+    counterparty = _name(LABELS["counterparty"])
+    signed_quantities = forms.BooleanField(label=LABELS["signed_quantities"], required=False)
+    dates_only = forms.BooleanField(label=LABELS["dates_only"], required=False)
+    other = TomlField(None, label=LABELS["other"], help_text='As TOML, such as words.side = { K = "buy" }')
 
     # Each is asked only of the kinds of file that name it.
     FIRST = ("venue", "timezone", "source", "partner")
@@ -103,7 +106,9 @@ class LoadForm(forms.Form):
         required=False,
     )
     remember = forms.BooleanField(
-        label="Save the choices for each named source", help_text="The change goes on the log.", required=False
+        label="Save the choices",
+        help_text="The next file with the same header is read in the same way. A named source's settings change too.",
+        required=False,
     )
 
 

@@ -37,14 +37,15 @@ def rows(request: PageRequest) -> HttpResponse:
 def row(request: PageRequest, row_id: int) -> HttpResponse:
     found = quarantine.row(row_id)
     form = CorrectionForm(cells.fields_of(found), request.POST if request.method == "POST" else None)
-    if attempt(form, lambda fields: operations.correct(request.actor, row_id, fields)):
-        messages.success(request, f"Line {found.line} is corrected, and in the books.")
+    if correction := attempt(form, lambda fields: operations.correct(request.actor, row_id, fields)):
+        messages.success(request, f"Line {found.line} is corrected, and {cells.fate_of(correction)}.")
         following = quarantine.still_quarantined().filter(id__gt=row_id).first()
         return redirect("quarantined-row", following.id) if following else redirect("quarantine")
     context = {
         "row": found,
         "batch": quarantine.batch_of(found),
         "form": form,
+        "decimal_mark": cells.decimal_mark_of(found),
         "history": [Told(entry) for entry in quarantine.history(row_id)],
     }
     return render(request, "files/row.html", context)

@@ -42,6 +42,8 @@ class UploadedFileSerializer(FileChoicesSerializer):
 class UploadSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     state = serializers.CharField(help_text="draft, queued, matching or done")
+    complete = serializers.BooleanField(help_text="As suggested, until the load says otherwise.")
+    infer_orders = serializers.BooleanField()
     rows_stored = serializers.IntegerField(help_text="Progress, while a large upload is being stored.")
     refusal = serializers.CharField(allow_blank=True, help_text="Why the last load stored nothing.")
     files = UploadedFileSerializer(many=True)
@@ -57,9 +59,11 @@ class FilePreviewSerializer(serializers.Serializer[Any]):
 
 
 class LoadSerializer(serializers.Serializer[Any]):
-    complete = serializers.BooleanField(default=True, help_text="Its fills have no grace.")
-    infer_orders = serializers.BooleanField(default=False)
-    remember = serializers.BooleanField(default=False, help_text="Save the reading options of each named source.")
+    complete = serializers.BooleanField(default=None, allow_null=True, help_text="Its fills have no grace.")
+    infer_orders = serializers.BooleanField(default=None, allow_null=True)
+    remember = serializers.BooleanField(
+        default=False, help_text="Read later files with the same header in the same way."
+    )
 
 
 class QuarantinedRowSerializer(serializers.Serializer[Any]):

@@ -2,8 +2,10 @@ from django import template
 
 from intake.kinds import KINDS
 from journal.models import Batch
+from workbench.files.wording import for_page
 
 register = template.Library()
+register.filter(for_page)
 
 
 @register.filter

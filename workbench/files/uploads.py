@@ -1,7 +1,3 @@
-import re
-from dataclasses import dataclass
-from typing import Any
-
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -10,52 +6,11 @@ from django_htmx.http import HttpResponseClientRefresh
 from intake.models import Upload
 from intake.operations import uploads as operations
 from intake.queries import loaded, uploads
-from readers.preview import Preview
 from recon.queries import settings as stored_settings
+from workbench.files.cards import Card
 from workbench.files.forms import FileForm, LoadForm
 from workbench.kit.forms import attempt, zone_names
 from workbench.kit.guard import PageRequest, allow
-
-FIELD_FOR_SETTING = {
-    "its format .* no header that Tieout knows": "Tieout knows none of these headers; say which column is which",
-    "with --venue or the setting `counterparty`": "under “FIX counterparty”",
-    "with --(venue|partner)": "above",
-    "with --timezone or the setting `timezone`": "above",
-    r"(with|in) the setting `columns(\.\w+)?`": "below",
-    "set `date_order` to .*": "choose the order under “Dates, numbers and other settings”",
-    "set `decimal_mark` to .*": "choose the mark under “Dates, numbers and other settings”",
-    "set `(dates_only|signed_quantities)`": "say so under “Dates, numbers and other settings”",
-}
-
-
-@dataclass(frozen=True)
-class Card:
-    form: FileForm
-    shown: Preview
-
-    def question(self) -> str:
-        """The reader's refusal, pointing at this page's fields and not at flags and settings."""
-        text = self.shown.refusal or ""
-        for pattern, replacement in FIELD_FOR_SETTING.items():
-            text = re.sub(pattern, replacement, text)
-        return f"{text[:1].upper()}{text[1:]}."
-
-    def asks_of_columns(self) -> bool:
-        chosen = self.form.file.reading.keys() & {"columns", "order_columns"}
-        return bool(chosen) or bool(re.search("`columns|no header", self.shown.refusal or ""))
-
-    def asks_of_values(self) -> bool:
-        return any(f"`{field.name}`" in (self.shown.refusal or "") for field in self.form.further_fields())
-
-    def column_fields(self) -> list[Any]:
-        return self.form.column_fields(self.shown)
-
-    def columns(self) -> list[str]:
-        names = ("line", *uploads.kind_of(self.form.file).shown_columns)
-        return [name for name in names if any(row.get(name) not in (None, "new") for row in self.shown.rows)]
-
-    def rows(self) -> list[list[tuple[str, Any]]]:
-        return [[(name, row[name]) for name in self.columns()] for row in self.shown.rows]
 
 
 @allow("read", post="load-files")
@@ -88,7 +43,7 @@ def _draft(request: PageRequest, found: Upload) -> HttpResponse:
         return HttpResponseClientRefresh()
     context = {
         "upload": found,
-        "cards": [Card(form, uploads.preview_of(uploads.waiting_file(found.id, form.file.id))) for form in file_forms],
+        "cards": [Card(form, uploads.waiting_file(found.id, form.file.id)) for form in file_forms],
         "load_form": load_form,
         "zones": zone_names(),
         "sources": sorted({source.name for source in stored_settings.in_force().sources if source.name}),

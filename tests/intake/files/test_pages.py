@@ -24,10 +24,10 @@ def test_a_new_user_drops_two_files_answers_what_is_asked_and_lands_on_the_resul
         "Time": "When",
         "Client order id": "Ticket",
     }
+    # With no wait between them, so that most are made while the rows are being shown again.
     for label, header in labels.items():
-        with page.expect_response(lambda response: response.request.method == "POST"):
-            blotter.locator(".preview").get_by_label(label, exact=True).select_option(header)
-    expect(blotter).to_contain_text("name the venue above")
+        blotter.locator(".columns").get_by_label(label, exact=True).select_option(header)
+    expect(blotter).to_contain_text("name the venue under “Venue”")
     blotter.get_by_label("Venue", exact=True).first.fill("XNYS")
     blotter.get_by_label("Time zone").fill("America/New_York")
     blotter.get_by_label("Source").first.fill("blotter")

@@ -1,8 +1,10 @@
+from decimal import Decimal
+
 import pytest
 
 from intake.operations import quarantine as operations
-from intake.operations import withdrawal
-from intake.queries import quarantine
+from intake.operations import uploads, withdrawal
+from intake.queries import cells, quarantine
 from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
 from recon.models import ChildFill, OrderEvent
@@ -29,14 +31,40 @@ def test_a_corrected_row_enters_the_books_once_and_the_log_says_what_changed(cas
     assert api.get("/api/v1/quarantine/").json()["results"] == []
 
 
-def test_a_correction_keeps_what_the_rest_of_the_file_proved_about_numbers(cast):
+@pytest.mark.parametrize(("typed", "stored"), [("1.000", "1000"), ("7,125", "7.125")])
+def test_a_correction_is_read_with_its_files_decimal_mark(cast, typed, stored):
     actor = cast.operator.actor
-    load(actor, receive(actor, statement=STATEMENT.replace("BUY;20;", "BYU;2.000;")))
+    upload = receive(actor, statement=STATEMENT.replace("100;10,25", "1.0O0;10,25"))
+    uploads.describe(actor, upload.files.get(), "exchange", "", {"decimal_mark": ","})
+    load(actor, upload)
     row = quarantine.still_quarantined().get()
+    assert cells.fields_of(row)["price"] == "10,25"
+    operations.correct(actor, row.id, {"qty": typed})
+    assert ChildFill.objects.values_list("qty", "price").get(exec_id="E1") == (Decimal(stored), Decimal("10.25"))
+
+
+def test_a_comma_is_refused_in_a_correction_to_a_file_with_decimal_points(cast):
+    load_the_day(cast.operator.actor)
     with pytest.raises(Refused, match="decimal point"):
-        operations.correct(actor, row.id, {"side": "buy", "price": "7,125"})
-    operations.correct(actor, row.id, {"side": "buy"})
-    assert ChildFill.objects.get(exec_id="E3").qty == 2000
+        operations.correct(cast.operator.actor, quarantine.still_quarantined().get().id, {"qty": "7,125"})
+
+
+def test_a_corrected_row_is_no_repeat_of_a_row_like_it_in_its_own_file(cast):
+    actor, fill = cast.operator.actor, "XNYS,T1,ACME,buy,{},10,2026-06-03T14:30:00Z\n"
+    header = "venue,client_order_id,symbol,side,qty,price,time\n"
+    load(
+        actor,
+        receive(actor, blotter=header + fill.format(20) + fill.format("2O"), statement=header + fill.format(20) * 2),
+    )
+    correction = operations.correct(actor, quarantine.still_quarantined().get().id, {"qty": "20"})
+    assert (books.exceptions(), cells.fate_of(correction)) == ([], "is in the books")
+
+
+def test_a_corrected_row_that_another_file_has_brought_is_said_to_count_once(cast):
+    actor = cast.operator.actor
+    load(actor, receive(actor, statement=STATEMENT.replace("BUY;20", "BYU;20"), statement_again=STATEMENT))
+    correction = operations.correct(actor, quarantine.still_quarantined().get().id, {"side": "buy"})
+    assert "counts once" in cells.fate_of(correction)
 
 
 def test_an_order_in_a_fix_log_is_corrected_as_an_order(cast):
