@@ -18,6 +18,7 @@ _TYPES: dict[str, pl.DataType] = {
     "BigAutoField": pl.Int64(),
     "IntegerField": pl.Int64(),
     "BooleanField": pl.Boolean(),
+    "DateField": pl.Date(),
     "TextField": pl.String(),
     # A numeric column keeps the decimals that it was given, so its text comes back as it went in.
     "ExactField": pl.String(),

@@ -92,10 +92,15 @@ def _numbered(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Iterator[tu
 
 def _chunk(kind: Kind, rows: pl.DataFrame, rejects: pl.DataFrame) -> Chunk:
     if kind == "orders":
-        return Chunk(orders=rows.select(schemas.ORDERS.names()), rejects=rejects)
+        return Chunk(
+            orders=rows.match_to_schema(schemas.ORDERS, missing_columns="insert", extra_columns="ignore"),
+            rejects=rejects,
+        )
     if kind == "clock":
         return Chunk(clock=rows.select(schemas.CLOCK.names()), rejects=rejects)
-    return Chunk(fills=rows.select(schemas.FILLS.names()), rejects=rejects)
+    return Chunk(
+        fills=rows.match_to_schema(schemas.FILLS, missing_columns="insert", extra_columns="ignore"), rejects=rejects
+    )
 
 
 def _read_fix(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Reading:

@@ -89,7 +89,7 @@ class FixLog:
         fills, order_rows, rejects = schemas.FILLS.to_frame(), schemas.ORDERS.to_frame(), schemas.REJECTS.to_frame()
         if self.kind != "orders" and found["action"].count():
             typed, rejects = self.type_fills(with_own_tags(trades.fill_columns(found, self.report_ids)), text_of)
-            fills = typed.select(schemas.FILLS.names())
+            fills = typed.match_to_schema(schemas.FILLS, missing_columns="insert", extra_columns="ignore")
         if self.kind != "exchange" and (events := orders.event_columns(found)).height:
             shared = {name: tag(number) for name, number in self.own_tags.items() if name != "qty"}
             typed, unread = self.type_events(events.with_columns(**shared), text_of)

@@ -107,7 +107,8 @@ class OrderBook:
                 self.requests[session, row.client_order_id] = row
             elif row.client_order_id or row.venue_order_id:
                 self._reported(session, row, event, earliest_us)
-        return pl.DataFrame(self.rows, schema=schemas.ORDERS, orient="row")
+        rows = pl.DataFrame(self.rows, schema={name: schemas.ORDERS[name] for name in Row._fields}, orient="row")
+        return rows.match_to_schema(schemas.ORDERS, missing_columns="insert")
 
     def _write(self, session: str, row: Row) -> Row:
         self.rows.append(row)

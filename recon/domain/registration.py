@@ -31,6 +31,6 @@ def inferred_orders(fills: pl.DataFrame) -> pl.DataFrame:
         .unique(["venue", *ids, "symbol", "side", "day"], keep="first", maintain_order=True)
     )
     nothing = pl.lit(None, pl.String)
-    return firsts.with_columns(orig_client_order_id=nothing, qty=nothing, status=pl.lit("accepted")).select(
-        schemas.ORDERS.names()
-    )
+    return firsts.with_columns(
+        orig_client_order_id=nothing, qty=nothing, session=nothing, status=pl.lit("accepted")
+    ).select(schemas.ORDERS.names())

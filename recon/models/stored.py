@@ -21,7 +21,23 @@ class TimedRow(Row):
         return from_us(self.valid_us)
 
 
-class ChildFill(TimedRow):
+class InstrumentRow(TimedRow):
+    """What a row says of its instrument, besides its symbol. `readers.schemas` describes each column."""
+
+    instrument_type = models.TextField(null=True)
+    multiplier = ExactField(null=True)
+    expiry = models.TextField(null=True)
+    strike = ExactField(null=True)
+    put_call = models.TextField(null=True)
+    isin = models.TextField(null=True)
+    cusip = models.TextField(null=True)
+    sedol = models.TextField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class ChildFill(InstrumentRow):
     """A fill, bust or correction, with the ids that it came with. Its key is a view over the aliases."""
 
     LOG_NAME = "recon_childfill"
@@ -44,13 +60,26 @@ class ChildFill(TimedRow):
     action = models.TextField()
     ref_exec_id = models.TextField(null=True)
     leg = models.BooleanField()
+    amount = ExactField(null=True)
+    percent_of_par = models.BooleanField(null=True)
+    qty_currency = models.TextField(null=True)
+    commission = ExactField(null=True)
+    other_fees = ExactField(null=True)
+    trade_date = models.DateField(null=True)
+    settle_date = models.DateField(null=True)
+    utc_offset_s = models.IntegerField(null=True)
+    clearer = models.TextField(null=True)
+    give_up = models.TextField(null=True)
+    no_order_ids = models.BooleanField(null=True)
+    trade_id = models.TextField(null=True)
+    supersedes = models.TextField(null=True)
 
     class Meta:
         # The only secondary index, as each costs about as much as the COPY itself. Busts find their targets by it.
         indexes = (models.Index(fields=["exec_id"], name="fill_exec_id"),)
 
 
-class OrderEvent(TimedRow):
+class OrderEvent(InstrumentRow):
     """An accepted version of an order, its acknowledgement, or its end."""
 
     LOG_NAME = "recon_orderevent"
@@ -68,6 +97,7 @@ class OrderEvent(TimedRow):
     currency = models.TextField(null=True)
     account = models.TextField(null=True)
     inferred = models.BooleanField()
+    session = models.TextField(null=True)
 
 
 class ClockSample(TimedRow):
