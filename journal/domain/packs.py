@@ -192,7 +192,8 @@ def _sha256(file: IO[bytes], size: int) -> str:
     while size > 0 and (piece := file.read(min(size, SMALL_BYTES))):
         digest.update(piece)
         size -= len(piece)
-    return digest.hexdigest()
+    # A member that ends before its stated size has no digest.
+    return "" if size > 0 else digest.hexdigest()
 
 
 def _refuse(fault: str | None) -> None:
