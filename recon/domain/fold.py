@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from recon.domain import screen, states
+from recon.domain import clean_orders, screen, states
 from recon.domain.book import Grace, set_aside, tie_out
 from recon.domain.book_set import BookSet
 from recon.domain.findings import Finding
@@ -33,15 +33,10 @@ class Fold:
         return {book_id: (ordered.get(book_id, 0), amended.get(book_id, 0)) for book_id in book_ids}
 
 
-def fold(book_set: BookSet, grace: Grace) -> Fold:
-    in_cash = [name for name, venue in book_set.venues.items() if "cash" in venue.order_sizing]
-    suspects = pl.concat(
-        [
-            screen.maybe_over_filled(book_set.live, book_set.registry.versions),
-            book_set.heads.filter(pl.col("venue").is_in(in_cash))["book"],
-        ]
-    )
-    plain = screen.plain_pairs(_ordinary(book_set, suspects))
+def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
+    """Unless `screened`, every book goes to the plain matcher. The result is the same, and only slower."""
+    suspects = _maybe_over_filled(book_set) if screened else book_set.heads["book"]
+    plain = clean_orders.tie_out(book_set, _unusual(book_set, suspects))
     suspect_ids = set(suspects)
     fill_states: dict[int, str] = {}
     match_ids: dict[int, int] = {}
@@ -63,7 +58,7 @@ def fold(book_set: BookSet, grace: Grace) -> Fold:
         {"id": pl.Int64, "match_id": pl.Int64, "state": pl.String},
         orient="col",
     )
-    placed = pl.concat([plain.select("id", "match_id", state=pl.lit(states.ONE_TO_ONE)), decided])
+    placed = pl.concat([plain.select("id", "match_id", "state"), decided])
     state = (
         pl.when(pl.col("id") != pl.col("stands_for"))
         .then(pl.lit(states.DUPLICATE))
@@ -76,15 +71,14 @@ def fold(book_set: BookSet, grace: Grace) -> Fold:
     return Fold(book_set, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures)
 
 
-def _ordinary(book_set: BookSet, suspects: pl.Series) -> pl.DataFrame:
-    """The live fills of the other orders to which no decision, orphan or second source applies."""
-    unusual = [name for name, venue in book_set.venues.items() if len(venue.pairings) > 1]
-    excluded = pl.concat(
-        [
-            book_set.heads.filter(~pl.col("is_order") | pl.col("venue").is_in(unusual))["book"],
-            suspects,
-            book_set.rulings["book"],
-            book_set.live.filter(pl.col("orphan").is_not_null())["book"],
-        ]
-    )
-    return book_set.live.filter(~pl.col("book").is_in(excluded.implode()))
+def _maybe_over_filled(book_set: BookSet) -> pl.Series:
+    in_cash = [name for name, venue in book_set.venues.items() if "cash" in venue.order_sizing]
+    by_quantity = screen.maybe_over_filled(book_set.live, book_set.registry.versions)
+    return pl.concat([by_quantity, book_set.heads.filter(pl.col("venue").is_in(in_cash))["book"]])
+
+
+def _unusual(book_set: BookSet, suspects: pl.Series) -> pl.Series:
+    """The books that need the plain matcher, whatever their groups are."""
+    strays = book_set.heads.filter(~pl.col("is_order"))["book"]
+    with_orphans = book_set.live.select(pl.col("book").filter(pl.col("orphan").is_not_null()))["book"]
+    return pl.concat([strays, suspects, book_set.rulings["book"], with_orphans])

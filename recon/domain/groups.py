@@ -14,7 +14,9 @@ Shape = Literal["one-to-one", "one-to-many", "many-to-many"]
 
 BASIS_POINTS = 10_000
 AVERAGE_DECIMALS = 8
+_SHORTEST_AVERAGE = 6  # In decimals. A price with fewer may be one that was traded.
 _REORDERING_STEPS = 2_000
+_TIME = attrgetter("valid_us")
 
 
 class Group(msgspec.Struct, frozen=True):
@@ -30,6 +32,11 @@ class Group(msgspec.Struct, frozen=True):
     @property
     def fills(self) -> list[Fill]:
         return self.firm + self.exchange
+
+    @property
+    def by_length(self) -> tuple[list[Fill], list[Fill]]:
+        """The side with fewer fills, then the other."""
+        return (self.firm, self.exchange) if len(self.firm) < len(self.exchange) else (self.exchange, self.firm)
 
 
 def group_of(one_side: list[Fill], other_side: list[Fill]) -> Group:
@@ -91,6 +98,30 @@ def block_holds(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) ->
         and not one_for_one(firm, exchange)
         and _can_avoid_cuts(firm, exchange)
     )
+
+
+def burst_holds(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> bool:
+    """Whether fills that all lie within one window agree in total. Times cannot say which of them belong together."""
+    return (
+        min(len(firm), len(exchange)) > 1
+        and coincide(min(firm[0], exchange[0], key=_TIME), max(firm[-1], exchange[-1], key=_TIME))
+        and one_currency(firm + exchange)
+        and totals_agree(firm, exchange, tolerance)
+    )
+
+
+def totals_agree(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> bool:
+    """Only a price that is written as an average may have been rounded. More leeway would dilute a wrong price."""
+    ours, theirs, fills = notional(firm), notional(exchange), firm + exchange
+    if not same(total_qty(firm), total_qty(exchange), tolerance.qty):
+        return False
+    if same(ours, theirs):
+        return True
+    long = max(min(fill.decimals for fill in fills) + 2, _SHORTEST_AVERAGE)
+    rounding = sum(
+        fill.qty * unit(fill.decimals if fill.decimals >= long else max(long, AVERAGE_DECIMALS)) for fill in fills
+    )
+    return same(ours, theirs, min(rounding, abs(theirs) // BASIS_POINTS))
 
 
 def averages_agree(average: int, their_notional: int, their_qty: int, rounding: int, tolerance: Tolerance) -> bool:

@@ -104,7 +104,8 @@ class Line:
         reached = self._sums[earliest_end + 1 - fringes]
         earliest = min(earliest_end, bisect_left(self._sums, reached - summary.qty - slack))
         if fringes:
-            earliest = bisect_left(times, times[earliest] - reach_us)
+            # The fill before may be one that is left out, with the run's first leg just before that.
+            earliest = bisect_left(times, times[max(earliest - 1, 0)] - reach_us)
         return range(earliest, bisect_right(times, summary.valid_us + reach_us))
 
 

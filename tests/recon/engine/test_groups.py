@@ -56,9 +56,9 @@ BROKEN = {
     "a short price": ([(9, "50.03", 1)], [(9, 50, 1)], "price", ["F1", "X1"]),
     "a short quantity": ([(9, 5, 1)], [("8.99", 5, 1)], "quantity", ["F1", "X1"]),
     "errors that cancel": ([(9, 5, 1), (9, 5, 9)], [(9, "5.1", 1), (9, "4.9", 9)], "price", ["F1", "F2", "X1", "X2"]),
-    "errors that cancel in a burst": (
-        [(10, 5, 1), (20, 5, 1.01)],
-        [(10, "5.2", 1), (20, "4.9", 1.01)],
+    "errors that cancel in a run longer than the window": (
+        [(10, 5, 1), (20, 5, 1.2)],
+        [(10, "5.2", 1.1), (20, "4.9", 1.2)],
         "price",
         ["F1", "F2", "X1", "X2"],
     ),

@@ -23,6 +23,8 @@ def objection(reference, group):
     if len(group) == 2:
         holds = abs(firm[0].at - exchange[0].at) <= window and firm[0].price == exchange[0].price
         return None if holds else "the pair differs in time or price"
+    if _is_one_burst(reference, firm, exchange):
+        return None
     if not all(_may_be_a_run(reference, side, window) for side in (firm, exchange)):
         return "its legs are not consecutive"
     few, many = sorted((firm, exchange), key=len)
@@ -42,19 +44,27 @@ def objection(reference, group):
     return None
 
 
+def _is_one_burst(reference, firm, exchange):
+    times = [fill.at for fill in firm + exchange]
+    together = max(times) - min(times) <= reference.window(*firm, *exchange)
+    return min(len(firm), len(exchange)) > 1 and together and abs(_average(firm) - _average(exchange)) < Decimal("2e-6")
+
+
 def summary_side(group):
     few, many = sorted(_sides(group), key=len)
     return few if len(few) == 1 < len(many) else None
 
 
 def stretches(reference, order, widest=False):
-    """The order's live fills, cut wherever a gap passes the window while the running quantities agree."""
+    """The order's live fills, cut wherever no window reaches across a gap while the running quantities agree."""
     fills = reference.live(order)
     pieces = [fills[:1]]
-    for before, after in pairwise(fills):
+    for position, (before, after) in enumerate(pairwise(fills), start=1):
         window = reference.window(*fills) if widest else reference.window(before, after)
         firm, exchange = _sides(pieces[-1])
-        if after.at - before.at > window and _qty(firm) == _qty(exchange):
+        bridged = any(fill.at + reference.window(fill) >= after.at for fill in fills[:position])
+        bridged |= any(fill.at - reference.window(fill) <= before.at for fill in fills[position:])
+        if after.at - before.at > window and not bridged and _qty(firm) == _qty(exchange):
             pieces.append([])
         pieces[-1].append(after)
     return pieces
