@@ -26,7 +26,7 @@ def carry_on(ticket: Ticket, unpaired: list[Fill]) -> None:
     shapes.trade(ticket, ticket.random.choice((0, 0, 1, 2, 6)), shortfall)
 
 
-def _broken(ticket: Ticket, unpaired: list[Fill], cause: str) -> list[Case]:
+def broken(ticket: Ticket, unpaired: list[Fill], cause: str) -> list[Case]:
     carry_on(ticket, unpaired)
     return [Case([missing_pair(ticket, unpaired, cause)], "suggest-break", ticket.client_order_id)]
 
@@ -44,42 +44,42 @@ def lost_by_exchange(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     firm, exchange = _pair(ticket)
     ticket.lose([exchange])
-    return _broken(ticket, [firm], "no-exchange-fill")
+    return broken(ticket, [firm], "no-exchange-fill")
 
 
 def lost_by_firm(desk: Desk) -> list[Case]:
     ticket = begin(desk, _SELF_IDENTIFYING)
     firm, exchange = _pair(ticket)
     ticket.lose([firm])
-    return _broken(ticket, [exchange], "no-firm-fill")
+    return broken(ticket, [exchange], "no-firm-fill")
 
 
 def many_lost(desk: Desk) -> list[Case]:
     ticket = begin(desk, _SELF_IDENTIFYING)
     pairs = [_pair(ticket) for _ in range(desk.random.randint(3, 30))]
     ticket.lose([firm for firm, _ in pairs])
-    return _broken(ticket, [exchange for _, exchange in pairs], "no-firm-fill")
+    return broken(ticket, [exchange for _, exchange in pairs], "no-firm-fill")
 
 
 def lost_in_burst(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     shapes.burst(ticket)
     lost = ticket.record("firm", ticket.authorise(ticket.draw_qty()), ticket.move_price())
-    return _broken(ticket, [lost], "no-exchange-fill")
+    return broken(ticket, [lost], "no-exchange-fill")
 
 
 def busted_by_exchange_alone(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     firm, exchange = _pair(ticket)
     shapes.amend(ticket, exchange, "bust", exchange.price)
-    return _broken(ticket, [firm], "no-exchange-fill")
+    return broken(ticket, [firm], "no-exchange-fill")
 
 
 def wrong_price(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     firm, exchange = _pair(ticket)
     exchange.price += ticket.instrument.tick * desk.random.choice((-40, -5, -1, 1, 2, 10, 300))
-    return _broken(ticket, [firm, exchange], "price")
+    return broken(ticket, [firm, exchange], "price")
 
 
 def offsetting_prices(desk: Desk) -> list[Case]:
@@ -92,7 +92,7 @@ def offsetting_prices(desk: Desk) -> list[Case]:
         (firm,), (exchange,) = shapes.execute(ticket, ticket.authorise(qty), ticket.move_price())
         exchange.price += sign * error
         fills += [firm, exchange]
-    return _broken(ticket, fills, "price")
+    return broken(ticket, fills, "price")
 
 
 def wrong_quantity(desk: Desk) -> list[Case]:
@@ -102,7 +102,7 @@ def wrong_quantity(desk: Desk) -> list[Case]:
     # An error of under half the fill cannot be taken for a contract size.
     lots = desk.random.randint(1, max(1, int(wrong.qty / ticket.instrument.lot) // 2))
     wrong.qty += ticket.authorise(ticket.instrument.lot * lots)
-    return _broken(ticket, [firm, exchange], "quantity")
+    return broken(ticket, [firm, exchange], "quantity")
 
 
 def wrong_time(desk: Desk) -> list[Case]:
@@ -111,14 +111,14 @@ def wrong_time(desk: Desk) -> list[Case]:
     late_us = 2 * ticket.clock.widest_window_us + desk.random.choice((0, 1_000_000, 95_000_000))
     desk.random.choice((firm, exchange)).at_us += late_us
     ticket.now_us += late_us
-    return _broken(ticket, [firm, exchange], "time")
+    return broken(ticket, [firm, exchange], "time")
 
 
 def wrong_side(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     firm, exchange = _pair(ticket)
     exchange.side = "sell" if firm.side == "buy" else "buy"
-    return _broken(ticket, [firm, exchange], "side")
+    return broken(ticket, [firm, exchange], "side")
 
 
 def wrong_instrument(desk: Desk) -> list[Case]:
@@ -127,14 +127,14 @@ def wrong_instrument(desk: Desk) -> list[Case]:
     exchange.symbol = desk.random.choice(
         [each.symbol for each in ticket.venue.instruments if each != ticket.instrument]
     )
-    return _broken(ticket, [firm, exchange], "instrument")
+    return broken(ticket, [firm, exchange], "instrument")
 
 
 def wrong_currency(desk: Desk) -> list[Case]:
     ticket = begin(desk)
     firm, exchange = _pair(ticket)
     exchange.currency = "EUR" if firm.currency == "USD" else "USD"
-    return _broken(ticket, [firm, exchange], "currency")
+    return broken(ticket, [firm, exchange], "currency")
 
 
 def conflicting_duplicate(desk: Desk) -> list[Case]:
@@ -142,7 +142,7 @@ def conflicting_duplicate(desk: Desk) -> list[Case]:
     _, exchange = _pair(ticket)
     second = ticket.record("exchange", ticket.authorise(exchange.qty), ticket.move_price())
     second.exec_id, second.at_us = exchange.exec_id, exchange.at_us
-    return _broken(ticket, [second], "conflicting-duplicate")
+    return broken(ticket, [second], "conflicting-duplicate")
 
 
 def orphan_correction(desk: Desk) -> list[Case]:
@@ -152,7 +152,7 @@ def orphan_correction(desk: Desk) -> list[Case]:
     orphan = ticket.record("exchange", ticket.authorise(ticket.draw_qty()), ticket.move_price())
     orphan.action = desk.random.choice(("bust", "correct"))
     orphan.ref_exec_id = desk.ids.issue(ticket.venue.name, "E", unique=True)
-    return _broken(ticket, [orphan], "orphan-correction")
+    return broken(ticket, [orphan], "orphan-correction")
 
 
 def unregistered_order(desk: Desk) -> list[Case]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from journal.errors import Refused
-from tieout.simulation import shapes
+from tieout.simulation import shapes, summaries
 from tieout.simulation.breaks import BREAKS, Plant
 from tieout.simulation.damaged_ids import DAMAGED_IDS, DECOYS
 from tieout.simulation.desk import Desk
@@ -15,7 +15,11 @@ from tieout.simulation.scenario import Scenario
 from tieout.simulation.truth import Case, Category, write_truth
 
 PLANTS: dict[Category, tuple[Plant, ...]] = {"break": BREAKS, "recoverable": DAMAGED_IDS + ENCODINGS, "decoy": DECOYS}
-KINDS = {plant: plant.__name__.replace("_", "-") for plants in PLANTS.values() for plant in plants}
+KINDS = {
+    plant: plant.__name__.replace("_", "-")
+    for plants in (*PLANTS.values(), summaries.SUMMARY_BREAKS)
+    for plant in plants
+}
 TRUTH_FILE = "truth.jsonl"
 SECOND_US = 1_000_000
 
@@ -42,7 +46,10 @@ class Day:
         """Every line of the four files, in the order written. Only the rows of unfinished orders are held."""
         self.truth = []
         desk = Desk(self.scenario)
-        decks = {category: self._deck(plants, desk.random) for category, plants in PLANTS.items()}
+        planted = dict(PLANTS)
+        if self.scenario.summarising:
+            planted["break"] += summaries.SUMMARY_BREAKS
+        decks = {category: self._deck(plants, desk.random) for category, plants in planted.items()}
         pending = _Pending()
         for clock in desk.clocks.values():
             pending.add(clock.samples())
@@ -72,7 +79,7 @@ class Day:
                     self.truth.append(case)
                 return
             draw -= rate
-        shapes.clean_order(desk.open())
+        (summaries if self.scenario.summarising else shapes).clean_order(desk.open())
 
     def _deck(self, plants: tuple[Plant, ...], random: Random) -> Iterator[Plant]:
         """Deals every kind once before any comes again, so that a small day has them all."""

@@ -21,6 +21,8 @@ class Scenario:
     kinds: frozenset[str] = frozenset()
     # Order and exec ids start again each day.
     restart_ids: bool = False
+    # Five of the six venues add up executions, so that most fills are not one to one.
+    summarising: bool = False
 
     @property
     def opens_us(self) -> int:

@@ -29,9 +29,10 @@ def assert_exactly_the_planted_breaks(truth, exceptions):
     assert result.misdescribed == []
 
 
-def test_a_day_shows_every_planted_break_and_nothing_else(seed):
+@pytest.mark.parametrize("summarising", [False, True])
+def test_a_day_shows_every_planted_break_and_nothing_else(seed, summarising):
     engine = InMemory()
-    day = eventful(seed, fills=20_000)
+    day = eventful(seed, fills=20_000, summarising=summarising)
     engine.load(rows_of(day))
     assert_exactly_the_planted_breaks(day.truth, engine.export("exceptions"))
 

@@ -31,6 +31,7 @@ class Command(TieoutCommand):
             add(f"--{name}-rate", type=float, default=default, metavar="SHARE", help=explanation)
         add("--kinds", nargs="+", default=(), metavar="KIND", help="plant only these, such as wrong-price")
         add("--restart-ids", action="store_true", help="start order and exec ids again each day")
+        add("--summarising", action="store_true", help="a harder day: five of the six venues add up executions")
         explanation = "also write a month of clients' deals, with partners and programmes, to DIR/rebates"
         add("--deals", type=positive, metavar="COUNT", help=explanation)
 
@@ -38,7 +39,7 @@ class Command(TieoutCommand):
         return False
 
     def handle(self, *args: Any, output: Path, kinds: list[str], **options: Any) -> None:
-        chosen = ("seed", "fills", "date", "break_rate", "recoverable_rate", "decoy_rate", "restart_ids")
+        chosen = ("seed", "fills", "date", "break_rate", "recoverable_rate", "decoy_rate", "restart_ids", "summarising")
         day = Day(Scenario(kinds=frozenset(kinds), **{name: options[name] for name in chosen}))
         # A real day's files may well have these names.
         if not (output / TRUTH_FILE).exists() and any((output / f"{kind}.csv").exists() for kind in COLUMNS):
