@@ -65,6 +65,7 @@ class Sender:
         self._tokens = service.tokens
         self._connection = http.client.HTTPConnection(urlsplit(service.address).netloc, timeout=60)
         self.retries = 0
+        self.crashes = 0  # Answers of 500, where a sender is owed a 503.
 
     def send(self, batch: Batch) -> int:
         """Returns the id under which the batch is stored."""
@@ -80,6 +81,7 @@ class Sender:
             else:
                 if response.status == 200:
                     return int(json.loads(answer)["batch"])
+                self.crashes += response.status == 500
                 if response.status < 500:
                     raise RuntimeError(f"A batch was refused: {answer!r}")
             self.retries += 1
@@ -91,12 +93,13 @@ class Sender:
 
 
 @contextmanager
-def started(home: Home, *arguments: object) -> Iterator["subprocess.Popen[str]"]:
+def started(home: Home, *arguments: object, **settings: str) -> Iterator["subprocess.Popen[str]"]:
     """A long-running command, whose log is `service.log` beside the home."""
     command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+    environment = home.environment | settings
     with (
         home.path.with_name("service.log").open("a") as log,
-        subprocess.Popen(command, env=home.environment, stdout=subprocess.PIPE, stderr=log, text=True) as process,
+        subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=log, text=True) as process,
     ):
         try:
             yield process
@@ -105,10 +108,10 @@ def started(home: Home, *arguments: object) -> Iterator["subprocess.Popen[str]"]
 
 
 @contextmanager
-def running(home: Home, feeds: Iterable[Feed], workers: int) -> Iterator[Service]:
+def running(home: Home, feeds: Iterable[Feed], workers: int, **settings: str) -> Iterator[Service]:
     feeds = sorted(set(feeds))
     secrets = home.tieout("shell", "--no-imports", "-c", _ISSUE_TOKENS.format(feeds=feeds)).output.split()
-    with started(home, "up", "--port", 0, "--workers", workers) as process:
+    with started(home, "up", "--port", 0, "--workers", workers, **settings) as process:
         assert process.stdout
         address = process.stdout.readline().split()[3]
         _await_workers(home)

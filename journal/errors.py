@@ -19,3 +19,7 @@ class Missing(Refused):
 
 class TooLarge(Refused):
     """The input is past a stated limit."""
+
+
+class Unavailable(Refused):
+    """The store cannot be used just now. The same request may succeed later."""

@@ -2,8 +2,13 @@
 
 from collections.abc import Iterable
 
+from django.conf import settings
 from django.db import connection
 from django.db.transaction import TransactionManagementError
+
+# Everyone needs these, so a holder that falls silent is cut off. Other locks may be held through the slow reading of
+# a large file, and keep out only another load of that file.
+_IN_DEMAND = ("log", "venue")
 
 
 def hold(*names: str) -> None:
@@ -21,11 +26,25 @@ def hold_free(names: Iterable[str]) -> list[str]:
     return [name for name, taken in _ask("pg_try_advisory_xact_lock", names) if taken]
 
 
+def end_stuck_holders() -> None:
+    """Ends the sessions that froze in the middle of a COPY, where PostgreSQL's own time-outs do not reach."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity "
+            "WHERE datname = current_database() AND usename = current_user AND state = 'active' "
+            "AND wait_event_type = 'Client' AND query_start < clock_timestamp() - make_interval(secs => %s) "
+            "AND pid IN (SELECT pid FROM pg_locks WHERE locktype = 'advisory' AND granted)",
+            [settings.TIEOUT_STALL_SECONDS],
+        )
+
+
 def _ask(function: str, names: Iterable[str]) -> list[tuple[str, bool]]:
     if not connection.in_atomic_block:
         raise TransactionManagementError("A lock that is taken outside a transaction protects nothing.")
+    names = sorted(set(names))
+    asked = f"name, {function}(hashtextextended(name, 0))"
+    if any(name.startswith(_IN_DEMAND) for name in names):
+        asked += f", set_config('idle_in_transaction_session_timeout', '{settings.TIEOUT_STALL_SECONDS:d}s', true)"
     with connection.cursor() as cursor:
-        cursor.execute(
-            f"SELECT name, {function}(hashtextextended(name, 0)) FROM unnest(%s::text[]) AS name", [sorted(set(names))]
-        )
-        return list(cursor.fetchall())
+        cursor.execute(f"SELECT {asked} FROM unnest(%s::text[]) AS name", [names])
+        return [(name, taken) for name, taken, *_ in cursor.fetchall()]

@@ -13,7 +13,7 @@ from django.test import TransactionTestCase
 from tests.commands import Tieout
 from tieout.stack.postgres import Cluster
 
-pytest_plugins = ["tests.cast", "tests.browsing"]
+pytest_plugins = ["tests.cast", "tests.browsing", "tests.servers"]
 
 _SLOW_FIXTURES = {"migrated_home", "db", "transactional_db", "_books_of_its_own", "chromium"}
 
@@ -76,9 +76,11 @@ def django_db_setup(migrated_home):
 
 
 @pytest.fixture(autouse=True)
-def no_checkpoints_of_other_tests():
-    """The database is reset between tests, so what was signed of it must go too."""
+def nothing_left_by_other_tests():
+    """The database is reset between tests, so what the home says of it must go too."""
     yield
+    for name in ("last-failed-write", "address"):
+        (settings.TIEOUT_HOME / name).unlink(missing_ok=True)
     shutil.rmtree(settings.TIEOUT_HOME / "checkpoints", ignore_errors=True)
 
 

@@ -7,6 +7,7 @@ from celery import Celery, signals
 from django.apps import apps
 from django.db import close_old_connections
 
+from journal import availability
 from tieout.stack import broker
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "tieout.settings")
@@ -19,7 +20,6 @@ SCHEDULE: dict[str, float] = {
     "intake.tasks.uploads.load_uploads": 2,
     "intake.tasks.uploads.discard_abandoned_uploads": 3600,
     "access.tasks.forget_ended_sessions": 3600,
-    "intake.tasks.alerts.deliver": 2,
     "compliance.tasks.sign_checkpoint": 60,
     "compliance.tasks.verify_if_due": 5,
     "compliance.tasks.lapse_overtaken_sign_offs": 60,
@@ -67,6 +67,12 @@ app.autodiscover_tasks(lambda: [config.name for config in apps.get_app_configs()
 @signals.task_prerun.connect
 def replace_broken_connections(**_: Any) -> None:
     close_old_connections()
+
+
+@signals.task_failure.connect
+def note_failed_writes(exception: BaseException, **_: Any) -> None:
+    if availability.cause_of(exception):
+        availability.note_failure()
 
 
 @signals.setup_logging.connect

@@ -10,7 +10,6 @@ from typing import NoReturn
 
 import django
 from django.core.management import get_commands, load_command_class
-from django.db import InterfaceError, OperationalError
 
 from journal.errors import Refused
 
@@ -19,6 +18,8 @@ EXIT_REFUSED = 2
 EXIT_FAULT = 70
 # The engine makes millions of short-lived objects and almost no cycles, so the default wastes whole seconds.
 GC_THRESHOLD = 200_000
+# A sender is better told to try again than kept waiting, and a waiting thread cannot answer a health check.
+LOCK_WAIT_SECONDS = {"web": 8, "worker": 60}
 
 
 def main() -> None:
@@ -39,8 +40,10 @@ def main() -> None:
     except (Refused, OSError) as error:
         _fail(str(error))
     except Exception as error:
-        if _is_database_outage(error):
-            _fail(f"The database is not available: {error}")
+        from journal import availability
+
+        if cause := availability.cause_of(error):
+            _fail(f"{cause.removesuffix('.')}: {error}")
         traceback.print_exc()
         sys.exit(EXIT_FAULT)
 
@@ -60,6 +63,7 @@ def _run(arguments: list[str]) -> None:
             if name in ("web", "worker"):
                 # These scale by processes, and on small batches a hand-over between threads costs more than it saves.
                 os.environ.setdefault("POLARS_MAX_THREADS", "1")
+                os.environ.setdefault("TIEOUT_LOCK_WAIT_SECONDS", str(LOCK_WAIT_SECONDS[name]))
             django.setup()
             if name not in get_commands():
                 guesses = difflib.get_close_matches(name, _product_commands(), n=1)
@@ -85,13 +89,6 @@ def _overview() -> str:
             "`tieout COMMAND --help` describes one command. Data is kept in TIEOUT_HOME.",
         ]
     )
-
-
-def _is_database_outage(error: Exception) -> bool:
-    # COPY goes straight to the driver, so its errors are not wrapped in Django's.
-    import psycopg
-
-    return isinstance(error, OperationalError | InterfaceError | psycopg.OperationalError)
 
 
 def _fail(message: str, status: int = EXIT_REFUSED) -> NoReturn:

@@ -55,6 +55,10 @@ DATABASES = {
         "CONN_HEALTH_CHECKS": True,
     }
 }
+# A process that holds the log or a venue, and says nothing to the database for this long, loses its transaction.
+TIEOUT_STALL_SECONDS = env.int("TIEOUT_STALL_SECONDS", 45)
+# The web server and the workers set their own, shorter, waits.
+TIEOUT_LOCK_WAIT_SECONDS = env.int("TIEOUT_LOCK_WAIT_SECONDS", 900)
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 TIEOUT_VERIFY_HOURS = env.float("TIEOUT_VERIFY_HOURS", 6)
@@ -83,11 +87,16 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"json": {"class": "tieout.service.logs.JsonFormatter"}},
+    "filters": {
+        "not_about_unix_sockets": {
+            "()": "django.utils.log.CallbackFilter",
+            "callback": lambda record: "No hostname was supplied" not in record.getMessage(),
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": env.str("TIEOUT_LOG_LEVEL", "warning").upper()},
     "loggers": {
         "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
-        # It warns that a Unix socket has no host name.
-        "kombu.connection": {"level": "ERROR"},
+        "kombu.connection": {"filters": ["not_about_unix_sockets"]},
     },
 }

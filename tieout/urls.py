@@ -31,3 +31,5 @@ urlpatterns = [
     path("api/", api_docs.docs, name="api-docs"),
     path("api/v1/", include(api)),
 ]
+
+handler500 = "workbench.kit.refusals.server_error"

@@ -3,15 +3,27 @@
 import hashlib
 import hmac
 import html
-from datetime import timedelta
+from datetime import datetime, timedelta
+from email.utils import parsedate_to_datetime
 
 FIRST_RETRY = timedelta(seconds=5)
 LONGEST_RETRY = timedelta(minutes=15)
+LONGEST_WAIT = timedelta(hours=1)
 SUBJECT_LENGTH = 150
 
 
 def retry_delay(attempts: int) -> timedelta:
     return min(FIRST_RETRY * 2 ** min(attempts - 1, 16), LONGEST_RETRY)
+
+
+def asked_wait(retry_after: str, now: datetime) -> timedelta:
+    """A Retry-After header gives seconds or a date. No receiver can silence alerts for more than an hour."""
+    try:
+        is_seconds = retry_after.strip().isdecimal()
+        wait = timedelta(seconds=int(retry_after)) if is_seconds else parsedate_to_datetime(retry_after) - now
+    except (ValueError, TypeError, OverflowError):
+        return timedelta()
+    return max(timedelta(), min(wait, LONGEST_WAIT))
 
 
 def signature(secret: str, unix_seconds: int, body: bytes) -> str:

@@ -19,6 +19,7 @@ class Delivery(models.Model):
     due_at = models.DateTimeField()
     attempts = models.IntegerField(default=0)
     last_error = models.TextField(default="")
+    channel_paused_until = models.DateTimeField(null=True, help_text="As its receiver asked, with Retry-After.")
     delivered_at = models.DateTimeField(null=True)
 
     class Meta:

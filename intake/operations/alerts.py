@@ -37,8 +37,9 @@ def deliver_due(now: datetime) -> None:
             except channels.Undelivered as error:
                 delivery.last_error = str(error)
                 delivery.due_at = now + messages.retry_delay(delivery.attempts)
-                delivery.save(update_fields=["last_error", "due_at"])
-                # A channel that is down would only keep the other one waiting.
+                delivery.channel_paused_until = now + error.wait
+                delivery.save(update_fields=["last_error", "due_at", "channel_paused_until"])
+                # A channel that is down would only keep the others waiting.
                 break
             delivery.delivered_at = now
             delivery.save(update_fields=["delivered_at"])
@@ -46,7 +47,10 @@ def deliver_due(now: datetime) -> None:
 
 @transaction.atomic
 def _claim(channel: str, now: datetime) -> Delivery | None:
-    due = Delivery.objects.filter(channel=channel, delivered_at=None, due_at__lte=now).order_by("due_at", "id")
+    waiting = Delivery.objects.filter(channel=channel, delivered_at=None)
+    if waiting.filter(channel_paused_until__gt=now).exists():
+        return None
+    due = waiting.filter(due_at__lte=now).order_by("due_at", "id")
     delivery = due.select_for_update(skip_locked=True).first()
     if delivery:
         delivery.attempts += 1

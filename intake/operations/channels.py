@@ -2,24 +2,29 @@
 
 import json
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
+from functools import partial
 
 from django.conf import settings
 from django.core.mail import EmailMessage
 
 from intake.domain import messages
 from intake.models import Alert
+from intake.queries import destinations
+from journal import links
 
 TIMEOUT_SECONDS = 10
 
 
 class Undelivered(Exception):
-    pass
+    def __init__(self, cause: str, wait: timedelta = timedelta()) -> None:
+        super().__init__(cause)
+        self.wait = wait  # For as long as the receiver has asked to be sent nothing.
 
 
 def configured() -> dict[str, Callable[[Alert, datetime], None]]:
-    channels = {"webhook": (settings.TIEOUT_WEBHOOK_URL, _post), "email": (settings.TIEOUT_ALERT_EMAILS, _mail)}
-    return {name: send for name, (destination, send) in channels.items() if destination}
+    mailboxes = destinations.mailboxes()
+    return {name: partial(_mail, mailboxes[name]) if name in mailboxes else _post for name in destinations.channels()}
 
 
 def _post(alert: Alert, now: datetime) -> None:
@@ -27,11 +32,11 @@ def _post(alert: Alert, now: datetime) -> None:
 
     body = json.dumps(
         {
-            "text": messages.slack_text(alert.text, _link(alert)),
+            "text": messages.slack_text(alert.text, links.to(alert.path)),
             "id": alert.event,
             "kind": alert.kind,
             "summary": alert.text,
-            "url": _link(alert),
+            "url": links.to(alert.path),
             "raised_at": alert.raised_at.isoformat(),
         }
     ).encode()
@@ -47,16 +52,12 @@ def _post(alert: Alert, now: datetime) -> None:
         # The library's message quotes the address, and a Slack address is a secret.
         raise Undelivered(type(error).__name__) from None
     if not 200 <= answer.status_code < 300:
-        raise Undelivered(f"HTTP {answer.status_code}")
+        raise Undelivered(f"HTTP {answer.status_code}", messages.asked_wait(answer.headers.get("Retry-After", ""), now))
 
 
-def _mail(alert: Alert, now: datetime) -> None:
-    body = f"{alert.text}\n\n{_link(alert)}\n"
+def _mail(address: str, alert: Alert, now: datetime) -> None:
+    body = f"{alert.text}\n\n{links.to(alert.path)}\n"
     try:
-        EmailMessage(messages.subject(alert.text), body, to=settings.TIEOUT_ALERT_EMAILS).send()
+        EmailMessage(messages.subject(alert.text), body, to=[address]).send()
     except (OSError, ValueError) as error:
         raise Undelivered(str(error)) from error
-
-
-def _link(alert: Alert) -> str:
-    return (settings.TIEOUT_URL or "http://127.0.0.1:8000") + alert.path

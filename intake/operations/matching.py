@@ -4,13 +4,12 @@ import logging
 import time
 from datetime import datetime, timedelta
 
-from django.db import InterfaceError, OperationalError
 from polars.exceptions import PanicException
 
 from escalation.operations import settling
 from intake.models import Fault
 from intake.operations import faults
-from journal import queries
+from journal import availability, queries
 from journal.domain.time import to_us
 from recon.operations import folding
 
@@ -52,9 +51,9 @@ def _fold(venues: list[str]) -> bool:
         return False
     try:
         settled = settling.settle_round(venues, wait=False)
-    except (OperationalError, InterfaceError):
-        raise
-    except (Exception, PanicException):
+    except (Exception, PanicException) as error:
+        if availability.cause_of(error):
+            raise
         if len(venues) > 1:
             return any([_fold([venue]) for venue in venues])  # noqa: C419 (every venue must be tried)
         logger.exception("A venue could not be folded.", extra={"fields": {"venue": venues[0]}})

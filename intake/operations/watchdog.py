@@ -38,6 +38,3 @@ def check_the_rest(now: datetime) -> None:
             raise_alert(f"clock:{clock.venue}:{clock.state}:{day}", "clock", text, PAGE, now)
     for book in health.set_aside():
         raise_alert(f"set-aside:{book.id}", "fault", health.describe(book), PAGE, now)
-    for queue, last in health.stopped_queues(now).items():
-        if last:
-            raise_alert(f"stopped:{queue}:{last:%FT%T}", "workers", f"No {queue} worker is answering.", PAGE, now)

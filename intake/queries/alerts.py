@@ -1,14 +1,19 @@
-from django.db.models import Count, Max
+from django.db.models import Count, Max, QuerySet
 
 from intake.models import Delivery
+from intake.queries import destinations
 
 
 def undelivered() -> int:
-    return Delivery.objects.filter(delivered_at=None).count()
+    return _waiting().count()
 
 
 def failing_channels() -> list[str]:
     """Describe each channel that has alerts it failed to deliver."""
-    failed = Delivery.objects.filter(delivered_at=None).exclude(last_error="")
+    failed = _waiting().exclude(last_error="")
     rows = failed.values_list("channel").annotate(Count("id"), Max("last_error")).order_by("channel")
     return [f"Alerts not yet delivered by {channel}: {count} ({error})." for channel, count, error in rows]
+
+
+def _waiting() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(delivered_at=None, channel__in=destinations.channels())

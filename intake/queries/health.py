@@ -1,30 +1,19 @@
-"""Whether the service is keeping up, and what needs a person's attention."""
+"""What needs a person's attention."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
 
-from django.db.models import Min, Sum
-
-from intake.domain.queues import QUEUES
 from intake.domain.statements import Owed
-from intake.models import Fault, Pulse
+from intake.models import Fault
 from intake.queries import alerts, clocks, feeds, statements
 from intake.queries.clocks import ClockState
 from intake.queries.feeds import FeedState
+from intake.queries.stalls import Backlog, backlog
 from journal import queries
 from journal.domain.time import to_us
 from recon.domain.book import SET_ASIDE_US
-from recon.models import Book, Work
+from recon.models import Book
 
-STOPPED_AFTER = timedelta(seconds=20)
-BEHIND_AFTER = timedelta(seconds=60)
 LISTED = 50
-
-
-@dataclass(frozen=True)
-class Backlog:
-    rows: int
-    lag: timedelta  # The age of the oldest batch that no worker has taken in.
 
 
 @dataclass(frozen=True)
@@ -56,17 +45,6 @@ def overview() -> Health:
         ],
         backlog=backlog(now),
     )
-
-
-def stopped_queues(now: datetime) -> dict[str, datetime | None]:
-    """The queues on which nothing has run lately, each with the last time that anything did."""
-    pulses = dict(Pulse.objects.values_list("queue", "at"))
-    return {queue: pulses.get(queue) for queue in QUEUES if queue not in pulses or now - pulses[queue] > STOPPED_AFTER}
-
-
-def backlog(now: datetime) -> Backlog:
-    waiting = Work.objects.aggregate(total=Sum("rows", default=0), oldest=Min("part__batch__at"))
-    return Backlog(waiting["total"], max(now - (waiting["oldest"] or now), timedelta()))
 
 
 def set_aside() -> list[Book]:

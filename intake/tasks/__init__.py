@@ -1,4 +1,4 @@
 # Celery looks for tasks in this module alone.
-from intake.tasks import alerts, live, uploads
+from intake.tasks import live, uploads
 
-__all__ = ["alerts", "live", "uploads"]
+__all__ = ["live", "uploads"]

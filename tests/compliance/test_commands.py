@@ -1,5 +1,7 @@
 """The real commands, on a database that its owner can reach."""
 
+import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -84,3 +86,21 @@ def test_the_least_privilege_role_does_the_work_and_cannot_touch_history(tieout,
         ):
             with pytest.raises(psycopg.errors.InsufficientPrivilege):
                 app.execute(statement)
+
+
+def test_the_least_privilege_roles_backup_is_restored_as_the_manual_says(tieout, inputs, database_url, tmp_path):
+    def address(role, database):
+        return f"postgres://{role}@{database_url.partition('@')[2].removesuffix('tests')}{database}"
+
+    sql("CREATE ROLE app LOGIN")
+    sql("CREATE ROLE keeper LOGIN")
+    sql("CREATE DATABASE recovered OWNER keeper")
+    postgres("psql", database_url, "-v", "ON_ERROR_STOP=1", "-v", "app=app", "-f", GRANTS)
+    tieout("reconcile", *inputs, env={"TIEOUT_DATABASE_URL": address("app", "tests")})
+    manual = GRANTS.with_name("deployment.md").read_text().replace("tieout_app", "app")
+    script = re.search(r"```sh\n(pg_dump.*?)```", manual, re.DOTALL)[1].replace("docs/", f"{GRANTS.parent}/")
+    variables = {"TIEOUT_DATABASE_URL": address("app", "tests"), "OWNER_URL": address("keeper", "recovered")}
+    search_path = f"{binaries.postgres()}:{os.defpath}"
+    subprocess.run(["sh", "-ec", script], cwd=tmp_path, env={"PATH": search_path, **variables}, check=True)
+    assert tieout("verify", env={"TIEOUT_DATABASE_URL": address("app", "recovered")}).returncode == 0
+    sql("DROP DATABASE recovered WITH (FORCE)")

@@ -10,10 +10,14 @@ from psycopg.conninfo import conninfo_to_dict
 from journal.errors import Refused
 from tieout.stack import postgres
 
+# Each end gives up on a machine that has vanished after about half a minute, rather than two hours.
+_KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
+_SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_connection_params(self) -> dict[str, Any]:
-        defaults = {"application_name": "tieout", "connect_timeout": 10}
+        defaults = {"application_name": "tieout", "connect_timeout": 10, **_KEEPALIVES}
         parameters = defaults | super().get_connection_params()
         if settings.TIEOUT_DATABASE_URL:
             return parameters | _parse(settings.TIEOUT_DATABASE_URL)
@@ -25,6 +29,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
         # Under a stricter default, whoever waited for a lock would not see what its last holder committed.
         connection.isolation_level = IsolationLevel.READ_COMMITTED
         return connection
+
+    def init_connection_state(self) -> None:
+        super().init_connection_state()
+        self.connection.execute(f"{_SERVER_KEEPALIVES}; SET lock_timeout = '{settings.TIEOUT_LOCK_WAIT_SECONDS:d}s'")
 
 
 def _parse(url: str) -> dict[str, Any]:

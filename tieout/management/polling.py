@@ -5,9 +5,10 @@ import time
 from collections.abc import Callable
 from typing import NoReturn
 
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 
 from intake.tasks.live import wake_matching
+from journal import availability
 from tieout import celery  # noqa: F401 - whoever sends a task needs the app that names the broker.
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,10 @@ def poll(begin: Callable[[], Callable[[], bool]], pause_seconds: float, busy_pau
                 if stored := step():
                     wake_matching()
                 time.sleep(busy_pause_seconds if stored else pause_seconds)
-        except (OperationalError, InterfaceError) as error:
-            logger.warning("The database is not available; trying again.", extra={"fields": {"error": error}})
+        except Exception as error:
+            if not (cause := availability.cause_of(error)):
+                raise
+            logger.warning(f"{cause} Trying again.", extra={"fields": {"error": error}})
+            availability.note_failure()
             connection.close()
             time.sleep(RECONNECT_SECONDS)

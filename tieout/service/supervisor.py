@@ -73,6 +73,7 @@ def serve(
     from intake.operations import watchdog
     from tieout.service import web
 
+    broker.require_usable()
     with web.listen(host, port) as listener:
         parts = [
             Part(["web", "--descriptor", str(listener.fileno()), "--processes", str(workers)], [listener.fileno()]),

@@ -7,16 +7,22 @@ from django.conf import settings
 from django.db import connections
 from gunicorn.app.base import BaseApplication
 
+from journal import links
 from journal.errors import Refused
+from tieout import home
 
-THREADS = 4
+# More than there are feeds on most desks, so that a health check finds one free while they all wait.
+THREADS = 8
 
 
 def listen(host: str, port: int) -> socket.socket:
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except (OSError, OverflowError) as error:
         raise Refused(f"Cannot listen on {host}:{port}: {error}. Choose another with --host or --port.") from error
+    home.folder(settings.TIEOUT_HOME)
+    links.remember(address(listener).replace("0.0.0.0", "127.0.0.1").replace("[::]", "[::1]"))
+    return listener
 
 
 def address(listener: socket.socket) -> str:

@@ -1,13 +1,13 @@
 """Where Celery's messages go: the named Redis, a private one, or files in the home."""
 
 import contextlib
-import shutil
 import socket
 from typing import Any
 
 from django.conf import settings
 
 from tieout import home
+from tieout.stack import redis_checks
 from tieout.stack.server import PrivateServer
 
 
@@ -21,7 +21,7 @@ class Redis(PrivateServer):
     def prepare(self, cleanup: contextlib.ExitStack) -> dict[str, Any]:
         # Nothing is saved: the work to be done is rows in PostgreSQL, and a sweep replaces lost messages.
         options = ["--port", "0", "--unixsocket", self.socket_path, "--save", "", "--loglevel", "warning"]
-        return {"args": [shutil.which("redis-server"), *options], "cwd": self.folder}
+        return {"args": [redis_checks.local_server(), *options], "cwd": self.folder}
 
     def is_ready(self) -> bool:
         with socket.socket(socket.AF_UNIX) as knock:
@@ -31,8 +31,8 @@ class Redis(PrivateServer):
 def connect() -> dict[str, Any]:
     """Return Celery's settings for the broker. A private Redis is started, or started again, and held."""
     if settings.TIEOUT_REDIS_URL:
-        return _redis(settings.TIEOUT_REDIS_URL)
-    if shutil.which("redis-server"):
+        return _redis(redis_checks.verifying(settings.TIEOUT_REDIS_URL))
+    if redis_checks.local_server():
         server = Redis(settings.TIEOUT_HOME)
         server.hold()
         return _redis(f"redis+socket://{server.socket_path}")
@@ -47,6 +47,11 @@ def connect() -> dict[str, Any]:
             "polling_interval": 0.05,
         },
     }
+
+
+def require_usable() -> None:
+    if settings.TIEOUT_REDIS_URL:
+        redis_checks.require_usable(settings.TIEOUT_REDIS_URL)
 
 
 def _redis(url: str) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import IO, Any
 
-from journal.errors import Refused
+from journal.errors import Unavailable
 from tieout import home as homes
 from tieout.stack import keeper
 
@@ -84,7 +84,7 @@ class PrivateServer(ABC):
                 return
             time.sleep(POLL_SECONDS)
         last_words = self.log.read_text(errors="replace").strip().splitlines()[-3:]
-        raise Refused(f"The private {self.name} did not start (see {self.log}): {' '.join(last_words)}")
+        raise Unavailable(f"The private {self.name} did not start (see {self.log}): {' '.join(last_words)}")
 
     def _start(self) -> None:
         (self.folder / "pid").unlink(missing_ok=True)

@@ -13,7 +13,7 @@ from redis import RedisError
 
 from escalation.queries import cases, risk
 from intake.domain.queues import QUEUES
-from intake.queries import alerts, health
+from intake.queries import alerts, health, stalls
 from journal import queries
 from recon.domain import states
 from recon.queries import books
@@ -26,7 +26,8 @@ def exposition() -> bytes:
 class _Metrics(Collector):
     def collect(self) -> Iterator[GaugeMetricFamily]:
         now, overview = queries.now(), health.overview()
-        stopped, depths = health.stopped_queues(now), _queue_depths()
+        service, depths = stalls.service(now), _queue_depths()
+        stopped = service.stopped_queues
         by_state = dict.fromkeys(states.NAMES.values(), 0)
         for letter, count in books.counts_by_state().items():
             by_state[states.NAMES[letter]] += count
@@ -43,6 +44,7 @@ class _Metrics(Collector):
         for name in ("gross_value", "net_cash"):
             rows = [(row["venue"], row["currency"] or "", row[name]) for row in exposure]
             yield _gauge(f"risk_{name}", "Of the open exceptions.", ["venue", "currency"], rows)
+        yield _single("writes_failing", "Whether a write has failed lately.", service.writes_failing)
         yield _single("broker_up", "Whether the broker answers.", depths is not None)
         yield _gauge("queue_depth", "Messages in the broker.", ["queue"], (depths or {}).items())
         yield _gauge("queue_up", "Whether a worker answers.", ["queue"], [(q, q not in stopped) for q in QUEUES])

@@ -6,7 +6,7 @@ from drf_spectacular.utils import extend_schema
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from rest_framework.request import Request
 
-from intake.queries import clocks, feeds, health
+from intake.queries import clocks, feeds, health, stalls
 from journal import queries
 from journal.errors import Refused
 from workbench.feeds import metrics
@@ -19,13 +19,19 @@ OUTAGES_SHOWN = 10
 
 @allow(PUBLIC)
 def healthz(request: HttpRequest) -> HttpResponse:
-    """Stopped workers fail only the strict check, as a load balancer must go on serving the page that says so."""
+    """A stall fails only the strict check, as a load balancer must go on serving the page that says so."""
     try:
-        stopped = list(health.stopped_queues(queries.now()))
+        service = stalls.service(queries.now())
     except (OperationalError, InterfaceError, Refused):
         return JsonResponse({"status": "down", "database": False}, status=503)
-    answer = {"status": "degraded" if stopped else "ok", "database": True, "stopped_queues": stopped}
-    return JsonResponse(answer, status=503 if stopped and "strict" in request.GET else 200)
+    answer = {
+        "status": "ok" if service.is_well else "degraded",
+        "database": True,
+        "stopped_queues": list(service.stopped_queues),
+        "behind": service.is_behind,
+        "writes_failing": service.writes_failing,
+    }
+    return JsonResponse(answer, status=503 if not service.is_well and "strict" in request.GET else 200)
 
 
 @extend_schema(exclude=True)

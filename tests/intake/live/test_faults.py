@@ -17,9 +17,9 @@ pytestmark = pytest.mark.slow
 
 
 def test_the_books_equal_an_undisturbed_runs_after_every_kind_of_fault():
-    done, differences = faults.run(seed=1, fills=2000, faults=7)
+    done, differences = faults.run(seed=1, fills=2000, faults=9)
     assert differences == []
-    assert done["kill matching workers"] == done["crash postgres"] == done["flush redis"] == 1
+    assert done["kill matching workers"] == done["crash postgres"] == done["freeze a matching worker"] == 1
     assert done["matches"] > 500
     assert done["exceptions"] > 5
 

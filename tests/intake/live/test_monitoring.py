@@ -22,7 +22,8 @@ def test_stopped_workers_fail_only_the_strict_health_check(desk, client):
     assert client.get("/healthz?strict").json()["status"] == "ok"
     desk.wait(30)
     watchdog.pulse(["matching", "rebates", "upkeep"])
-    assert client.get("/healthz").json() == {"status": "degraded", "database": True, "stopped_queues": ["agents"]}
+    answer = client.get("/healthz").json()
+    assert (answer["status"], answer["database"], answer["stopped_queues"]) == ("degraded", True, ["agents"])
     assert (client.get("/healthz").status_code, client.get("/healthz?strict").status_code) == (200, 503)
 
 

@@ -27,10 +27,10 @@ class Command(TieoutCommand):
         from intake.operations.following import Follower
         from tieout.management.polling import poll
 
-        if not file.is_file():
-            raise Refused(f"{file}: there is no such file.")
+        if file.exists() and not file.is_file():
+            raise Refused(f"{file}: it is not a file.")
         # Not resolved: the name may be a link that is pointed at each day's log.
         path = file.absolute()
-        self.stdout.write(f"Following {path} (Ctrl-C stops it)")
+        self.stdout.write(f"{'Following' if path.exists() else 'Waiting for'} {path} (Ctrl-C stops it)")
         self.stdout.flush()
         poll(lambda: Follower(path, options["kind"], options["venue"], options["source"]).step, POLL_SECONDS, 0)

@@ -14,7 +14,7 @@ class Command(TieoutCommand):
         add_inputs(parser)
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from intake.queries import health, quarantine
+        from intake.queries import quarantine, stalls
         from journal import queries
         from tieout.management import inputs, progress, summary
 
@@ -24,7 +24,7 @@ class Command(TieoutCommand):
             show("Storing")
             load = inputs.store(options, complete=False, on_rows=lambda count: None)
         self.stdout.write("\n".join(summary.of_load(load.receipts)))
-        if "matching" in health.stopped_queues(queries.now()):
+        if "matching" in stalls.stopped_queues(queries.now()):
             self.stdout.write("No worker is running, so this waits for `tieout up` or `tieout reconcile`.")
         if quarantine.remains_in(receipt.batch for receipt in load.receipts):
             sys.exit(2)

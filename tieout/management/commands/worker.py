@@ -17,8 +17,13 @@ class Command(TieoutCommand):
         parser.add_argument("queues", nargs="+", choices=QUEUES, metavar="QUEUE", help=", ".join(QUEUES))
 
     def handle(self, *args: Any, queues: list[str], **options: Any) -> None:
+        from intake.operations import sentinel
         from tieout.celery import app
+        from tieout.stack import broker
 
+        broker.require_usable()
+        if "upkeep" in queues:
+            sentinel.start()
         # Celery warns root of pickled messages, which these workers do not accept.
         warnings.filterwarnings("ignore", module="celery.platforms")
         # Matching computes, so it gets a process to itself. The other queues mostly wait.
