@@ -1,10 +1,12 @@
 from datetime import datetime
+from decimal import Decimal
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
 from escalation.domain import state
 from journal.fields import ExactField
+from recon.domain.fills import Valuation
 from recon.domain.findings import Worth
 
 # A person has done something with it.
@@ -47,6 +49,9 @@ class Case(models.Model):
     value = ExactField()
     position = ExactField()
     cash = ExactField()
+    multiplier = ExactField(default=Decimal(1))
+    valuation = models.TextField(default=Valuation.PRICED.value, help_text="Priced, inverse, or of unknown size.")
+    other_positions = models.JSONField(default=dict, help_text="By symbol, where the sides name different instruments.")
     known_us = models.BigIntegerField(null=True, help_text="For an over-fill: the last receipt that it was raised on.")
     lapses_until_us = models.BigIntegerField(null=True)
 

@@ -48,7 +48,7 @@ def tree_of(document: Policy | Settings) -> Tree:
     sources = {
         source_key(*source.scope): {k: v for k, v in data.items() if k not in _SCOPE} for source, data in entries
     }
-    return {"venues": tree.get("venues", {}), "sources": sources}
+    return {"venues": tree.get("venues", {}), "sources": sources, "instruments": tree.get("instruments", {})}
 
 
 def parsed(name: Name, data: Any) -> Policy | Settings:

@@ -5,6 +5,7 @@ from typing import Any
 
 import msgspec
 
+from recon.domain.fills import Valuation
 from recon.domain.findings import Finding
 
 
@@ -27,6 +28,9 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     value: Decimal
     position: Decimal
     cash: Decimal
+    multiplier: Decimal = Decimal(1)
+    valuation: str = Valuation.PRICED.value
+    other_positions: dict[str, str] = {}
 
 
 # An exception that an earlier release raised has null for each of these.

@@ -114,17 +114,11 @@ class Routing(msgspec.Struct, frozen=True):
     crossed: Sequence[Measure]
 
 
-def risk_of(position: Decimal, price: Decimal, cash: Decimal) -> Decimal:
-    """A risk delta as one amount: the larger of the cash at stake and what the position is worth."""
-    return max(cash.copy_abs(), EXACT.multiply(position, price).copy_abs())
-
-
 def crossed(policy: Policy, worth: Worth, fill_count: int) -> list[Measure]:
     limits = policy.thresholds.get(worth.currency or "")
-    if limits is None:
+    if limits is None or not worth.is_known:
         return list(MEASURES)
-    risk = risk_of(worth.position, worth.price, worth.cash)
-    above = (worth.value > limits.size, risk > limits.risk, fill_count > limits.complexity)
+    above = (worth.value > limits.size, worth.risk > limits.risk, fill_count > limits.complexity)
     return [measure for measure, is_above in zip(MEASURES, above, strict=True) if is_above]
 
 

@@ -41,10 +41,31 @@ FIELDS = {
     "key_from_exec_id": ("Find the order by exec id", "For a source that gives no order ids."),
     "contract_sizes": ("Contract sizes", 'Multiplies quantities, by symbol or "*": XRP = 100'),
     "price_scales": ("Price scales", 'Multiplies prices, by symbol or "*": "*" = 0.01'),
-    "minor_to_major": ("Pence become pounds", "And other minor units likewise."),
+    "minor_to_major": (
+        "Convert pence before renaming",
+        "They are converted anyway, after the currency names apply.",
+    ),
     "qty_decimals": ("Quantity decimals", "It rounds quantities to this many places."),
     "price_decimals": ("Price decimals", "It rounds prices to this many places."),
     "average_decimals": ("Average decimals", "It rounds average prices to this many places."),
+    "price_tolerance": ("Price tolerance", "The widest applies, one a line: ticks = 1, basis_points = 0.5, cash = 1"),
+    "accounts": ("Account names", 'Theirs, then ours, one a line: U101 = "ARB"'),
+    "charges_are": ("It writes charges as", "By default, as its first fills showed. A rebate has the other sign."),
+    "fee_tolerance": (
+        "Fee tolerance",
+        "Added up, one a line: cash = 0.5, per_unit = 0.001, basis_points = 0.1",
+    ),
+    "tariff": ("Tariff", "Used where we state no fee, one a line: per_unit = 0.005, basis_points = 0, minimum = 1"),
+    "settle_date_tolerance_days": ("Settlement dates may differ by, in days", ""),
+    "unchecked": ("Terms that are not compared", 'Any of: unchecked = ["account", "fee", "settle-date"]'),
+    "type": ("Type", "A bond is priced in percent of par. An inverse contract is worth its quantity of the currency."),
+    "multiplier": ("Multiplier", "A fill is worth its quantity, times its price, times this."),
+    "tick_size": ("Tick size", "For a price tolerance in ticks."),
+    "currency": ("Currency", "For rows that give none."),
+    "isin": ("ISIN", ""),
+    "cusip": ("CUSIP", ""),
+    "sedol": ("SEDOL", ""),
+    "aliases": ("Aliases", "Its other names, with a semicolon between them."),
     "summary_time": ("Summaries are stamped with", "The time of execution, the order's time, or only the day."),
     "replace_qty": ("A replace gives", "The order's total quantity, or what remains."),
     "order_size": ("Orders are sized in", ""),
@@ -75,7 +96,7 @@ def entry_name(group: str, key: str) -> str:
 
 
 def subject(path: Sequence[str]) -> str:
-    if path[0] in ("thresholds", "venues", "sources") and len(path) > 1:
+    if path[0] in ("thresholds", "venues", "sources", "instruments") and len(path) > 1:
         return " · ".join([entry_name(path[0], path[1]), *map(label, path[2:3]), *path[3:]])
     return " · ".join([label(path[0]), *path[1:]])
 

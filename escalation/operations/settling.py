@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 
 import polars as pl
@@ -16,7 +16,7 @@ from journal import queries, statistics
 from journal.domain.time import SECOND_US, to_us
 from journal.spool import Spool
 from recon.domain.book import NEVER_US, Grace
-from recon.operations import folding
+from recon.operations import conventions, folding
 
 logger = logging.getLogger(__name__)
 
@@ -79,6 +79,14 @@ def _fold_and_record(round: folding.Round, now: datetime, former_books: Sequence
     around = round.around
     if not (around.events.fills.height or around.events.orders.height):
         return Settled()
+    folded_before = around.books["fill_ids"].explode(empty_as_null=False)
+    with conventions.learning(around.view, around.events.fills, folded_before) as fills:
+        taught = replace(around, events=replace(around.events, fills=fills))
+        return _record_fold(replace(round, around=taught), now, former_books)
+
+
+def _record_fold(round: folding.Round, now: datetime, former_books: Sequence[int]) -> Settled:
+    around = round.around
     book_ids = pl.concat([around.books["id"], pl.Series(former_books, dtype=pl.Int64)])
     known = cases.of_books(book_ids, Case.Status.OPEN)
     raised = cases.raised_fill_ids(known)

@@ -1,13 +1,13 @@
 """Folds one book: the fills of an order, or those that share an unknown id."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 
 import msgspec
 
-from recon.domain import causes, overfill, states, views
+from recon.domain import causes, overfill, prices, states, terms, views
 from recon.domain.fills import Fill, gross
-from recon.domain.findings import Cause, Finding, FindingClass, in_order, worth_of
+from recon.domain.findings import Cause, Disagreement, Finding, FindingClass, in_order, worth_of
 from recon.domain.groups import Group
 from recon.domain.matching import match
 from recon.domain.sources import Pairing, Venue
@@ -55,8 +55,10 @@ def tie_out(book: Book, grace: Grace = _ALL_OVER, may_be_over_filled: bool = Tru
     if book.terms is None:
         _report_strays(book, open_fills, grace, outcome)
         return outcome
-    if unpaired := _match_sources(book, open_fills, outcome):
-        _report_unpaired(book, unpaired, grace, outcome)
+    prices.align_unmarked(open_fills)
+    unpaired, disagreeing = _match_sources(book, open_fills, outcome)
+    if unpaired or disagreeing:
+        _report_unpaired(book, unpaired, disagreeing, grace, outcome)
     if may_be_over_filled:
         _report_excess(book, book.terms, outcome)
     return outcome
@@ -68,23 +70,31 @@ def set_aside(book: Book, grace: Grace) -> Outcome:
     return Outcome(raised, {}, [], [], SET_ASIDE_US)
 
 
-def _match_sources(book: Book, fills: list[Fill], outcome: Outcome) -> dict[Pairing, list[Fill]]:
-    """Ties each source out against each of the other side's, and returns what each pairing leaves."""
-    unpaired = {}
+def _match_sources(
+    book: Book, fills: list[Fill], outcome: Outcome
+) -> tuple[dict[Pairing, list[Fill]], list[Disagreement]]:
+    """Ties each source out against each of the other side's, and returns what is left and what disagrees."""
+    unpaired, disagreeing = {}, []
     for (firm_name, exchange_name), tolerance in book.venue.pairings.items():
         shown = [fill for fill in fills if fill.source == (firm_name if fill.firm else exchange_name)]
+        sources = book.venue.source(True, firm_name).settings, book.venue.source(False, exchange_name).settings
+        tolerance = prices.widened(tolerance, sources, shown, book.venue.tick_size)
         groups = match([fill for fill in shown if not fill.orphan], tolerance)
-        grouped = set()
+        differing = terms.disagreements(groups, *sources)
+        disagreeing += differing
+        in_doubt = {fill for each in differing for fill in each.group.fills}
+        grouped = set(in_doubt)
         for group in groups:
             state, match_id = states.OF_SHAPE[group.shape], group.firm[0].id
             for fill in group.fills:
-                grouped.add(fill)
-                outcome.states.setdefault(fill.id, state)
-                outcome.match_ids.setdefault(fill.id, match_id)
+                if fill not in in_doubt:
+                    grouped.add(fill)
+                    outcome.states.setdefault(fill.id, state)
+                    outcome.match_ids.setdefault(fill.id, match_id)
         outcome.groups += groups
         if len(grouped) < len(shown):
             unpaired[firm_name, exchange_name] = [fill for fill in shown if fill not in grouped]
-    return unpaired
+    return unpaired, disagreeing
 
 
 def _is_overdue(fill: Fill, end_us: int, grace: Grace, outcome: Outcome) -> bool:
@@ -96,7 +106,9 @@ def _is_overdue(fill: Fill, end_us: int, grace: Grace, outcome: Outcome) -> bool
     return False
 
 
-def _report_unpaired(book: Book, unpaired: dict[Pairing, list[Fill]], grace: Grace, outcome: Outcome) -> None:
+def _report_unpaired(
+    book: Book, unpaired: dict[Pairing, list[Fill]], disagreeing: list[Disagreement], grace: Grace, outcome: Outcome
+) -> None:
     venue, found_causes, overdue_by_pairing = book.venue, set(), []
     for pairing, fills in unpaired.items():
         overdue = [
@@ -109,10 +121,24 @@ def _report_unpaired(book: Book, unpaired: dict[Pairing, list[Fill]], grace: Gra
         if overdue:
             overdue_by_pairing.append(overdue)
             found_causes |= causes.explain(overdue, book.fills, venue.pairings[pairing])
-    if overdue_by_pairing:
-        valued = views.counted_once(overdue_by_pairing)
+    disagreeing = [each for each in disagreeing if _has_disagreed_too_long(book, each.group, grace, outcome)]
+    found_causes.update(cause for each in disagreeing for cause in each.causes)
+    if found_causes:
+        valued = views.counted_once(overdue_by_pairing) if overdue_by_pairing else []
         named = [fill for fill in book.fills if outcome.states.get(fill.id) == states.EXCEPTION]
-        outcome.findings.append(_finding(book, FindingClass.MISSING_PAIR, in_order(found_causes), named, valued))
+        outcome.findings.append(
+            _finding(book, FindingClass.MISSING_PAIR, in_order(found_causes), named, valued, disagreeing)
+        )
+
+
+def _has_disagreed_too_long(book: Book, group: Group, grace: Grace, outcome: Outcome) -> bool:
+    """Its fills stand or fall together, as soon as the grace of any of them ends."""
+    venue = book.venue
+    others = {True: venue.source(False, group.exchange[0].source), False: venue.source(True, group.firm[0].source)}
+    end_us = min(venue.grace_end(fill, others[fill.firm], book.amended_us) for fill in group.fills)
+    if any(fill.id in grace.raised for fill in group.fills):
+        end_us = NEVER_US
+    return all([_is_overdue(fill, end_us, grace, outcome) for fill in group.fills])  # noqa: C419
 
 
 def _report_strays(book: Book, fills: list[Fill], grace: Grace, outcome: Outcome) -> None:
@@ -131,11 +157,11 @@ def _report_strays(book: Book, fills: list[Fill], grace: Grace, outcome: Outcome
         outcome.findings.append(msgspec.structs.replace(finding, subject=subject))
 
 
-def _report_excess(book: Book, terms: overfill.Terms, outcome: Outcome) -> None:
+def _report_excess(book: Book, authorised: overfill.Terms, outcome: Outcome) -> None:
     named: set[Fill] = set()
     largest: dict[bool, list[Fill]] = {}
     for fills in _by_source([fill for fill in book.fills if not fill.orphan]):
-        excess = overfill.excess(terms, fills, outcome.groups)
+        excess = overfill.excess(authorised, fills, outcome.groups)
         if excess := {fill: qty for fill, qty in excess.items() if fill.id not in book.accepted}:
             named.update(excess)
             parts = [msgspec.structs.replace(fill, qty=qty) for fill, qty in excess.items()]
@@ -157,7 +183,14 @@ def _by_source(fills: list[Fill]) -> list[list[Fill]]:
     return list(by_source.values())
 
 
-def _finding(book: Book, kind: FindingClass, why: list[Cause], named: list[Fill], valued: list[Fill]) -> Finding:
+def _finding(
+    book: Book,
+    kind: FindingClass,
+    why: list[Cause],
+    named: list[Fill],
+    valued: list[Fill],
+    disagreeing: Sequence[Disagreement] = (),
+) -> Finding:
     return Finding(
         kind=kind,
         subject=book.subject,
@@ -168,5 +201,5 @@ def _finding(book: Book, kind: FindingClass, why: list[Cause], named: list[Fill]
         unknown_id=book.unknown_id,
         causes=why,
         fills=named,
-        worth=worth_of(valued, book.symbol, book.currency),
+        worth=worth_of(valued, book.symbol, book.currency, disagreeing),
     )

@@ -10,7 +10,7 @@ from operator import itemgetter
 import msgspec
 import polars as pl
 
-from recon.domain import matching, screen, states
+from recon.domain import matching, screen, states, terms
 from recon.domain.book_set import BookSet
 from recon.domain.fills import Fill
 from recon.domain.groups import Tolerance
@@ -37,12 +37,20 @@ def tie_out(book_set: BookSet, besides: pl.Series) -> pl.DataFrame:
         tolerances = {name: tolerance for name, (_, tolerance) in in_turn.items()}
         searched, unfinished = _search(live, screened.knotted, books, tolerances)
         found += [screened.matched, searched]
-        dropped += [screened.doubtful, unfinished]
+        dropped += [screened.doubtful, unfinished, _may_disagree(book_set, pl.concat(found[-2:]))]
     matched = pl.concat(found)
     if len(found) > 3:
         matched = matched.unique("row", keep="first")  # A fill shows the group of its first pairing.
     placed = live.select("id", "book")[matched["row"]].hstack(matched.drop("row"))
     return placed.filter(~pl.col("book").is_in(pl.concat(dropped).implode()))
+
+
+def _may_disagree(book_set: BookSet, matched: pl.DataFrame) -> pl.Series:
+    stated = terms.stated_columns(book_set.live)
+    if not stated:
+        return pl.Series(dtype=pl.Int64)
+    fills = book_set.live.select("book", "firm", *stated)[matched["row"]].with_columns(matched["match_id"])
+    return terms.books_that_may_disagree(fills, book_set.settings)
 
 
 def _of_pairings(fills: pl.DataFrame, books: pl.DataFrame, pairings: dict[str, Pairing]) -> pl.DataFrame:

@@ -10,7 +10,9 @@ from journal.domain.time import DAY_US, HOUR_US
 
 _HOME = ("book", "stray", "unknown_id", "unknown_cause")
 # A correction replaces quantity and price. In all else it is the fill that it corrects.
-_INHERITED = (*_HOME, "symbol", "side", "leg", "valid_us", "resolution_us", "slack_us", "dispersion_us")
+_INSTRUMENT = ("symbol", "multiplier", "valuation", "variant")
+_INHERITED = (*_HOME, *_INSTRUMENT, "side", "leg", "valid_us", "resolution_us", "slack_us", "dispersion_us")
+_UNLESS_RESTATED = ("account", "settle_date")
 
 
 class _Row(msgspec.Struct, eq=False):
@@ -41,9 +43,11 @@ def apply(fills: pl.DataFrame) -> pl.DataFrame:
     involved = fills.filter(pl.col("id") == pl.col("stands_for"), amends | pl.col("exec_id").is_in(refs.implode()))
     rows = [_Row(*values) for values in involved.select(_Row.__struct_fields__).iter_rows()]
     schema = {"id": pl.Int64, "origin": pl.Int64, "void": pl.Boolean, "orphan": pl.String}
-    origins = involved.select(*_INHERITED, "currency", origin="id")
+    origins = involved.select(*_INHERITED, *_UNLESS_RESTATED, "currency", origin="id")
     changes = pl.DataFrame(_fates(rows), schema, orient="row").join(origins, on="origin", how="left")
     fills = fills.update(changes.select("id", "void", "orphan", "currency"), on="id")
+    restated = involved.filter(amends).select("id", *_UNLESS_RESTATED)
+    fills = fills.update(changes.select("id", *_UNLESS_RESTATED).update(restated, on="id"), on="id")
     moved = changes.filter(pl.col("origin").is_not_null()).select("id", *_INHERITED)
     fills = fills.update(moved, on="id", include_nulls=True)
     repeats = fills.filter(amends, pl.col("id") != pl.col("stands_for")).select("id", "stands_for")

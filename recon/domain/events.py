@@ -8,8 +8,9 @@ import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
 from readers.currencies import MINOR_UNITS
-from recon.domain import frames
+from recon.domain import charges, conventions, frames, identifying
 from recon.domain.numbers import EXACT, PLACES, unit
+from recon.domain.reference import Reference
 from recon.domain.settings import FIRM, Settings, SourceSettings
 
 # A name is an id with its kind and venue. The id leads, so that an index of names can be searched by id.
@@ -26,6 +27,7 @@ class IdKind(StrEnum):
     TIMESTAMP = "n"  # Stands in for the id of a fill that has none at all.
 
 
+_MAJORS = {code: minor.major for code, minor in MINOR_UNITS.items()}
 _LARGEST = Decimal("9" * 20)
 _STREAM = ("venue", "source_side", "source")
 
@@ -58,8 +60,9 @@ def day(column: str) -> pl.Expr:
     return pl.col(column) // DAY_US
 
 
-def prepare_orders(orders: pl.DataFrame) -> pl.DataFrame:
+def prepare_orders(orders: pl.DataFrame, settings: Settings, reference: Reference) -> pl.DataFrame:
     """Takes stored order events with their batch's `received_us` and `counts` (false once withdrawn)."""
+    orders = identifying.identified(_in_units_of_firms_fills(orders, settings), settings, reference.directory)
     return (
         orders.lazy()
         .with_columns(
@@ -68,6 +71,7 @@ def prepare_orders(orders: pl.DataFrame) -> pl.DataFrame:
             venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
             key_name=name("key", IdKind.KEY),
             qty=units("qty"),
+            currency=pl.col("currency").replace(_MAJORS),
             # An inferred order bears the time of the firm's first fill, and the venue's first may be earlier.
             valid_us=pl.when("inferred").then(day("valid_us") * DAY_US).otherwise("valid_us"),
         )
@@ -76,12 +80,16 @@ def prepare_orders(orders: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) -> pl.DataFrame:
-    """Takes stored fills with their batch's `received_us`, `complete` and `counts`, and the links that name them."""
-    fills = fills.with_columns(seen_us="valid_us", blur_us=pl.lit(0, pl.Int64), borrows_key=False)
+def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, reference: Reference) -> pl.DataFrame:
+    """Takes stored fills with the facts of their batches, and the links that name them."""
+    fills = fills.with_columns(
+        seen_us="valid_us", blur_us=pl.lit(0, pl.Int64), borrows_key=False, minor_places=pl.lit(0, pl.Int8)
+    )
     if settings.sources and fills.height:
         streams = fills.partition_by(_STREAM, as_dict=True)
         fills = pl.concat(_as_source(rows, settings.source(*stream)) for stream, rows in streams.items())
+    fills = identifying.identified(fills, settings, reference.directory)
+    fills = _with_terms(_in_major_units(fills).with_columns(firm=pl.col("source_side") == FIRM), settings, reference)
     amends = pl.col("action") != "new"
     anonymous = pl.all_horizontal(pl.col("client_order_id", "venue_order_id", "key").is_null())
     point = pl.col("price").str.find(".", literal=True)
@@ -89,7 +97,6 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) 
         fills.lazy()
         .join(links.lazy(), left_on="id", right_on="fill_id", how="left")
         .with_columns(
-            firm=pl.col("source_side") == FIRM,
             client=name("client_order_id", IdKind.CLIENT_ORDER),
             venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
             key_name=name("key", IdKind.KEY),
@@ -107,19 +114,65 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings) 
     )
 
 
+def _with_terms(fills: pl.DataFrame, settings: Settings, reference: Reference) -> pl.DataFrame:
+    fills = charges.stated(fills).with_columns(
+        pl.when("compared").then(pl.col("settle_date", "variant")).name.keep(), written_account="account"
+    )
+    learnt = reference.conventions
+    negative = learnt.negative_streams(settings, fills)
+    return conventions.with_firms_accounts(conventions.with_charges_negated(fills, negative), settings, learnt)
+
+
+def _in_major_units(fills: pl.DataFrame) -> pl.DataFrame:
+    if not fills["currency"].is_in(list(MINOR_UNITS)).any():
+        return fills
+    factors = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
+    places = {code: minor.places for code, minor in MINOR_UNITS.items()}
+    return _scaled(fills, "price", pl.col("currency").replace_strict(factors, default="1")).with_columns(
+        pl.col("currency").replace(_MAJORS),
+        minor_places=pl.col("currency").replace_strict(places, default=pl.col("minor_places"), return_dtype=pl.Int8),
+    )
+
+
+def _in_units_of_firms_fills(orders: pl.DataFrame, settings: Settings) -> pl.DataFrame:
+    """Orders are counted as the firm counts its fills, so `contract_sizes` on its side scales both."""
+    names = {source.name for source in settings.sources if source.side == FIRM and source.contract_sizes}
+    if not names or orders.is_empty():
+        return orders
+    pieces = []
+    for (venue, sized), rows in orders.group_by("venue", pl.col("qty").is_not_null(), maintain_order=True):
+        sources = (settings.source(str(venue), FIRM, name) for name in sorted(names, key=lambda name: name or ""))
+        source = next((source for source in sources if source.contract_sizes), None)
+        if source and sized and source.order_size == "quantity":
+            rows = _scaled(rows, "qty", _by_symbol(source.contract_sizes))
+        pieces.append(rows)
+    return pl.concat(pieces)
+
+
+def _by_symbol(factors: dict[str, Decimal]) -> pl.Expr:
+    as_text = {symbol: str(factor) for symbol, factor in factors.items()}
+    return pl.col("symbol").fill_null("*").replace_strict(as_text, default=as_text.get("*", "1"))
+
+
 def _as_source(fills: pl.DataFrame, source: SourceSettings) -> pl.DataFrame:
+    fills = identifying.without_scaled_evidence(fills, source)
     for rule in source.id_rules:
         fills = fills.with_columns(pl.col(rule.field).str.replace_all(rule.pattern, rule.replacement).replace("", None))
     for column, factors in (("qty", source.contract_sizes), ("price", source.price_scales)):
         if factors:
-            by_symbol = {symbol: str(factor) for symbol, factor in factors.items()}
-            factor = pl.col("symbol").fill_null("*").replace_strict(by_symbol, default=by_symbol.get("*", "1"))
-            fills = _scaled(fills, column, factor)
+            fills = _scaled(fills, column, _by_symbol(factors))
+    if source.price_scales:
+        # A scale of a hundredth on prices that are marked as pence is that very conversion.
+        converts = (
+            pl.lit(not source.minor_to_major)
+            & (_by_symbol(source.price_scales).cast(pl.Float64) == 0.01)
+            & pl.col("currency").is_in(list(_MAJORS))
+        )
+        fills = fills.with_columns(
+            currency=pl.when(converts).then(pl.col("currency").replace(_MAJORS)).otherwise("currency")
+        )
     if source.minor_to_major:
-        to_major = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
-        majors = {code: minor.major for code, minor in MINOR_UNITS.items()}
-        factor = pl.col("currency").replace_strict(to_major, default="1")
-        fills = _scaled(fills, "price", factor).with_columns(pl.col("currency").replace(majors))
+        fills = _in_major_units(fills)
     # `blur_us` widens a fill's window once it has its order; `seen_us` is a time by which that order existed.
     blur_us, later_us = {"execution": (0, 0), "order": (366 * DAY_US, SECOND_US), "day": (DAY_US // 2,) * 2}[
         source.summary_time
@@ -140,7 +193,9 @@ def _scaled(fills: pl.DataFrame, column: str, factor: pl.Expr) -> pl.DataFrame:
     products = [_product(Decimal(value), Decimal(by)) for value, by in distinct.iter_rows()]
     scaled = distinct.with_columns(scaled=pl.Series(products, dtype=pl.String))
     return (
-        fills.join(scaled, on=[column, "factor"]).with_columns(pl.col("scaled").alias(column)).drop("factor", "scaled")
+        fills.join(scaled, on=[column, "factor"], maintain_order="left")
+        .with_columns(pl.col("scaled").alias(column))
+        .drop("factor", "scaled")
     )
 
 

@@ -1,8 +1,23 @@
 """A fill as the matcher sees it: scaled, renamed, corrected, and with its window."""
 
 from collections.abc import Iterable
+from datetime import date
+from enum import StrEnum
 
 import msgspec
+
+from recon.domain.numbers import ONE
+
+VARIANT_SEPARATOR = "|"
+
+
+class Valuation(StrEnum):
+    """How a fill's value follows from its multiplier."""
+
+    PRICED = "priced"  # Quantity times price times multiplier.
+    STATED = "stated"  # The same, by a multiplier that its own row gives.
+    INVERSE = "inverse"  # Quantity times multiplier: the quantity counts the currency itself.
+    UNKNOWN = "unknown"  # It is a contract of unknown size, valued for now as if that were one.
 
 
 class Fill(msgspec.Struct, eq=False, gc=False):
@@ -24,6 +39,17 @@ class Fill(msgspec.Struct, eq=False, gc=False):
     complete: bool  # Its file was the last word, so it has no grace.
     leg: bool
     orphan: str | None  # "bust" or "correct", where it names no single fill.
+    multiplier: int = ONE
+    valuation: str = Valuation.PRICED
+    variant: str | None = None  # What its symbol leaves open, in four parts: security code, expiry, strike and right.
+    minor_places: int = 0  # By how many places its price was moved, if it came in a minor unit such as pence.
+    # Its terms, each None where it is not stated. The account is in the firm's name, and a charge is positive.
+    account: str | None = None
+    fee: int | None = None  # All charges together.
+    commission: int | None = None
+    other_fees: int | None = None
+    fee_currency: str | None = None
+    settle_date: date | None = None
 
 
 def window(a: Fill, b: Fill) -> int:

@@ -1,14 +1,17 @@
 """What the engine reports, and what it is worth. The engine does not know who handles a finding."""
 
 from collections import Counter
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from decimal import Decimal
 from enum import StrEnum
 
 import msgspec
 
-from recon.domain.fills import Fill, gross, notional, total_qty
-from recon.domain.numbers import from_notional, from_units
+from recon.domain.fees import FeeGap
+from recon.domain.fills import Fill, Valuation, notional, total_qty
+from recon.domain.groups import Group
+from recon.domain.numbers import EXACT, from_notional, from_units, plain
+from recon.domain.value import gross_value, value_of
 
 
 class FindingClass(StrEnum):
@@ -30,6 +33,9 @@ class Cause(StrEnum):
     SIDE = "side"
     INSTRUMENT = "instrument"
     CURRENCY = "currency"
+    ACCOUNT = "account"
+    FEE = "fee"
+    SETTLE_DATE = "settle-date"
     CONFLICTING_DUPLICATE = "conflicting-duplicate"
     ORPHAN_CORRECTION = "orphan-correction"
     # Of an unknown key.
@@ -45,6 +51,14 @@ def in_order(causes: Set[Cause]) -> list[Cause]:
     return [cause for cause in Cause if cause in causes]
 
 
+class Disagreement(msgspec.Struct, frozen=True):
+    """Fills that have matched, and differ in some other term."""
+
+    group: Group
+    causes: list[Cause]
+    fee_gap: FeeGap | None = None
+
+
 class Worth(msgspec.Struct, frozen=True):
     symbol: str
     currency: str | None
@@ -53,6 +67,19 @@ class Worth(msgspec.Struct, frozen=True):
     value: Decimal
     position: Decimal  # With cash, the risk delta: what changes if the exchange is right.
     cash: Decimal
+    multiplier: Decimal = Decimal(1)
+    valuation: str = Valuation.PRICED.value
+    other_positions: dict[str, str] = {}  # Where the two sides name different instruments: the change in each other.
+
+    @property
+    def is_known(self) -> bool:
+        return self.valuation != Valuation.UNKNOWN
+
+    @property
+    def risk(self) -> Decimal:
+        """The risk delta as one amount: the larger of the cash at stake and what the position is worth."""
+        each = self.multiplier if self.valuation == Valuation.INVERSE else EXACT.multiply(self.price, self.multiplier)
+        return max(self.cash.copy_abs(), EXACT.multiply(self.position, each).copy_abs())
 
 
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
@@ -69,36 +96,90 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     lapses_until_us: int | None = None  # For an over-fill, the end of its grace.
 
 
-def worth_of(fills: list[Fill], symbol: str | None, currency: str | None) -> Worth:
-    """Values fills, by default in their order's currency.
+def worth_of(
+    fills: list[Fill], symbol: str | None, currency: str | None, disagreements: Sequence[Disagreement] = ()
+) -> Worth:
+    """Values unpaired fills, and groups whose terms differ, by default in their order's currency.
 
-    Currencies and instruments are never added together: where the fills disagree, the figures are those of the
-    currency with the largest amount and of the order's own symbol.
+    Currencies are never added together: where the fills disagree, the figures are those of the largest amount.
     """
+    # Several sources may show one fill of the firm's with the wrong terms, and that is one break.
+    worst = sorted(disagreements, key=lambda each: (each.causes != [Cause.FEE], abs(_overcharge(each))))
+    distinct = {each.group.firm[0].id: each for each in worst}.values()
+    misbooked = [fill for each in distinct if each.causes != [Cause.FEE] for fill in each.group.fills]
+    gaps = [each.fee_gap for each in distinct if each.fee_gap]
+    if fills or misbooked:
+        # A group that has matched moves neither position nor cash, unless its contracts differ in size.
+        resized = [fill for each in distinct if _differs_in_size(each.group) for fill in each.group.fills]
+        worth = _worth_of_trades(fills + misbooked, fills + resized, symbol, currency)
+        on_top = [each.fee_gap for each in distinct if each.fee_gap and each.causes == [Cause.FEE]]
+    else:
+        worth = _worth_of_trades([fill for each in distinct for fill in each.group.fills], [], symbol, currency)
+        charged_in = max(gaps, key=lambda gap: abs(gap.overcharge)).currency or worth.currency
+        worth = msgspec.structs.replace(worth, value=Decimal(0), currency=charged_in, valuation=Valuation.PRICED.value)
+        on_top = gaps
+    if not gaps:
+        return worth
+    value = sum(abs(gap.overcharge) for gap in on_top if gap.currency in (None, worth.currency))
+    cash = -sum(gap.overcharge for gap in gaps if gap.currency in (None, worth.currency))
+    return msgspec.structs.replace(worth, value=_plus(worth.value, value), cash=_plus(worth.cash, cash))
+
+
+def _worth_of_trades(fills: list[Fill], moving: list[Fill], symbol: str | None, currency: str | None) -> Worth:
     by_currency: Counter[tuple[bool, str]] = Counter()
     for fill in fills:
         if fill.currency:
-            by_currency[fill.firm, fill.currency] += fill.qty * abs(fill.price)
+            by_currency[fill.firm, fill.currency] += abs(value_of(fill))
     if by_currency:
         _, currency = max(by_currency, key=lambda side: (by_currency[side], side[1] == currency, side))
     priced = [fill for fill in fills if fill.currency in (None, currency)]
     sides = [fill for fill in priced if fill.firm], [fill for fill in priced if not fill.firm]
-    larger = max(sides, key=lambda side: (gross(side), total_qty(side), len(side)))
+    larger = max(sides, key=lambda side: (gross_value(side), total_qty(side), len(side)))
+    largest = max(larger, key=lambda fill: (abs(value_of(fill)), fill.symbol))
     if all(fill.symbol != symbol for fill in fills):
-        symbol = max(larger, key=lambda fill: (fill.qty * abs(fill.price), fill.symbol)).symbol
+        symbol = largest.symbol
     qty = total_qty(larger)
-    traded = [fill for fill in fills if fill.orphan != "bust"]
+    price = (2 * notional(larger) + qty) // (2 * qty) if qty else 0
+    traded = [fill for fill in moving if fill.orphan != "bust"]
+    positions: Counter[str] = Counter()
+    for fill in traded:
+        positions[fill.symbol] += _direction(fill) * fill.qty
+    paid = sum(
+        _direction(fill) * _cost(fill, price, all(sides)) for fill in traded if fill.currency in (None, currency)
+    )
+    valuation = Valuation.UNKNOWN if any(fill.valuation == Valuation.UNKNOWN for fill in fills) else largest.valuation
     return Worth(
         symbol=symbol or "",
         currency=currency,
         qty=from_units(qty),
-        price=from_units((2 * notional(larger) + qty) // (2 * qty) if qty else 0),
-        value=from_notional(gross(larger)),
-        position=from_units(sum(_direction(fill) * fill.qty for fill in traded if fill.symbol == symbol)),
-        cash=from_notional(
-            -sum(_direction(fill) * fill.qty * fill.price for fill in traded if fill.currency in (None, currency))
-        ),
+        price=from_units(price),
+        value=from_notional(gross_value(larger)),
+        position=from_units(positions.pop(symbol or "", 0)),
+        cash=from_notional(-paid),
+        multiplier=from_units(largest.multiplier),
+        valuation=str(Valuation.PRICED if valuation == Valuation.STATED else valuation),
+        other_positions={name: plain(from_units(change)) for name, change in sorted(positions.items()) if change},
     )
+
+
+def _cost(fill: Fill, usual_price: int, has_counterpart: bool) -> int:
+    """An inverse contract has one value at any price. What a worse price costs is coin, valued at the usual price."""
+    value = value_of(fill)
+    if fill.valuation == Valuation.INVERSE and has_counterpart and fill.price:
+        return value + value * (fill.price - usual_price) // fill.price
+    return value
+
+
+def _overcharge(disagreement: Disagreement) -> int:
+    return disagreement.fee_gap.overcharge if disagreement.fee_gap else 0
+
+
+def _differs_in_size(group: Group) -> bool:
+    return len({fill.multiplier for fill in group.fills if fill.valuation == Valuation.STATED}) > 1
+
+
+def _plus(amount: Decimal, units: int) -> Decimal:
+    return Decimal(plain(EXACT.add(amount, from_units(units))))
 
 
 def _direction(fill: Fill) -> int:

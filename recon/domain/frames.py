@@ -39,6 +39,18 @@ PREPARED_FILLS = pl.Schema(
         "price": pl.Int128,
         "decimals": pl.Int8,  # Of the price, as written.
         "currency": pl.String,
+        "multiplier": pl.Int128,  # This and the next nine are explained in `Fill`.
+        "valuation": pl.String,
+        "variant": pl.String,
+        "minor_places": pl.Int8,
+        "account": pl.String,
+        "fee": pl.Int128,
+        "commission": pl.Int128,
+        "other_fees": pl.Int128,
+        "fee_currency": pl.String,
+        "settle_date": pl.Date,
+        "written_account": pl.String,
+        "compared": pl.Boolean,  # False if the first release stored it, and then it states no terms.
         "stamp_us": pl.Int64,  # Its own time, as written.
         "valid_us": pl.Int64,  # The same, until a correction takes the time of the fill that it corrects.
         "seen_us": pl.Int64,  # A time by which its order existed.

@@ -49,6 +49,61 @@ class SettingsChanged(LogEvent, frozen=True, kw_only=True):
         return [self.reason]
 
 
+class AccountsPaired(LogEvent, frozen=True, kw_only=True):
+    KIND = "accounts.paired"
+    source: str
+    pairs: dict[str, str]  # Its name for each account, and the firm's.
+
+    def log_subject(self) -> str:
+        return "accounts"
+
+    def sentence(self) -> str:
+        pairs = ", ".join(f"{theirs} is {ours}" for theirs, ours in self.pairs.items())
+        return f"Paired the accounts of source {self.source} with the firm's, by where most fills are: {pairs}."
+
+
+class AccountsTied(LogEvent, frozen=True, kw_only=True):
+    KIND = "accounts.tied"
+    source: str
+    account: str
+    candidates: list[str]
+
+    def log_subject(self) -> str:
+        return "accounts"
+
+    def sentence(self) -> str:
+        tie = "it fits them equally well" if len(self.candidates) > 1 else "another account fits that equally well"
+        return (
+            f"Could not tell whether account {self.account} of source {self.source} is the firm's "
+            f"{' or '.join(self.candidates)}: {tie}. Say which it is in the source's setting `accounts`."
+        )
+
+
+class ChargeSign(msgspec.Struct, frozen=True):
+    venue: str
+    side: str
+    source: str
+    negative: bool
+
+
+class ChargeSignsLearnt(LogEvent, frozen=True, kw_only=True):
+    KIND = "charge-signs.learnt"
+    sources: list[ChargeSign]
+
+    def log_subject(self) -> str:
+        return "fees"
+
+    def sentence(self) -> str:
+        negative = sorted(
+            {f"{each.side} source {each.source} at {each.venue}" for each in self.sources if each.negative}
+        )
+        if negative:
+            return f"Found that charges are written as negative by {', '.join(negative)}."
+        return (
+            f"Found that charges are written as positive at {', '.join(sorted({each.venue for each in self.sources}))}."
+        )
+
+
 class Directive(msgspec.Struct, frozen=True):
     """What a decision tells the fold to do with some fills."""
 

@@ -5,6 +5,7 @@ import polars as pl
 from recon.domain.events import day
 
 _CONTENT = ("venue", "firm", "source", "symbol", "side", "exec_id", "action", "ref_exec_id", "qty", "price", "when")
+_TERMS = ("account", "fee", "commission", "other_fees", "fee_currency", "settle_date", "variant")
 
 
 def deliveries(fills: pl.DataFrame, *order: str | pl.Expr) -> pl.DataFrame:
@@ -16,16 +17,24 @@ def deliveries(fills: pl.DataFrame, *order: str | pl.Expr) -> pl.DataFrame:
     fills = fills.with_columns(when=pl.when(has_id).then(day("stamp_us")).otherwise("stamp_us"))
     # A cheap hash finds the few suspects, which are then compared in full.
     suspects = fills.filter(pl.struct("firm", "exec_id", "when", "qty").hash().is_duplicated())
-    nth = pl.when(has_id).then(0).otherwise(pl.col("id").rank("ordinal").over(*_CONTENT, *order, "batch_id"))
+    same_trade = (*_CONTENT, *order)
+    # The same trade in two accounts is two fills, but a delivery that names no account repeats one that does.
+    named = pl.col("written_account")
+    account = pl.when(pl.col("compared").any().over(same_trade)).then(named.fill_null(named.min().over(same_trade)))
+    nth = pl.when(has_id).then(0).otherwise(pl.col("id").rank("ordinal").over(*same_trade, "held_in", "batch_id"))
     return (
-        suspects.with_columns(nth=nth)
+        suspects.with_columns(held_in=account)
+        .with_columns(nth=nth)
         .sort("stamp_us", "resolution_us", pl.col("currency").is_null(), "id")
-        .with_columns(stands_for=pl.col("id").first().over(*_CONTENT, *order, "nth"))
+        .with_columns(stands_for=pl.col("id").first().over(*same_trade, "held_in", "nth"))
     )
 
 
 def mark(fills: pl.DataFrame) -> pl.DataFrame:
-    """Adds `stands_for`. The row that counts takes the earliest receipt, and the most decimals, of its deliveries."""
+    """Adds `stands_for`.
+
+    The row that counts takes the earliest receipt, the most decimals and the highest terms of its deliveries.
+    """
     # A bust's own order ids say nothing: it belongs wherever its target does.
     own = [pl.when(pl.col("action") == "new").then(column).alias(f"own_{column}") for column in ("book", "stray")]
     shared = deliveries(fills.with_columns(own), "own_book", "own_stray").select(
@@ -33,7 +42,7 @@ def mark(fills: pl.DataFrame) -> pl.DataFrame:
         "stands_for",
         pl.col("received_us").min().over("stands_for"),
         pl.col("complete").any().over("stands_for"),
-        pl.col("decimals").max().over("stands_for"),
+        pl.col("decimals", *_TERMS).max().over("stands_for"),
     )
     return fills.with_columns(stands_for="id").update(shared, on="id")
 

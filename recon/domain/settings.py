@@ -2,15 +2,19 @@
 
 from datetime import date, time
 from decimal import Decimal
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal
 from zoneinfo import ZoneInfo
 
 import msgspec
 import polars as pl
 
-from journal.errors import Refused
 from readers.options import ReadOptions
+from recon.domain.allowances import FeeTolerance, PriceTolerance, Tariff
 from recon.domain.calendars import Calendar, calendar_named, calendar_of
+from recon.domain.documents import Document
+from recon.domain.documents import parse as parse
+from recon.domain.instruments import table
+from recon.domain.instruments.table import Instrument
 
 SourceSide = Literal["trading-system", "exchange"]
 FIRM: SourceSide = "trading-system"
@@ -19,10 +23,6 @@ EXCHANGE: SourceSide = "exchange"
 Decimals = Annotated[int, msgspec.Meta(ge=0, le=18)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=7 * 86400)]
 Multiple = Annotated[float, msgspec.Meta(ge=0, le=100)]
-
-
-class Document(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
-    """Data that people write, so a misspelt name is an error."""
 
 
 class IdRule(Document, frozen=True, kw_only=True):
@@ -53,10 +53,17 @@ class SourceSettings(Document, frozen=True, kw_only=True):
     # Multipliers, by the symbol as the source writes it; "*" stands for any other.
     contract_sizes: dict[str, Decimal] = {}
     price_scales: dict[str, Decimal] = {}
-    minor_to_major: bool = False  # Pence become pounds, and cents rand.
+    minor_to_major: bool = False  # Converts minor units before `currencies` renames them, and not only after.
     qty_decimals: Decimals | None = None
     price_decimals: Decimals | None = None
     average_decimals: Decimals | None = None
+    price_tolerance: PriceTolerance | None = None
+    accounts: dict[str, str] = {}  # Its name for each, and the firm's.
+    charges_are: Literal["positive", "negative"] | None = None  # By default, as its first fills showed.
+    fee_tolerance: FeeTolerance | None = None
+    tariff: Tariff | None = None  # What its fees should be, where the firm states none.
+    settle_date_tolerance_days: Annotated[int, msgspec.Meta(ge=0, le=366)] = 0
+    unchecked: tuple[Literal["account", "fee", "settle-date"], ...] = ()
     summary_time: Literal["execution", "order", "day"] = "execution"
     # These two describe the order file, so they are read from the firm's side.
     replace_qty: Literal["total", "remainder"] = "total"
@@ -101,6 +108,10 @@ class VenueSettings(Document, frozen=True, kw_only=True):
 class Settings(Document, frozen=True, kw_only=True):
     venues: dict[str, VenueSettings] = {}  # "*" stands for any venue that has no entry.
     sources: tuple[SourceSettings, ...] = ()
+    instruments: dict[table.Name, Instrument] = {}  # By symbol.
+
+    def __post_init__(self) -> None:
+        table.check(self.instruments)
 
     def venue(self, name: str) -> VenueSettings:
         return self.venues.get(name) or self.venues.get("*") or _DEFAULT_VENUE
@@ -122,23 +133,17 @@ class Settings(Document, frozen=True, kw_only=True):
     def naming(self) -> list[object]:
         """All that bears on which order a fill belongs to, as against how it is compared."""
         rules = [(s.scope, (s.symbols, s.id_rules, s.key_from_exec_id)) for s in self.sources]
-        return [(scope, rule) for scope, rule in rules if any(rule)]
+        return [self.instruments, *((scope, rule) for scope, rule in rules if any(rule))]
 
     def updated(self, changes: "Settings") -> "Settings":
-        """These settings, with each venue and source entry of `changes` in place of the one with its scope."""
+        """These settings, with each venue, source and instrument of `changes` in place of the one with its scope."""
         sources = {source.scope: source for source in (*self.sources, *changes.sources)}
-        return Settings(venues={**self.venues, **changes.venues}, sources=tuple(sources.values()))
+        return Settings(
+            venues=self.venues | changes.venues,
+            sources=tuple(sources.values()),
+            instruments=self.instruments | changes.instruments,
+        )
 
 
 _DEFAULT_VENUE = VenueSettings()
 _DEFAULT_SOURCE = SourceSettings()
-
-DocumentT = TypeVar("DocumentT", bound=Document)
-
-
-def parse(data: Any, kind: type[DocumentT], label: str) -> DocumentT:
-    """Checks plain data, such as parsed TOML or JSON, against one of the documents."""
-    try:
-        return msgspec.convert(data, kind, strict=False)
-    except msgspec.ValidationError as error:
-        raise Refused(f"{label}: {error}") from None

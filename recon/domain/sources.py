@@ -2,6 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
 from zoneinfo import ZoneInfo
 
 import msgspec
@@ -10,6 +12,7 @@ from journal.domain.time import SECOND_US, from_us, to_us
 from recon.domain.calendars import Calendar
 from recon.domain.fills import Fill
 from recon.domain.groups import Tolerance
+from recon.domain.instruments.directory import Directory
 from recon.domain.settings import EXCHANGE, FIRM, Settings, SourceSettings, VenueSettings
 
 _DAY = timedelta(days=1)
@@ -84,6 +87,13 @@ class Venue:
     @property
     def calendar(self) -> Calendar:
         return self._all_settings.calendar(self.name)
+
+    def tick_size(self, fill: Fill) -> Decimal | None:
+        return self._listed.tick_size(fill.symbol, from_us(fill.valid_us).year)
+
+    @cached_property
+    def _listed(self) -> Directory:
+        return Directory(self._all_settings.instruments, ())
 
     def sources(self, firm: bool) -> list[Source]:
         return [source for _, source in sorted(self._sides[firm].items())]

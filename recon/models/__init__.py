@@ -1,5 +1,6 @@
 from recon.models.caches import Alias, Book, Placement, Tally, Work
 from recon.models.feeds import Feed, Outage
+from recon.models.notes import AccountNote, InstrumentNote
 from recon.models.stored import (
     BatchStatus,
     ChildFill,
@@ -12,12 +13,14 @@ from recon.models.stored import (
 )
 
 __all__ = [
+    "AccountNote",
     "Alias",
     "BatchStatus",
     "Book",
     "ChildFill",
     "ClockSample",
     "Feed",
+    "InstrumentNote",
     "OrderEvent",
     "Outage",
     "Placement",

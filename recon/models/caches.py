@@ -73,6 +73,7 @@ class Work(models.Model):
     first_us = models.BigIntegerField()
     last_us = models.BigIntegerField()
     only_waiting = models.BooleanField(default=False, help_text="The change can only move deadlines.")
+    symbols = ArrayField(models.TextField(), null=True, help_text="It only renames or sizes these instruments.")
 
 
 class Placement(models.Model):

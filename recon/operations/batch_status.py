@@ -8,7 +8,7 @@ from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn
 from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
-from recon.operations import work
+from recon.operations import notes, work
 
 
 @transaction.atomic
@@ -21,6 +21,7 @@ def withdraw(batch: Batch, actor: str, reason: str) -> None:
         raise Refused(f"{batch.name} has already been withdrawn.")
     if not reason.strip():
         raise Refused("Withdrawing a file needs a reason.")
+    notes.forget(batch)
     _record([batch], BatchStatus.Kind.WITHDRAWN, actor, [BatchWithdrawn(id=batch.id, name=batch.name, reason=reason)])
 
 

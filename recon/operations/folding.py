@@ -7,12 +7,13 @@ from math import ceil
 
 import polars as pl
 from django.db import connection
+from django.db.models import Q
 
 from journal import bulk, locks
 from journal.background import Submit, in_background
 from journal.models import Part
 from journal.spool import Spool
-from recon.domain import caches
+from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
 from recon.models import Alias, Book, ChildFill, OrderEvent, ReportedDay, Tally, Work
@@ -75,6 +76,9 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     for item in work:
         if item.part is None:
             changed = Book.objects.filter(venue=item.venue, last_us__gte=item.first_us, first_us__lte=item.last_us)
+            if item.symbols is not None:
+                amiss = Q(states__contains=states.EXCEPTION) | Q(due_us__isnull=False)
+                changed = changed.filter(amiss | Q(symbol__in=item.symbols) | Q(unsettled=True))
             (changed.filter(due_us__gt=STALE) if item.only_waiting else changed).update(due_us=STALE)
         elif rows < share or item.part in parts:
             parts[item.part][item.venue] = item.rows

@@ -22,6 +22,7 @@ from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
 from recon.operations import batch_status, work
+from recon.operations.notes import Notes
 from recon.operations.reported_days import Coverage
 from recon.queries import settings as stored_settings
 from recon.queries.stored import is_withdrawn
@@ -115,6 +116,7 @@ def store(
                 draft.details |= {"live": live, "complete": complete}
                 if draft.original_sha256 != digest:
                     raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
+    storing.notes.store(list(drafts.values()))
     Work.objects.bulk_create(storing.work)
     if complete:
         batch_status.complete(list(known.values()), actor)
@@ -133,6 +135,7 @@ class _Storing:
         self._on_rows = on_rows
         self._coverage = Coverage(stored_settings.in_force())
         self._submit = submit
+        self.notes = Notes(live)
         self.work: list[Work] = []
         self.at_hand = Spool()
 
@@ -141,7 +144,9 @@ class _Storing:
         draft = batches.Draft(item.name, format, fingerprint, self._submit)
         counts = Counter(dict.fromkeys(_COUNTED.values(), 0))
         for chunk in item.reading.chunks():
-            for model, rows in self._tables(item, chunk).items():
+            tables = self._tables(item, chunk)
+            self.notes.take(draft, tables[ChildFill], chunk.orders)
+            for model, rows in tables.items():
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
                     self._note(draft, model, draft.add(model, rows, self.at_hand))

@@ -7,8 +7,9 @@ from journal import locks, log
 from recon.domain.log_events import SettingsChanged
 from recon.domain.settings import Settings, SourceSettings
 from recon.models import Work
-from recon.operations import folding, work
+from recon.operations import folding, notes, work
 from recon.queries import settings as stored
+from recon.queries.stored import View
 
 
 @transaction.atomic
@@ -24,9 +25,19 @@ def change(settings: Settings, actor: str, **particulars: Any) -> int:
     # A fold that had read the old settings must finish first, or its books would be missed.
     folding.lock_all()
     altered = altered_venues(current, settings)
-    Work.objects.bulk_create(work.for_venues(altered))
+    if _only_adds_instruments(current, settings):
+        notes.refold_changed(View(current).reference.directory, View(settings).reference.directory)
+    else:
+        Work.objects.bulk_create(work.for_venues(altered))
     changed = SettingsChanged(settings=settings, previous=version, altered_venues=tuple(altered), **particulars)
     return log.record(actor, changed).seq
+
+
+def _only_adds_instruments(old: Settings, new: Settings) -> bool:
+    """A desk may add new contracts every day, and that must not cost a fold of all its history."""
+    compares_values = any(source.tariff or source.fee_tolerance or source.price_tolerance for source in new.sources)
+    keeps_rows = all(new.instruments.get(symbol) == row for symbol, row in old.instruments.items())
+    return (old.venues, old.sources) == (new.venues, new.sources) and keeps_rows and not compares_values
 
 
 def altered_venues(old: Settings, new: Settings) -> list[str]:
@@ -37,8 +48,13 @@ def _bearing(settings: Settings, venue: str) -> object:
     """All that the fold of a venue reads. How files are read only matters to the next load."""
     plain = SourceSettings()
     entries = [msgspec.structs.replace(entry, reading=plain.reading) for entry in settings.sources]
-    return settings.venue(venue), [
-        entry
-        for entry in entries
-        if entry.venue in (None, venue) and entry != SourceSettings(side=entry.side, name=entry.name, venue=entry.venue)
-    ]
+    return (
+        settings.venue(venue),
+        settings.instruments,
+        [
+            entry
+            for entry in entries
+            if entry.venue in (None, venue)
+            and entry != SourceSettings(side=entry.side, name=entry.name, venue=entry.venue)
+        ],
+    )

@@ -40,3 +40,9 @@ def for_report(venue: str, first_us: int, last_us: int, has_rivals: bool) -> lis
 
 def for_venues(venues: Iterable[str]) -> list[Work]:
     return [Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US) for venue in venues]
+
+
+def for_instruments(venues: Iterable[str], symbols: Iterable[str]) -> list[Work]:
+    """The books of these instruments, and any book in which something is amiss, since it may hold them too."""
+    names = sorted(symbols)
+    return [Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US, symbols=names) for venue in venues]

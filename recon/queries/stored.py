@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 from django.db import connection
@@ -13,8 +14,10 @@ from journal.spool import Spool
 from recon.domain import events, frames, sources
 from recon.domain.book_set import Context
 from recon.domain.events import Events
+from recon.domain.reference import Reference
 from recon.domain.settings import Settings
 from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, Revocation, Ruling
+from recon.queries import reference
 from recon.queries import settings as stored_settings
 
 LATEST = 2**62
@@ -24,11 +27,20 @@ SELECT id, coalesce((details->>'continues')::bigint, id), (extract(epoch FROM at
        (details->>'complete')::boolean OR EXISTS (
            SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'complete' AND m.seq <= %s),
        seq <= %s AND NOT EXISTS (
-           SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
+           SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s),
+       details->>'fee_columns', details ? 'fee_columns'
 FROM journal_batch b WHERE id = ANY(%s)
 """
 _BATCH_SCHEMA = pl.Schema(
-    {"batch_id": pl.Int64, "file_id": pl.Int64, "received_us": pl.Int64, "complete": pl.Boolean, "counts": pl.Boolean}
+    {
+        "batch_id": pl.Int64,
+        "file_id": pl.Int64,
+        "received_us": pl.Int64,
+        "complete": pl.Boolean,
+        "counts": pl.Boolean,
+        "fee_columns": pl.String,
+        "compared": pl.Boolean,
+    }
 )
 
 _CLOCK = """
@@ -52,6 +64,10 @@ class View:
     @classmethod
     def at(cls, as_of: int = LATEST) -> "View":
         return cls(stored_settings.in_force(as_of), as_of)
+
+    @cached_property
+    def reference(self) -> Reference:
+        return reference.as_of(self.as_of, self.settings)
 
     def events(self, fill_ids: pl.Series, event_ids: pl.Series) -> Events:
         return self.prepared(
@@ -88,8 +104,10 @@ class View:
         # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
         fills = fills.join(facts, on="batch_id", maintain_order="left").with_columns(batch_id="file_id")
         return Events(
-            events.prepare_fills(fills, links, self.settings),
-            events.prepare_orders(orders.join(facts, on="batch_id", maintain_order="left")),
+            events.prepare_fills(fills, links, self.settings, self.reference),
+            events.prepare_orders(
+                orders.join(facts, on="batch_id", maintain_order="left"), self.settings, self.reference
+            ),
         )
 
     def batch_facts(self, batch_ids: pl.Series) -> pl.DataFrame:

@@ -14,6 +14,12 @@ from tests.released.books import FOLDER, PASSWORD, exported_then
 
 TABLES = ("exceptions", "fills", "log", "rebates", "statements")
 SIGN_OFFS = {"XNYS": "signed-off", "EDGX": "changed", "MEMX": "awaiting-approval", "XNAS": "open"}
+# The upgrade values these exceptions again, which voids an agent's answer: pence, a future of unknown size, an option.
+REVALUED = {
+    30: {"price": "2.11", "value": "422", "currency": "GBP", "risk_delta": {"position": "200", "cash": "-422"}},
+    31: {"queue": "size"},
+    32: {"value": "320", "risk_delta": {"position": "0", "cash": "-10"}},
+}
 ADOPTED = {
     "alerts_alert": "intake_alert",
     "alerts_delivery": "intake_delivery",
@@ -67,6 +73,8 @@ def assert_exports_hold(folder):
     for table in TABLES:
         run("export", table, "--output", folder / "export.jsonl")
         then = exported_then(table)
+        if table == "exceptions":
+            then = [row | REVALUED[row["id"]] | {"suggestion": None} if row["id"] in REVALUED else row for row in then]
         now = [json.loads(line) for line in (folder / "export.jsonl").read_text().splitlines()]
         assert_same_rows(then, now[: len(then)] if table == "log" else now, table)
 

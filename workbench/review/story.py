@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from escalation.domain.policy import Policy, risk_of
+from escalation.domain.policy import Policy
 from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import history
@@ -83,9 +83,8 @@ def routing(case: Case, policy: Policy) -> list[tuple[str, str, str, bool]]:
     limits = policy.thresholds.get(case.currency or "")
     if limits is None:
         return []
-    risk = risk_of(case.position, case.price, case.cash)
     return [
         ("Size", money(case.value), exact(limits.size), "size" in case.crossed),
-        ("Risk", money(risk), exact(limits.risk), "risk" in case.crossed),
+        ("Risk", money(case.worth.risk), exact(limits.risk), "risk" in case.crossed),
         ("Fills", exact(len(case.fill_ids)), exact(limits.complexity), "complexity" in case.crossed),
     ]

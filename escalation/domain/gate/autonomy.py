@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 
 from escalation.domain.gate.checks import Verdict
-from escalation.domain.policy import Policy, risk_of
+from escalation.domain.policy import Policy
 from recon.domain.numbers import EXACT, plain
 
 
@@ -41,7 +41,9 @@ def objection(verdict: Verdict, leash: Leash) -> str | None:
             return f"it would pass today's cap of {Decimal(plain(limits.daily_cap)):,f} {currency}"
     for file in verdict.files:
         worth = file.worth
-        if risk_of(worth.position, worth.price, worth.cash) > leash.policy.thresholds[worth.currency or ""].risk:
+        if not worth.is_known:
+            return f"the contract size of {worth.symbol} is unknown"
+        if worth.risk > leash.policy.thresholds[worth.currency or ""].risk:
             return "its risk delta is not low"
     if untrusted := [reading.rule for reading in verdict.readings if reading.rule not in leash.policy.unilateral_rules]:
         return f"the policy does not let the {untrusted[0]} rule act alone"

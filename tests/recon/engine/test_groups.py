@@ -106,7 +106,7 @@ def test_a_pair_that_disagrees_says_why(change, cause):
     assert exceptions() == [f"missing-pair {cause}"]
 
 
-@pytest.mark.parametrize(("theirs", "found"), [("gbp", []), ("", []), ("GBp", ["missing-pair currency"])])
+@pytest.mark.parametrize(("theirs", "found"), [("gbp", []), ("", []), ("GBp", ["missing-pair price"])])
 def test_currencies_ignore_case_but_pence_are_not_pounds(theirs, found):
     reconcile(
         orders=[order("C1", 9)],

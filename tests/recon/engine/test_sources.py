@@ -98,7 +98,7 @@ LOOSER = {
     "symbols": ({"symbols": {"ACME.N": "ACME"}}, {"symbol": "ACME.N"}),
     "contract size": ({"contract_sizes": {"ACME": "10"}}, {"qty": 3}),
     "price scale": ({"price_scales": {"*": "0.01"}}, {"price": "500.67"}),
-    "minor units": ({"minor_to_major": True}, {"price": "500.67", "currency": "USc"}),
+    "unmarked cents": ({"currencies": {"CENTS": "USc"}}, {"price": "500.67", "currency": "CENTS"}),
     "rounded averages": ({"average_decimals": 2}, {"price": "5.01"}),
     "rounded quantities": ({"qty_decimals": 0}, {"qty": "30.4"}),
     "an id rule": ({"id_rules": [{"pattern": "^FIRM-"}]}, {"client_order_id": "FIRM-C1"}),

@@ -9,11 +9,12 @@ import readers.files
 from journal import bulk
 from journal.domain.time import DAY_US, from_us
 from readers.options import ReadOptions
-from recon.domain import events, registration, states
+from recon.domain import events, identifying, registration, states
 from recon.domain.book import Grace
 from recon.domain.book_set import BookSet, Context
 from recon.domain.fold import fold
 from recon.domain.numbers import plain
+from recon.domain.reference import Reference
 from recon.domain.settings import Settings
 from recon.domain.sources import ReportedSpan
 from recon.models import ChildFill, ClockSample, OrderEvent, Ruling
@@ -63,11 +64,14 @@ class InMemory:
 
     def book_set(self):
         fills, orders = (
-            self._tables[model].with_columns(received_us="batch_id", complete=True, counts=True)
+            self._tables[model].with_columns(
+                received_us="batch_id", complete=True, counts=True, compared=True, fee_columns=pl.lit("[]")
+            )
             for model in (ChildFill, OrderEvent)
         )
         links = pl.DataFrame(schema={"fill_id": pl.Int64, "linked": pl.String, "teaches": pl.Boolean})
-        prepared = events.Events(events.prepare_fills(fills, links, self._settings), events.prepare_orders(orders))
+        known = self._settings, Reference(identifying.directory_of(identifying.notes(fills), self._settings))
+        prepared = events.Events(events.prepare_fills(fills, links, *known), events.prepare_orders(orders, *known))
         rulings = bulk.schema_of(Ruling).to_frame()
         return BookSet(prepared, Context(self._settings, self._tables[ClockSample], _reports(fills), rulings))
 

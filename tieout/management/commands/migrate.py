@@ -2,6 +2,7 @@ from typing import Any
 
 from django.core.management.commands import migrate
 from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 
 class Command(migrate.Command):
@@ -13,6 +14,16 @@ class Command(migrate.Command):
         with connection.cursor() as cursor:
             cursor.execute("SELECT pg_advisory_lock(hashtextextended('tieout migrate', 0))")
         try:
+            revalues = self._is_upgrade_from_first_release() and not options["app_label"] and not options["plan"]
             super().handle(*args, **options)
+            if revalues and not options["check_unapplied"]:
+                from escalation.operations import settling
+
+                settling.settle()
         finally:
             connection.close()
+
+    def _is_upgrade_from_first_release(self) -> bool:
+        """That release knew no multipliers, so its open exceptions are valued again."""
+        applied = [name for app, name in MigrationRecorder(connection).applied_migrations() if app == "recon"]
+        return bool(applied) and not any(name.endswith("_instruments_and_terms") for name in applied)

@@ -1,0 +1,187 @@
+"""Fills that have matched must also agree in whatever else both records state."""
+
+from collections import Counter, defaultdict
+from itertools import combinations
+
+import polars as pl
+
+from recon.domain import fees
+from recon.domain.allowances import FeeTolerance
+from recon.domain.conventions import FEE_COLUMNS
+from recon.domain.fills import VARIANT_SEPARATOR, Fill, Valuation, coincide
+from recon.domain.findings import Cause, Disagreement
+from recon.domain.groups import Group
+from recon.domain.numbers import same
+from recon.domain.settings import Settings, SourceSettings
+
+# The columns of a prepared fill that are compared only here.
+_EQUAL = ("variant", "account", "settle_date", "fee_currency")
+_MOST_SWAPS_TRIED = 64
+
+
+def disagreements(groups: list[Group], firm: SourceSettings, exchange: SourceSettings) -> list[Disagreement]:
+    """Those of an order's groups, between these two sources, whose terms differ."""
+    if not any(_states_terms(fill) for group in groups for fill in group.exchange):
+        return []
+    rules = _Rules(firm, exchange, is_whole_order=len(groups) == 1)
+    found = [each for group in groups if (each := rules.compare(group))]
+    return _after_swapping_twins(found, rules) if len(found) > 1 else found
+
+
+def _states_terms(fill: Fill) -> bool:
+    return bool(
+        fill.account or fill.fee is not None or fill.settle_date or fill.variant or fill.valuation == Valuation.STATED
+    )
+
+
+class _Rules:
+    def __init__(self, firm: SourceSettings, exchange: SourceSettings, is_whole_order: bool) -> None:
+        self._unchecked = {*firm.unchecked, *exchange.unchecked}
+        self._fee_tolerance = exchange.fee_tolerance or firm.fee_tolerance or FeeTolerance()
+        self._tariff = exchange.tariff
+        self._settle_days = max(firm.settle_date_tolerance_days, exchange.settle_date_tolerance_days)
+        self._is_whole_order = is_whole_order
+
+    def compare(self, group: Group) -> Disagreement | None:
+        fee_gap = None
+        if Cause.FEE not in self._unchecked:
+            fee_gap = fees.gap(group, self._fee_tolerance, self._tariff, self._is_whole_order)
+        differs = {
+            Cause.INSTRUMENT: _instruments_differ(group),
+            Cause.ACCOUNT: _accounts_differ(group),
+            Cause.FEE: fee_gap is not None,
+            Cause.SETTLE_DATE: _settle_dates_differ(group, self._settle_days),
+        }
+        causes = [cause for cause, found in differs.items() if found and cause not in self._unchecked]
+        return Disagreement(group, causes, fee_gap) if causes else None
+
+
+def _instruments_differ(group: Group) -> bool:
+    """In what one name leaves open: a code, the day of expiry, or the size of a contract."""
+    ours, theirs = (
+        {fill.multiplier for fill in side if fill.valuation == Valuation.STATED}
+        for side in (group.firm, group.exchange)
+    )
+    if ours and theirs and ours != theirs:
+        return True
+    variants = {fill.variant for fill in group.fills if fill.variant}
+    return any(_contradict(a, b) for a, b in combinations(variants, 2))
+
+
+def _contradict(variant: str, other: str) -> bool:
+    parts = zip(variant.split(VARIANT_SEPARATOR), other.split(VARIANT_SEPARATOR), strict=True)
+    # A contract month does not contradict a day in it.
+    return any(a and b and a != b and not (a.startswith(b + "-") or b.startswith(a + "-")) for a, b in parts)
+
+
+def _accounts_differ(group: Group) -> bool:
+    ours, theirs = _qty_by_account(group.firm), _qty_by_account(group.exchange)
+    if len(ours) == len(theirs) == 1:
+        return None not in (*ours, *theirs) and ours.keys() != theirs.keys()
+    # A fill that names no account may be in any.
+    return any(
+        account is not None and qty > (room := other[account] + other[None]) and not same(qty, room)
+        for mine, other in ((ours, theirs), (theirs, ours))
+        for account, qty in mine.items()
+    )
+
+
+def _qty_by_account(fills: list[Fill]) -> Counter[str | None]:
+    totals: Counter[str | None] = Counter()
+    for fill in fills:
+        totals[fill.account] += fill.qty
+    return totals
+
+
+def _settle_dates_differ(group: Group, tolerance_days: int) -> bool:
+    ours, theirs = ({fill.settle_date for fill in side if fill.settle_date} for side in (group.firm, group.exchange))
+    if not ours or not theirs or ours == theirs:
+        return False
+    return any(abs(end(ours) - end(theirs)).days > tolerance_days for end in (min, max))
+
+
+def _after_swapping_twins(found: list[Disagreement], rules: _Rules) -> list[Disagreement]:
+    """The matcher pairs equal fills at one moment in any order, which may cross their accounts or fees."""
+    pairs = [each.group for each in found if len(each.group.firm) == len(each.group.exchange) == 1]
+    free: dict[tuple[str, str, int, int], list[Fill]] = defaultdict(list)
+    for pair in pairs:
+        free[_twin_key(pair.exchange[0])].append(pair.exchange[0])
+    left = []
+    for pair in pairs:
+        ours, candidates = pair.firm[0], free[_twin_key(pair.exchange[0])]
+        fitting = (
+            theirs
+            for theirs in candidates[:_MOST_SWAPS_TRIED]
+            if coincide(ours, theirs) and not rules.compare(Group([ours], [theirs]))
+        )
+        if partner := next(fitting, None):
+            candidates.remove(partner)
+        else:
+            left.append(pair)
+    if len(left) == len(pairs):
+        return found
+    remade = (Group(pair.firm, [free[_twin_key(pair.exchange[0])].pop(0)]) for pair in left)
+    larger = [each for each in found if len(each.group.fills) > 2]
+    return larger + [rules.compare(group) or Disagreement(group, [Cause.TIME]) for group in remade]
+
+
+def _twin_key(fill: Fill) -> tuple[str, str, int, int]:
+    return fill.symbol, fill.side, fill.qty, fill.price
+
+
+def stated_columns(fills: pl.DataFrame) -> list[str]:
+    """The columns that `books_that_may_disagree` has to look at. On a day without terms there are none."""
+    stated = [column for column in _EQUAL if not _is_uniform(fills[column])]
+    if fills["fee"].null_count() < fills.height:
+        stated += [*FEE_COLUMNS, "currency", "fee_currency"]
+    if not _is_uniform(fills["multiplier"]):
+        stated += ["multiplier", "valuation"]
+    return list(dict.fromkeys(stated))
+
+
+def books_that_may_disagree(fills: pl.DataFrame, settings: Settings) -> pl.Series:
+    """Takes fills with `book`, `firm`, `match_id` and the stated columns. In any other book all terms agree."""
+
+    def varies(values: pl.Expr) -> pl.Expr:
+        hashes = pl.when(values.is_not_null()).then(values.hash())
+        return hashes.min() != hashes.max()
+
+    rows = fills.lazy().drop_nulls("match_id")
+    doubts = [varies(pl.col(column)) for column in _EQUAL if column in fills]
+    if "multiplier" in fills:
+        doubts.append(varies(pl.when(pl.col("valuation") == Valuation.STATED.value).then("multiplier")))
+    if "fee" in fills:
+        codes = {*fills["currency"].unique(), *fills["fee_currency"].unique()} - {None}
+        roundings, usual = {code: fees.rounding(code) for code in codes}, fees.rounding(None)
+        # The finer of the two, since a fee of nothing does not say which currency the group is charged in.
+        each = [
+            pl.col(column).replace_strict(roundings, default=None, return_dtype=pl.Int64)
+            for column in ("currency", "fee_currency")
+        ]
+        rows = rows.with_columns(rounding=pl.min_horizontal(each[0].fill_null(usual), each[1]))
+        doubts.append(_fees_may_differ(has_tariff=any(source.tariff for source in settings.sources)))
+    if not doubts:
+        return pl.Series("book", dtype=pl.Int64)
+    judged = rows.group_by("book", "match_id").agg(doubt=pl.any_horizontal(doubts))
+    return judged.filter("doubt").select(pl.col("book").unique()).collect().to_series()
+
+
+def _is_uniform(values: pl.Series) -> bool:
+    return values.null_count() == len(values) or bool((values == values.drop_nulls().head(1)).all())
+
+
+def _fees_may_differ(has_tariff: bool) -> pl.Expr:
+    firm = pl.col("firm")
+
+    def given(column: str, side: pl.Expr) -> pl.Expr:
+        return (pl.col(column).is_not_null() & side).any()
+
+    def gap(column: str) -> pl.Expr:
+        return pl.when(firm).then(column).sum() - pl.when(~firm).then(column).sum()
+
+    one_lists_others = given("other_fees", firm) != given("other_fees", ~firm)
+    by_commission = one_lists_others & given("commission", firm) & given("commission", ~firm)
+    difference = pl.when(by_commission).then(gap("commission")).otherwise(gap("fee"))
+    slack = pl.col("rounding").min().cast(pl.Int128) * pl.max_horizontal(firm.sum(), (~firm).sum())
+    beyond_rounding = (difference > slack) | (difference + slack < 0)
+    return given("fee", ~firm) & pl.when(given("fee", firm)).then(beyond_rounding).otherwise(has_tariff)

@@ -1,0 +1,16 @@
+"""What a fill is worth."""
+
+from collections.abc import Iterable
+
+from recon.domain.fills import Fill, Valuation
+from recon.domain.numbers import ONE
+
+
+def value_of(fill: Fill) -> int:
+    """Quantity times price times multiplier, in 10^-36 of the currency. It is negative where the price is."""
+    price = ONE if fill.valuation == Valuation.INVERSE else fill.price
+    return fill.qty * price * fill.multiplier // ONE
+
+
+def gross_value(fills: Iterable[Fill]) -> int:
+    return sum([abs(value_of(fill)) for fill in fills])
