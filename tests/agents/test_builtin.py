@@ -187,9 +187,8 @@ def test_encodings_are_recognised():
     legs = [{"price": "10.01"}, {"price": "10.02", "qty": 200, "at": 2}]
     rows = {
         "symbol": ([{"symbol": "BTC/USD"}], [{"symbol": "XXBTZUSD"}]),
-        "minor-unit": ([gbp], [{"price": "72.15", "currency": "GBX"}]),
         "price-scale": ([gbp], [{"price": "72.15"}]),
-        "symbol minor-unit": ([gbp], [{"symbol": "VOD LN Equity", "price": "72.15", "currency": "GBp"}]),
+        "symbol price-scale": ([gbp], [{"symbol": "VOD LN Equity", "price": "72.15"}]),
         "contract-size": ([{"qty": 3}], [{"qty": 150}]),
         "hour-shift": ([{"at": 5 * 3600}, {"at": 5 * 3600 + 40}], [{"at": "0.02"}, {"at": 40}]),
         "rounded-average": (legs, [{"qty": 300, "price": "10.02", "at": 2}]),

@@ -31,10 +31,11 @@ def symbol_spelling(desk: Desk) -> list[Case]:
 
 
 def pence(desk: Desk) -> list[Case]:
+    """Prices in pence, on rows that say pounds."""
     ticket = desk.open([LONDON])
     for fill in _exchange_fills(ticket):
-        fill.price, fill.currency = fill.price.scaleb(2), "GBp"
-    return _recoverable(ticket, "currency")
+        fill.price = fill.price.scaleb(2)
+    return _recoverable(ticket, "price")
 
 
 def contracts(desk: Desk) -> list[Case]:

@@ -50,7 +50,7 @@ class EntryForm(forms.Form):
         self.fields.update({field.name: _field(field) for field in described.fields if field.name not in without})
 
     def values(self) -> dict[str, Any]:
-        return {name: value for name, value in self.cleaned_data.items() if value not in ("", None)}
+        return {name: value for name, value in self.cleaned_data.items() if value not in ("", None, {})}
 
     def simple(self) -> list[forms.BoundField]:
         found = (field for field in self if not isinstance(field.field, TomlField))
