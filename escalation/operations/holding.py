@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from access.domain.roles import SYSTEM
 from escalation.domain.case_events import Raised, Rerouted, subject_of
 from escalation.domain.policy import Tier
-from escalation.domain.state import placement_changes
+from escalation.domain.state import Placement, placement_changes
 from escalation.models import Case
 from escalation.operations import events
 from escalation.operations.events import Change
@@ -40,10 +40,20 @@ def route_to_silent_feeds(changes: Sequence[Change], fold: Fold) -> None:
             suspects = [feed for feed in feeds if _owes(feed, finding, fold)]
             if suspects and all(feed.in_outage or _is_unheard(feed, finding) for feed in suspects):
                 change, event = found
-                held = replace(
-                    event.placement, tier=Tier.HUMAN, route=suspects[0].route, awaits=None, agent_due_at=None
-                )
-                change.event = replace(event, placement=held)
+                change.event = replace(event, placement=_held(event.placement, suspects[0]))
+
+
+def hold(owed: Sequence[Case], feed: Feed) -> None:
+    """Gives a feed that is now known to be silent the exceptions that it caused before. Hold its venue's lock."""
+    changes = []
+    for case in owed:
+        placement = placement_changes(case.placement, _held(case.placement, feed))
+        changes.append(Change(case, SYSTEM.name, Rerouted(at_stake=case.stake, placement=placement)))
+    events.record(changes)
+
+
+def _held(placement: Placement, feed: Feed) -> Placement:
+    return replace(placement, tier=Tier.HUMAN, route=feed.route, awaits=None, agent_due_at=None)
 
 
 def release(held: Sequence[Case], now: datetime) -> None:

@@ -9,11 +9,13 @@ from journal.domain.time import DAY_US, day_start_us
 from journal.errors import Missing
 from journal.models import Batch
 from recon.domain import states
-from recon.models import Book, ChildFill, Placement
+from recon.models import Book, ChildFill, Placement, Tally
 from recon.queries import fills as stored_fills
 from recon.queries.stored import is_withdrawn
 
 STATES = tuple(dict.fromkeys(states.NAMES.values()))
+# The fills that need a partner: not repeats, and not what was busted or corrected.
+LIVE, LIVE_STATES = "live", ("matched", "closed", "waiting", "exception")
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,8 @@ class FillStory:
 
 
 def letters_of(state: str) -> list[str]:
-    return [letter for letter, name in states.NAMES.items() if name == state]
+    wanted = LIVE_STATES if state == LIVE else (state,)
+    return [letter for letter, name in states.NAMES.items() if name in wanted]
 
 
 def counted(letters: str) -> dict[str, int]:
@@ -56,6 +59,16 @@ def placed(venue: str = "", state: str = "", day: date | None = None, side: str 
         found = found.filter(last_us__gte=start_us, first_us__lt=end_us)
         found = found.filter(fill__valid_us__gte=start_us, fill__valid_us__lt=end_us)
     return found.filter(fill__source_side=side) if side else found
+
+
+def tallied(venue: str = "", state: str = "", day: date | None = None) -> QuerySet[Tally]:
+    """The counts, by hour, of the fills that `placed` lists."""
+    found = Tally.objects.all()
+    if venue:
+        found = found.filter(venue=venue)
+    if state:
+        found = found.filter(state__in=letters_of(state))
+    return found.filter(hour_us__gte=day_start_us(day), hour_us__lt=day_start_us(day) + DAY_US) if day else found
 
 
 def of_book(book_id: int, among: QuerySet[Placement] | None = None) -> QuerySet[Placement]:

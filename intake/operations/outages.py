@@ -42,7 +42,8 @@ def _review(feed: Feed, now: datetime, settings: Settings) -> None:
     outage = feeds.open_outage(feed)
     if outage is None:
         if _is_silent(feed, now, settings):
-            _open(feed, owed, now)
+            holding.hold(list(feeds.owed_by(feed).exclude(route=feed.route)), feed)
+            _open(feed, held.count(), now)
         else:
             holding.release(list(held.filter(raised_at__lt=feed.heard_at)), now)
     elif feed.heard_at == outage.began_at or 0 < owed < outage.owed or _is_silent(feed, now, settings):

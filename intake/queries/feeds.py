@@ -19,6 +19,7 @@ class FeedState:
     heard_at: datetime | None
     state: str  # live, silent or replaying
     held: int
+    route: str  # That of the exceptions which it holds.
 
 
 def states() -> list[FeedState]:
@@ -27,7 +28,8 @@ def states() -> list[FeedState]:
     for feed in Feed.objects.exclude(heard_at=None).order_by("venue", "side", "source"):
         outage = outages.get(feed.id)
         state = "live" if outage is None else "silent" if feed.heard_at == outage.began_at else "replaying"
-        found.append(FeedState(feed.venue, feed.side, feed.source, feed.heard_at, state, outage.owed if outage else 0))
+        held = held_by(feed).count() if outage else 0
+        found.append(FeedState(feed.venue, feed.side, feed.source, feed.heard_at, state, held, feed.route))
     return found
 
 

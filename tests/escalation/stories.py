@@ -11,11 +11,24 @@ def open_case(kind="missing-pair", **more):
     return Case.objects.get(status="open", kind=kind, **more)
 
 
+def fresh(case):
+    return Case.objects.get(id=case.id)
+
+
 def price_break(name="A", qty=100, **more):
     reconcile(
         orders=[order(name, qty * 10, **more)],
         firm=[fill(f"F-{name}", name, qty, "10.00", 1, **more)],
         exchange=[fill(f"X-{name}", name, qty, "10.05", 1, **more)],
+    )
+    return open_case(client_order_id=name)
+
+
+def time_break(name="T"):
+    reconcile(
+        orders=[order(name, 1000)],
+        firm=[fill(f"F-{name}", name, 100, "10.00", 1)],
+        exchange=[fill(f"X-{name}", name, 100, "10.00", 600)],
     )
     return open_case(client_order_id=name)
 

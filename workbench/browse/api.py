@@ -86,6 +86,7 @@ class OrderStorySerializer(serializers.Serializer[Any]):
 
 class FoundSerializer(serializers.Serializer[Any]):
     is_exact = serializers.BooleanField(help_text="If not, these ids only start with the text.")
+    symbol = serializers.CharField(allow_null=True, help_text="Set where the text was no id, but this symbol.")
     orders = OrderSummarySerializer(many=True)
     fills = StoredFillSerializer(many=True)
     exceptions = serializers.PrimaryKeyRelatedField[Any](many=True, read_only=True, pk_field=serializers.IntegerField())
@@ -147,7 +148,7 @@ class Search(Endpoint):
 
     @extend_schema(parameters=[OpenApiParameter("q", required=True)], responses=FoundSerializer)
     def get(self, request: Request) -> Response:
-        """Finds by key, client order id, venue order id, exec id or exception number."""
+        """Finds by key, client order id, venue order id, exec id, exception number or symbol."""
         return Response(FoundSerializer(search.by_id(request.GET.get("q", ""))).data)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from escalation.queries.fills import STATES
+from escalation.queries.fills import LIVE, STATES
 from recon.domain.settings import EXCHANGE, FIRM
 from workbench.kit.forms import choices, cleaned
 
@@ -23,6 +23,9 @@ class ListFilter(forms.Form):
 
 
 class FillFilter(ListFilter):
+    state = forms.ChoiceField(
+        required=False, choices=[("", "Any"), (LIVE, "Any but void or duplicate"), *choices(STATES)]
+    )
     side = forms.ChoiceField(label="From", required=False, choices=[("", "Either side"), *choices([FIRM, EXCHANGE])])
 
 

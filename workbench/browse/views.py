@@ -1,3 +1,4 @@
+from django.db.models import Sum
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import path, reverse
@@ -5,6 +6,7 @@ from django.utils.http import urlencode
 
 from escalation.queries import fills, orders, search
 from journal.domain.ids import is_id
+from rebates.models import Deal
 from recon.queries import clocks, originals, settings
 from workbench.browse.forms import FillFilter, OrderFilter
 from workbench.kit.charts import Chart, Series
@@ -18,9 +20,11 @@ GROUP_ROWS = 50
 @allow("read")
 def fill_list(request: PageRequest) -> HttpResponse:
     form = FillFilter(request.GET)
-    return render(
-        request, "browse/fills.html", {"form": form, "page": page_of(request, fills.placed(**form.conditions()))}
-    )
+    asked = form.conditions()
+    context = {"form": form, "page": page_of(request, fills.placed(**asked))}
+    if not asked.pop("side"):
+        context["total"] = fills.tallied(**asked).aggregate(total=Sum("count", default=0))["total"]
+    return render(request, "browse/fills.html", context)
 
 
 @allow("read")
@@ -57,13 +61,16 @@ def order(request: PageRequest, key: str) -> HttpResponse:
 def search_results(request: PageRequest) -> HttpResponse:
     text = request.GET.get("q", "")
     found = search.by_id(text)
-    if len(found) == 1 and found.is_exact:
+    deal_id = text.strip() if Deal.objects.filter(deal_id=text.strip()).exists() else None
+    if deal_id and not (found and found.is_exact):
+        return redirect(f"{reverse('rebate-deal')}?{urlencode({'id': deal_id})}")
+    if len(found) == 1 and found.is_exact and not (deal_id or found.symbol):
         if found.orders:
             book = found.orders[0]
             return redirect(f"{reverse('order', args=[book.subject])}?{urlencode({'venue': book.venue})}")
         return redirect("fill", found.fills[0].id) if found.fills else redirect("exception", found.exceptions[0].id)
     rows = [(book, fills.counted(book.states)) for book in found.orders]
-    return render(request, "browse/search.html", {"text": text, "found": found, "rows": rows})
+    return render(request, "browse/search.html", {"text": text, "found": found, "rows": rows, "deal_id": deal_id})
 
 
 @allow("read")

@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
+from urllib.parse import urlsplit, urlunsplit
 
+from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, HttpResponseNotAllowed, JsonResponse
-from django.urls import reverse
 from django.utils.deprecation import MiddlewareMixin
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
@@ -85,6 +86,12 @@ def _parameters(request: HttpRequest) -> list[tuple[str, list[str]]]:
 
 
 def _to_sign_in(request: PageRequest) -> HttpResponseBase:
-    if request.htmx:
-        return HttpResponseClientRedirect(reverse("account_login"))
-    return redirect_to_login(request.get_full_path())
+    """Afterwards the person comes back to the page that they were on."""
+    back_to = request.get_full_path()
+    if request.htmx or request.method == "POST":
+        page = urlsplit(request.headers.get("HX-Current-URL") or request.headers.get("Referer", "/"))
+        back_to = urlunsplit(("", "", page.path, page.query, ""))
+    if request.method == "POST":
+        messages.error(request, "Your session had ended, so nothing was done. Sign in, and do it again.")
+    redirect = redirect_to_login(back_to)
+    return HttpResponseClientRedirect(redirect.url) if request.htmx else redirect

@@ -15,8 +15,10 @@ from escalation.models import Case
 from escalation.operations.deciding.acting import ActionResult, Stale
 from escalation.queries import evidence
 from journal import queries
+from journal.domain.ids import is_id
 from journal.domain.words import exact, words
 from journal.errors import Refused
+from recon.queries import books
 from workbench.kit.guard import PageRequest, allow
 from workbench.review import onward, operations, queues, selection
 from workbench.review.serializers import BulkActionSerializer, ExceptionActionSerializer
@@ -42,11 +44,12 @@ def act(request: PageRequest, case_id: int) -> HttpResponse:
         asked["with_ids"] = evidence.holding(asked.get("fill_ids", []), asked.get("with_ids", []))
     if action == "link" and (order_id := request.POST.get("order_id", "").strip()):
         asked["key"] = evidence.key_of_order(evidence.case_numbered(case_id), order_id)
+    if action == "link" and (warning := _other_instrument(request, case_id, asked.get("key", ""))):
+        return warning
     try:
         case = operations.perform(request.actor, [case_id], asked).single()
     except Stale as stale:
-        messages.error(request, f"Nothing was done. {stale}")
-        return onward.go(request, case_id, **({"seen": asked["version"]} if stale.case_id == case_id else {}))
+        return onward.after_refusal(request, case_id, asked["version"], stale)
     text = f"Exception {case_id}: {_DONE[action].lower()}."
     if action in DECISION_EVENTS and case.proposal:
         text = f"Exception {case_id} awaits a second person, because {case.proposal['why']}."
@@ -55,6 +58,15 @@ def act(request: PageRequest, case_id: int) -> HttpResponse:
         messages.success(request, text)
         return onward.go(request, case_id)
     return onward.after_decision(request, case, text)
+
+
+def _other_instrument(request: PageRequest, case_id: int, key: str) -> HttpResponse | None:
+    """A mistyped id easily names another instrument's order, so the dialog asks again."""
+    case = evidence.case_numbered(case_id)
+    order = books.order_with_key(key, case.venue) if key else None
+    if order is None or order.symbol == case.symbol or request.POST.get("despite_instrument") == key:
+        return None
+    return render(request, "review/other_instrument.html", {"case": case, "order": order})
 
 
 @allow(post="decide")
@@ -69,7 +81,8 @@ def preview(request: PageRequest) -> HttpResponse:
         "asked": asked,
         "title": ACTION_LABELS[action] if action in DECISION_EVENTS else words(action),
         "reasons": reasons,
-        "count": len(report.accepted) + len(report.refused),
+        # What is carried out is what was previewed, whatever the list holds by then.
+        "previewed": " ".join(map(str, [*(case.id for case in report.accepted), *report.refused])),
         "people": desk_names() if action == "assign" else [],
     }
     return render(request, "review/bulk_preview.html", context)
@@ -78,8 +91,9 @@ def preview(request: PageRequest) -> HttpResponse:
 @allow(post="decide")
 def act_on_many(request: PageRequest) -> HttpResponse:
     asked = _read(request, BulkActionSerializer)
-    if asked["action"] in ("match", "confirm-break", "write-off", "close-over-fill") and not asked.get("reason"):
-        raise Refused("Choose a reason code.")
+    # One field holds them all, as a form may have only 1,000.
+    if previewed := request.POST.get("previewed", "").split():
+        asked["ids"] = [int(text) for text in previewed if is_id(text)]
     report = _perform(request, asked, preview=False)
     if len({str(refusal) for refusal in report.refused.values()}) == 1 and not report.accepted:
         report.single()

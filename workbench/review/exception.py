@@ -8,16 +8,16 @@ from django.shortcuts import render
 
 from access.queries.people import desk_names
 from escalation.domain.alignment import abridged, aligned
-from escalation.domain.case_events import Undone
 from escalation.domain.decisions import ACTION_LABELS, REASONS, reason_label
 from escalation.models import Case
-from escalation.queries import cases, evidence, history, policy
+from escalation.queries import cases, evidence, history, policy, search
 from journal import queries
 from journal.domain.ids import is_id
 from journal.domain.time import DAY_US
 from recon.domain.fills import widest_window
 from recon.domain.numbers import plain
 from recon.models import ChildFill
+from recon.queries import books
 from workbench.kit.guard import PageRequest, allow
 from workbench.review import onward, picture, queues, sentence, story
 
@@ -40,7 +40,6 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         decided_on = cases.proposed_with_others().get(case_id) if case.status == Case.Status.OPEN else None
     is_open, now = case.status == Case.Status.OPEN, queries.now()
     lines = aligned(found.fills, set(case.fill_ids), found.match_ids, found.tolerance)
-    seen = request.GET.get("seen", "")
     held = case.holder_at(now) not in (None, request.actor.name)
     outranked = case.escalated and not request.actor.may("decide-escalated")
     context = {
@@ -51,12 +50,14 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "is_open": is_open,
         "history": happenings,
         "related": related,
+        "has_order": bool(case.key and books.order_with_key(case.key, case.venue)),
         "decided_on": decided_on,
         "held_by_other": is_open and held,
         "may_decide": request.actor.may("decide")
         and is_open
         and not (case.proposal or decided_on or held or outranked),
-        "may_undo": not (is_open and case.proposal) and _has_standing_decision(happenings),
+        "may_undo": any(item.kind in history.DECIDED for item in happenings)
+        and onward.may_undo(request, case_id, version),
         "queue_label": queues.LABELS.get(request.GET.get("queue", "")),
         "sentence": sentence.about(case, lines, found.named),
         "lines": abridged(lines, MOST_LINES),
@@ -74,7 +75,7 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "routing": story.routing(case, policy.in_force(case.policy_version)),
         "proposal": _proposal(case) if is_open and case.proposal else None,
         "break_reason": reason_label("confirm-break", case.break_reason) if case.break_reason else "",
-        "missed": [item for item in happenings if item.seq > int(seen)] if is_id(seen) else [],
+        **_missed(request, case_id),
         "people": desk_names(),
         "reasons": {action.replace("-", "_"): reasons for action, reasons in REASONS.items()},
         "likely_break": _LIKELY_BREAK.get(case.causes[0], "wrong-details"),
@@ -118,7 +119,7 @@ def link_dialog(request: PageRequest, case_id: int) -> HttpResponse:
 
 def _with_counterparts(request: PageRequest, case_id: int) -> dict[str, Any]:
     case, sought = evidence.case_numbered(case_id), request.GET.get("find", "").strip()
-    others = evidence.counterparts(case, queues.with_any_id(sought) if sought else None)
+    others = evidence.counterparts(case, search.exceptions_with(sought) if sought else None)
     one_sided = not (case.firm_fill_ids and case.exchange_fill_ids)
     is_likely = bool(others) and one_sided and (bool(sought) or others[0].qty == case.qty)
     # The dialog decides on what the page behind it showed, so it keeps that page's version.
@@ -127,9 +128,13 @@ def _with_counterparts(request: PageRequest, case_id: int) -> dict[str, Any]:
     return {**onward.context(request), **shared}
 
 
-def _has_standing_decision(happenings: list[story.Happening]) -> bool:
-    kinds = [item.kind for item in happenings]
-    return sum(kind in history.DECIDED for kind in kinds) > kinds.count(Undone.KIND)
+def _missed(request: PageRequest, case_id: int) -> dict[str, Any]:
+    """After a decision was refused as out of date: what its maker had not seen."""
+    seen, changed = request.GET.get("seen", ""), request.GET.get("changed", "")
+    if not is_id(seen):
+        return {}
+    changed_id = int(changed) if is_id(changed) else case_id
+    return {"missed": [item for item in story.happenings(changed_id) if item.seq > int(seen)], "changed_id": changed_id}
 
 
 def _proposal(case: Case) -> dict[str, Any]:

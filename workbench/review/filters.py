@@ -6,7 +6,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
 from escalation.models import Case
@@ -24,6 +24,7 @@ CAUSES = tuple(cause.value for cause in Cause)
 _SORTED_BY = {"due": "due_at", "value": "value", "id": "id", "venue": "venue", "symbol": "symbol", "time": "first_us"}
 SORTS = [sign + name for name in _SORTED_BY for sign in ("", "-")]
 NOBODY = "nobody"
+NOT_GIVEN = "(not given)"
 NOT_HELD = "ordinary"
 _MINUTES = {"min_value": 0, "max_value": 10**8}
 
@@ -37,8 +38,13 @@ class CaseFilter(filters.FilterSet):
     cause = filters.ChoiceFilter(choices=choices(CAUSES), method="by_cause", label="Cause", empty_label="Any cause")
     causes = filters.CharFilter(method="by_causes", label="Exactly these causes, with commas between")
     venue = filters.CharFilter()
-    symbol = filters.CharFilter()
-    currency = filters.CharFilter()
+    symbol = filters.CharFilter(method="by_name", label=f"Its symbol, or {NOT_GIVEN}")
+    currency = filters.CharFilter(method="by_name", label=f"Its currency, or {NOT_GIVEN}")
+    suggested = filters.ChoiceFilter(
+        choices=[("match", "Match suggested"), ("break", "Break suggested")],
+        method="by_suggestion",
+        empty_label="Any suggestion",
+    )
     key = filters.CharFilter()
     tier = filters.CharFilter()
     route = filters.CharFilter(method="by_route", label=f"Its route, or {NOT_HELD} for any but a silent feed's")
@@ -56,6 +62,14 @@ class CaseFilter(filters.FilterSet):
 
     def by_any_id(self, cases: Cases, _: str, text: str) -> Cases:
         return cases.filter(self.desk.with_any_id(text))
+
+    def by_name(self, cases: Cases, column: str, name: str) -> Cases:
+        if name == NOT_GIVEN:
+            return cases.filter(Q(**{column: ""}) | Q(**{column: None}))
+        return cases.filter(**{column: name})
+
+    def by_suggestion(self, cases: Cases, _: str, answer: str) -> Cases:
+        return cases.filter(suggestion__action=f"suggest-{answer}")
 
     def by_queue(self, cases: Cases, _: str, queue: str) -> Cases:
         return cases.filter(self.desk.condition(queue))

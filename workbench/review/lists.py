@@ -4,6 +4,7 @@ from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
+from escalation.queries import risk
 from intake.queries import incidents
 from journal import queries
 from journal.domain.ids import is_id
@@ -12,7 +13,7 @@ from workbench.kit.paging import page_of
 from workbench.review import onward, operations, queues, selection
 from workbench.review.filters import CaseFilter, listed, own_parameters
 
-_IN_THE_BAR = ("q", "class", "cause", "venue", "owner", "status")
+_IN_THE_BAR = ("q", "class", "cause", "suggested", "venue", "owner", "status")
 _KEYS = dict(zip(("open", *queues.LABELS), "a12345pcemo", strict=True))
 _WIDE_COLUMNS = ("firm_fill_ids", "exchange_fill_ids", "firm_exec_ids", "exchange_exec_ids")
 
@@ -29,6 +30,10 @@ def queue(request: PageRequest) -> HttpResponse:
         status = asked.get("status", "any" if "q" in asked else "open")
         name = str(asked.get("queue", "open"))
         total = counts[name] if status == "open" else cases.count()
+        # A figure on Today or in the risk state leads here, so its amounts are added up by the same query.
+        shows_risk = status == "open" and ("currency" in asked or "symbol" in asked)
+        totals = risk.state(*["symbol"] * ("symbol" in asked), among=cases) if shows_risk else []
+        partner_ids = set(desk.partner_ids)
 
     def tabs(labels: dict[str, str]) -> list[dict[str, object]]:
         return [
@@ -43,7 +48,9 @@ def queue(request: PageRequest) -> HttpResponse:
     context = {
         **onward.context(request),
         "page": page,
+        "rows": [(case, case.id in partner_ids) for case in page.rows],
         "total": total,
+        "totals": totals,
         "version": version,
         "now": desk.now,
         "asked": asked,

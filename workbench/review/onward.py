@@ -7,6 +7,8 @@ from django.utils.http import urlencode
 from django_htmx.http import HttpResponseClientRedirect
 
 from escalation.models import Case
+from escalation.operations import decisions
+from escalation.operations.deciding.acting import Stale
 from escalation.queries import history
 from journal import queries
 from journal.domain.ids import is_id
@@ -44,8 +46,22 @@ def after_decision(request: PageRequest, case: Case, text: str, shown: Case | No
     return go(request, next_to(request, shown or case), **undoable)
 
 
+def after_refusal(request: PageRequest, case_id: int, version: int, stale: Stale) -> HttpResponse:
+    """Back to the exception as it now stands, with what has changed on it or on another that the decision covers."""
+    messages.error(request, f"Nothing was done. {stale}")
+    return go(request, case_id, seen=min(version, stale.entries[0].seq - 1), changed=stale.case_id)
+
+
+def may_undo(request: PageRequest, case_id: int, version: int) -> bool:
+    """It is offered only where it would be done."""
+    if not request.actor.may("decide") or version > queries.head_seq():
+        return False
+    return not decisions.undo(request.actor, [case_id], version, preview=True).refused
+
+
 def context(request: PageRequest) -> dict[str, object]:
     case_id, _, version = request.GET.get("undo", "").partition(".")
     is_sound = all(is_id(number) for number in (case_id, version))
-    just_decided = {"id": int(case_id), "version": version} if is_sound else None
+    is_offered = is_sound and may_undo(request, int(case_id), int(version))
+    just_decided = {"id": int(case_id), "version": version} if is_offered else None
     return {"onward": list_of(request).urlencode(), "just_decided": just_decided}

@@ -6,9 +6,10 @@ from typing import Any
 import msgspec
 
 from access.domain.roles import Actor, require
-from escalation.domain.decisions import ACTION_LABELS, Decision
+from escalation.domain.decisions import ACTION_LABELS, REASONS, Decision
 from escalation.operations import decisions, handling
 from escalation.operations.deciding.acting import ActionResult
+from escalation.queries import cases
 from journal.errors import Missing, Refused
 from workbench.models import SavedView
 
@@ -35,11 +36,17 @@ def perform(actor: Actor, case_ids: list[int], asked: dict[str, Any], *, preview
         return handling.comment(actor, case_ids, note, preview=preview)
     if version is None:
         raise Refused("A decision must name the version that you saw.")
+    if action in ("approve", "reject"):
+        # A proposal stands on the first of the exceptions that it would settle.
+        leaders = cases.proposed_with_others()
+        case_ids = [leaders.get(case_id, case_id) for case_id in case_ids]
     if action in ON_A_VERSION:
         return ON_A_VERSION[action](actor, case_ids, version, note, preview=preview)
     decision = msgspec.convert(asked, Decision)
     if decision.order and len(case_ids) > 1:
         raise Refused("Orders are registered one at a time. For many, load an orders file.")
+    if decision.action in REASONS and not decision.reason and len(case_ids) > 1:
+        raise Refused("Choose a reason code.")
     return decisions.decide_each(actor, dict.fromkeys(case_ids, decision), version, preview=preview)
 
 

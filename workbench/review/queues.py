@@ -11,11 +11,9 @@ from django.db.models import Count, Q, QuerySet
 
 from access.domain.roles import Actor
 from escalation.models import TOUCHED, Case
-from escalation.queries import cases
-from journal.domain.ids import is_id
+from escalation.queries import cases, search
 from journal.queries import time_of
 from recon.domain.numbers import EXACT
-from recon.queries import books
 from workbench.kit.api.paging import beyond
 from workbench.models import SavedView
 
@@ -36,7 +34,6 @@ BY_STATE = {
 LABELS = BY_THRESHOLD | BY_STATE
 
 _OPEN = Q(status=Case.Status.OPEN)
-_PROPOSED = Q(proposal__isnull=False)
 
 
 @dataclass(frozen=True)
@@ -56,10 +53,11 @@ class Desk:
     def condition(self, queue: str) -> Q:
         if queue in BY_THRESHOLD:
             return _OPEN & Q(queue=queue, escalated=False) & self._undecided()
+        proposed = Q(proposal__isnull=False) | Q(id__in=self.partner_ids)
         by_state = {
-            "awaiting-approval": _PROPOSED,
-            "awaiting-correction": Q(break_reason__isnull=False) & ~_PROPOSED,
-            "escalated": Q(escalated=True) & ~_PROPOSED,
+            "awaiting-approval": proposed,
+            "awaiting-correction": Q(break_reason__isnull=False) & ~proposed,
+            "escalated": Q(escalated=True) & ~proposed,
             "mine": self.held_by(self.actor.name),
             "overdue": Q(due_at__lt=self.now),
         }
@@ -73,7 +71,7 @@ class Desk:
         for queue, count in among.values_list("queue").annotate(count=Count("*")):
             found.update({queue: count, "open": count})
         found["overdue"] = among.filter(self.condition("overdue")).count()
-        touched = among.filter(TOUCHED | Q(id__in=self._partner_ids)).values_list("queue")
+        touched = among.filter(TOUCHED | Q(id__in=self.partner_ids)).values_list("queue")
         tests = {queue: Count("id", filter=self.condition(queue)) for queue in BY_STATE if queue != "overdue"}
         gone = Count("id", filter=~self._undecided() | Q(escalated=True))
         for queue, moved_on, *counts in touched.annotate(gone=gone, **tests):
@@ -86,7 +84,7 @@ class Desk:
         if not self.actor.may("decide"):
             return Q()
         if queue == "awaiting-approval":
-            return ~Q(proposal__by=self.actor.name)
+            return Q(proposal__isnull=False) & ~Q(proposal__by=self.actor.name)
         free = self.unheld() | Q(owner=self.actor.name)
         if queue == "awaiting-correction":
             return free
@@ -94,14 +92,15 @@ class Desk:
 
     def with_any_id(self, text: str) -> Q:
         if text not in self._searches:
-            self._searches[text] = with_any_id(text)
+            self._searches[text] = search.exceptions_with(text)
         return self._searches[text]
 
     def _undecided(self) -> Q:
-        return Q(proposal__isnull=True, break_reason=None) & ~Q(id__in=self._partner_ids)
+        return Q(proposal__isnull=True, break_reason=None) & ~Q(id__in=self.partner_ids)
 
     @cached_property
-    def _partner_ids(self) -> list[int]:
+    def partner_ids(self) -> list[int]:
+        """The exceptions that another one's proposed decision would settle."""
         return list(cases.proposed_with_others())
 
 
@@ -111,17 +110,6 @@ def neighbour(listed: QuerySet[Case], case: Case, *, backwards: bool = False) ->
     others = (listed.reverse() if backwards else listed).exclude(id=case.id).values_list("id", flat=True)
     place = [str(getattr(case, column.removeprefix("-"))) for column in columns]
     return others.filter(beyond(columns, place, backwards)).first() or others.first()
-
-
-def with_any_id(text: str) -> Q:
-    """An exception's number, an order's key or any id in its chain, an unknown id, an exec id, or else a symbol."""
-    number = text.removeprefix("#")
-    found = Q(book_id__in=list(books.named(text).values_list("id", flat=True))) | Q(unknown_id=text)
-    found |= Q(firm_exec_ids__contains=[text]) | Q(exchange_exec_ids__contains=[text])
-    found |= Q(id=int(number)) if is_id(number) else Q()
-    case_ids = list(Case.objects.filter(found).values_list("id", flat=True))
-    # Some venues' symbols are numbers, which an exception's own may equal.
-    return Q(id__in=case_ids) | (Q(symbol=text) if text.isdecimal() or not case_ids else Q())
 
 
 def ids_raised_by(listed: QuerySet[Case], version: int | None, most: int) -> list[int]:

@@ -9,8 +9,9 @@ from escalation.domain.incidents import Incident
 from escalation.operations.deciding.acting import MOST_AT_ONCE
 from journal.domain.time import from_us, iso
 from journal.errors import Conflict, Refused
+from journal.queries import time_of
 from workbench.review import queues
-from workbench.review.filters import NOT_HELD, CaseFilter, listed
+from workbench.review.filters import NOT_HELD, CaseFilter, listed, own_parameters
 
 
 def chosen_ids(desk: queues.Desk, asked: dict[str, Any]) -> list[int]:
@@ -28,7 +29,22 @@ def chosen_ids(desk: queues.Desk, asked: dict[str, Any]) -> list[int]:
     # Time alone can add to a list, as deadlines pass and claims expire.
     if len(found) > asked.get("count", len(found)):
         raise Conflict(f"{len(found):,} exceptions match by now, not {asked['count']:,}. Look at the list again.")
-    return found
+    return found + _resolved_since(desk, parameters, asked.get("version"))
+
+
+def _resolved_since(desk: queues.Desk, parameters: QueryDict, version: int | None) -> list[int]:
+    """Those that have left a list of open exceptions since it was seen. They are named as refused, not dropped."""
+    seen_at = time_of(version) if version else None
+    if seen_at is None or parameters.get("status", "any" if "q" in parameters else "open") != "open":
+        return []
+    asked = own_parameters(parameters, "queue", "owner", "tier")
+    asked["status"] = "resolved"
+    left = listed(desk, asked).filter(version__gt=version, raised_at__lte=seen_at, resolved_at__gt=seen_at)
+    if (queue := parameters.get("queue")) in queues.BY_THRESHOLD:
+        left = left.filter(queue=queue)
+    elif queue or "owner" in parameters or "tier" in parameters:
+        return []  # Closing has erased whatever put it in such a list.
+    return list(left.values_list("id", flat=True))
 
 
 def query_of(incident: Incident) -> str:

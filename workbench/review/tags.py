@@ -6,12 +6,14 @@ from django import template
 from django.utils import timezone
 
 from escalation.domain.case_events import ending_label
+from escalation.domain.risk import moves_the_books
 from escalation.models import Case
 from journal.domain.time import from_us
 from journal.domain.words import words
 from recon.domain.fills import Fill
 from recon.domain.numbers import from_units
 from workbench.kit.tags import badge
+from workbench.review.filters import NOT_GIVEN
 
 register = template.Library()
 
@@ -35,6 +37,15 @@ def why(causes: list[str]) -> str:
 
 
 @register.filter
+def or_not_given(name: str | None) -> str:
+    """For a filter in a link, where a blank would ask for everything."""
+    return name or NOT_GIVEN
+
+
+register.filter(moves_the_books)
+
+
+@register.filter
 def holder(case: Case) -> str:
     return (case.status == Case.Status.OPEN and case.holder_at(timezone.now())) or ""
 
@@ -46,11 +57,11 @@ def has_remedy(case: Case) -> bool:
 
 
 @register.simple_tag
-def stage(case: Case) -> str:
-    """Where it stands, unless it simply awaits a decision."""
+def stage(case: Case, is_partner: object = False) -> str:
+    """Where it stands, unless it simply awaits a decision. A partner is covered by another's proposal."""
     if case.status != Case.Status.OPEN:
         return badge("resolved", label=ending_label(case.resolution or "resolved"))
-    if case.proposal:
+    if case.proposal or is_partner:
         return badge("awaiting-approval")
     if has_remedy(case):
         return badge("remedy-offered", "good")

@@ -10,9 +10,10 @@ from django.db.models import BigIntegerField, Count, F, Func, Max, Min, Q, Sum
 
 from escalation.models import Case
 from escalation.queries import risk
-from escalation.queries.fills import STATES
+from escalation.queries.fills import LIVE_STATES, STATES, tallied
 from journal.domain.time import DAY_US, HOUR_US, day_start_us, from_us, to_us
 from recon.domain import states
+from recon.domain.findings import FindingClass
 from recon.models import Tally
 from recon.queries import clocks, settings
 from workbench.today.figures import AGES, by_currency, running_total
@@ -26,12 +27,7 @@ class Fills:
 
     @property
     def live(self) -> int:
-        """Those that need a partner: not repeats, and not what was busted or corrected."""
-        return self.settled + self.by_state["waiting"] + self.by_state["exception"]
-
-    @property
-    def settled(self) -> int:
-        return self.by_state["matched"] + self.by_state["closed"]
+        return sum(self.by_state[state] for state in LIVE_STATES)
 
 
 @dataclass(frozen=True)
@@ -66,7 +62,7 @@ class Today:
 
     @property
     def over_fills(self) -> int:
-        return self.by_class["over-fill"]
+        return self.by_class[FindingClass.OVER_FILL]
 
 
 def today(now: datetime, day: date | None = None) -> Today:
@@ -75,7 +71,7 @@ def today(now: datetime, day: date | None = None) -> Today:
     start_us, end_us = day_start_us(day), day_start_us(day) + DAY_US
     by_venue: dict[str, Counter[str]] = defaultdict(Counter)
     by_hour: dict[int, Counter[str]] = defaultdict(Counter)
-    for tally in Tally.objects.filter(hour_us__gte=start_us, hour_us__lt=end_us).order_by("hour_us"):
+    for tally in tallied(day=day).order_by("hour_us"):
         by_venue[tally.venue][states.NAMES[tally.state]] += tally.count
         by_hour[tally.hour_us][states.NAMES[tally.state]] += tally.count
 
@@ -86,7 +82,7 @@ def today(now: datetime, day: date | None = None) -> Today:
     # Reading the open exceptions is most of this page's cost, so every figure about them comes from one pass.
     lines = risk.state("venue", "kind", among=None, older_0=Count("id"), overdue=late, **older)
     open_by_venue: Counter[str] = Counter()
-    by_class: Counter[str] = Counter(dict.fromkeys(("over-fill", "missing-pair", "unknown-key"), 0))
+    by_class: Counter[str] = Counter(dict.fromkeys(map(str, FindingClass), 0))
     totals: Counter[str] = Counter()
     for line in lines:
         open_by_venue[line["venue"]] += line["count"]

@@ -4,10 +4,10 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.urls import path
-from django.utils import timezone
 
 from escalation.queries import risk
 from intake.queries import quarantine
+from journal import queries as journal
 from journal.domain.time import DAY_US, HOUR_US, day_start_us, to_us
 from journal.errors import Refused
 from workbench.kit.charts import Chart, Series
@@ -27,7 +27,7 @@ def asked_day(request: HttpRequest) -> date | None:
 
 @allow("read")
 def today(request: PageRequest) -> HttpResponse:
-    now = timezone.now()
+    now = journal.now()
     state = queries.today(now, asked_day(request))
     currency = request.GET.get("currency", state.risk[0]["currency"] if state.risk else None) or None
     context = {
@@ -49,7 +49,9 @@ def _volume(state: queries.Today) -> Chart | None:
     margins = [(min(state.hours), None), (max(state.hours) + HOUR_US, None)]
     series = [
         Series("Fills", [*margins, *((at_us, fills.live) for at_us, fills in hours)], "bars"),
-        Series("Not tied out", [(at_us, fills.live - fills.settled) for at_us, fills in hours], "bars", "warn"),
+        Series(
+            "Not tied out", [(at_us, fills.live - fills.by_state["matched"]) for at_us, fills in hours], "bars", "warn"
+        ),
     ]
     return Chart("Fills in each hour", series, height=CHART_HEIGHT)
 

@@ -1,6 +1,9 @@
+import re
 from datetime import UTC, datetime, time
+from html import unescape
 
 import pytest
+from playwright.sync_api import expect
 
 from escalation.queries import cases
 from intake.models import Alert
@@ -103,6 +106,25 @@ def test_the_firms_silence_holds_the_fills_of_the_orders_that_it_never_sent(desk
     look()
     desk.send(exchange=fills("E", "B"))
     assert cases.still_open().get(unknown_id="B").route == "the XNYS trading-system feed is silent"
+
+
+def test_an_outage_of_the_firms_feed_is_one_incident_and_feeds_counts_it_all(desk, cast):
+    desk.send(orders=[order("A", "100")], exchange=fills("E", "ABC"))
+    desk.wait(60)
+    look()
+    assert books.exceptions() == ["missing-pair no-firm-fill", *["unknown-key unregistered"] * 2]
+    assert [incident["count"] for incident in cast.operator.api.get("/api/v1/incidents/").json()] == [3]
+    link = re.search(r'href="([^"]+)">3 exceptions', cast.operator.client.get("/feeds/").content.decode())
+    assert cast.operator.client.get(unescape(link[1])).context["total"] == 3
+
+
+def test_an_open_feeds_page_shows_an_outage_as_it_begins(visit, desk):
+    desk.send(exchange=[], orders=[order("A", "100")], firm=fills("F", "A"))
+    page = visit("operator", "/feeds/")
+    expect(page.get_by_role("row", name="XNYS Exchange").first).to_contain_text("Live")
+    desk.wait(60)
+    look()
+    expect(page.get_by_role("row", name="XNYS Exchange").first).to_contain_text("Silent")
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 // The behaviour of the page furniture: dialogs, toasts, filters, the theme and the narrow menu.
 const TOAST_MS = 6000;
+const DOUBLE_CLICK_MS = 2000;
 const YEAR_SECONDS = 365 * 24 * 3600;
 
 function fade(toast) {
@@ -53,20 +54,55 @@ document.addEventListener("change", ({ target }) => {
   if (target.type?.startsWith("date")) form?.querySelector("button.visually-hidden")?.setAttribute("class", "btn primary");
   else form?.requestSubmit();
 });
+// From the moment that a form is sent, or an answer sends the browser on, a second click must send nothing.
+let leavingSince = -Infinity;
+const isLeaving = () => performance.now() - leavingSince < DOUBLE_CLICK_MS;
+
 document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
+  if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  if (isLeaving()) event.preventDefault();
+  else leavingSince = performance.now();
 });
-document.addEventListener("toast", (event) => showToast(event.detail.text, event.detail.level));
-document.addEventListener("htmx:responseError", (event) => showToast(`The server answered ${event.detail.xhr.status}.`, "warning"));
-document.addEventListener("htmx:sendError", () => showToast("Tieout cannot be reached. This page may be out of date.", "warning"));
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr } }) => {
+  if (xhr.getResponseHeader("HX-Redirect") || xhr.getResponseHeader("HX-Refresh")) leavingSince = performance.now();
+});
 
-// A panel that refreshes itself holds still while it is hidden, or while somebody is working inside it.
+const isAction = (event) => event.detail.requestConfig.verb === "post";
+document.addEventListener("toast", (event) => showToast(event.detail.text, event.detail.level));
+document.addEventListener("htmx:responseError", (event) => {
+  const answer = `The server answered ${event.detail.xhr.status}.`;
+  if (isAction(event)) showToast(`${answer} That may not have been done: load the page again to see.`, "error");
+  else showToast(answer, "warning");
+});
+document.addEventListener("htmx:sendError", (event) => {
+  if (isAction(event)) showToast("Tieout cannot be reached, so that may not have been done.", "error");
+  else showToast("Tieout cannot be reached. This page may be out of date.", "warning");
+});
+
+// A panel that refreshes itself holds still only while it is hidden or somebody is reading from it with the mouse.
+// Whoever walks through it with the keyboard keeps their place.
+const PLACES = ["[data-row]", "a[href], [tabindex]"];
+let kept = null;
+
 document.addEventListener("htmx:beforeRequest", (event) => {
   const panel = event.target;
-  const inUse = panel.contains(document.activeElement) || panel.querySelector(".chart:hover") || !getSelection().isCollapsed;
-  if (panel.matches("[data-calm]") && (document.hidden || inUse)) event.preventDefault();
+  const isHeld = document.hidden || panel.querySelector(".chart:hover") || !getSelection().isCollapsed;
+  if (isLeaving() || (panel.matches("[data-calm]") && isHeld)) event.preventDefault();
 });
+document.addEventListener("htmx:beforeSwap", ({ target: panel }) => {
+  if (!panel.matches("[data-calm]")) return;
+  const [rows, stops] = PLACES.map((selector) => [...panel.querySelectorAll(selector)]);
+  kept = { id: panel.id, row: rows.findIndex((row) => row.matches(".current")), stop: stops.indexOf(document.activeElement) };
+});
+
+function returnToPlace(panel) {
+  if (panel.id !== kept?.id) return;
+  const [rows, stops] = PLACES.map((selector) => panel.querySelectorAll(selector));
+  rows[kept.row]?.classList.add("current");
+  stops[kept.stop]?.focus({ preventScroll: true });
+}
 
 function prepare(root) {
   for (const dialog of [root, ...root.querySelectorAll("dialog")]) {
@@ -81,6 +117,9 @@ function prepare(root) {
   }
 }
 
-document.addEventListener("htmx:afterSettle", (event) => prepare(event.target));
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  prepare(target);
+  returnToPlace(target);
+});
 prepare(document.body);
 document.querySelectorAll(".toast").forEach(fade);
