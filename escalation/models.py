@@ -1,5 +1,6 @@
 from datetime import datetime
 from decimal import Decimal
+from typing import cast
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -27,6 +28,7 @@ class Case(models.Model):
     kind = models.TextField(help_text="Its class: unknown-key, missing-pair or over-fill.")
     status = models.TextField(choices=[(each.value, each.title()) for each in state.Status], default="open")
     previous_id = models.BigIntegerField(null=True, help_text="The decided exception that a later event has upset.")
+    took_over_from = models.BigIntegerField(null=True, help_text="One that needed two people, whose fills it took.")
 
     # What the engine found.
     venue = models.TextField()
@@ -103,6 +105,11 @@ class Case(models.Model):
     @property
     def worth(self) -> Worth:
         return Worth(*(getattr(self, name) for name in Worth.__struct_fields__))
+
+    @property
+    def as_state(self) -> state.CaseState:
+        """For the pure rules. It has the same fields."""
+        return cast(state.CaseState, self)
 
     @property
     def stake(self) -> state.Stake:

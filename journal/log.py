@@ -1,9 +1,12 @@
 """The one writer of the log."""
 
+import secrets
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 
-from django.db import connection
+from django.db import connection, transaction
 
 from journal import locks
 from journal.domain import chain
@@ -16,6 +19,29 @@ __all__ = ["Event", "append", "append_one", "appended", "record", "record_all"]
 
 # Set once this process has written to the log, so that a command knows to sign a checkpoint as it ends.
 appended = threading.Event()
+
+# During a rehearsal, the number after which its entries come.
+_rehearsed_after: ContextVar[int] = ContextVar("rehearsed_after", default=0)
+
+
+@contextmanager
+def rehearsing() -> Iterator[int]:
+    """Everything inside is rolled back. It gives the number of the first entry that will be made.
+
+    Entries take no lock, so other writers go on. They are numbered from far beyond the real log, at a random place,
+    so that they collide neither with real entries nor with another rehearsal's.
+    """
+    with transaction.atomic():
+        token = _rehearsed_after.set(_rehearsed_after.get() or 2**52 + (secrets.randbits(28) << 24))
+        try:
+            yield _rehearsed_after.get() + 1
+        finally:
+            _rehearsed_after.reset(token)
+            transaction.set_rollback(True)
+
+
+def is_rehearsing() -> bool:
+    return bool(_rehearsed_after.get())
 
 
 def record(actor: str, event: LogEvent) -> Entry:
@@ -47,8 +73,9 @@ def append(events: Sequence[Event]) -> list[Entry]:
     """
     if not events:
         return []
-    locks.hold("log")
-    appended.set()
+    if not is_rehearsing():
+        locks.hold("log")
+        appended.set()
     with connection.wrap_database_errors, connection.cursor() as cursor:
         # greatest(), so that times never run backwards along the log even if the clock is stepped.
         cursor.execute(
@@ -60,7 +87,7 @@ def append(events: Sequence[Event]) -> list[Entry]:
         at_text = iso(at)
         entries = []
         with cursor.copy("COPY journal_entry (seq, at, kind, actor, subject, tags, payload, hash) FROM STDIN") as copy:
-            for seq, event in enumerate(events, start=head_seq + 1):
+            for seq, event in enumerate(events, start=max(head_seq, _rehearsed_after.get()) + 1):
                 payload = chain.payload_of(event, seq, at_text)
                 digest = chain.link(digest, payload)
                 tags = list(event.tags)

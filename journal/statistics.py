@@ -1,6 +1,6 @@
 from django.db import connection, transaction
 
-from journal import bulk
+from journal import bulk, log
 
 _OUTGROWN = """
 SELECT relname FROM pg_class WHERE relkind = 'r' AND relnamespace = current_schema()::regnamespace
@@ -15,6 +15,8 @@ def refresh() -> None:
     The private PostgreSQL stops with the command, before autovacuum wakes. Without statistics, a look-up of
     many ids reads the whole table.
     """
+    if log.is_rehearsing():
+        return  # The samples would be rolled back, but the note of the tables' sizes would not.
     with connection.cursor() as cursor:
         cursor.execute(_OUTGROWN)
         if tables := [name for (name,) in cursor.fetchall()]:

@@ -5,7 +5,7 @@ Each step ends by writing to the log, so take any other locks first. The log's l
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db import transaction
 
@@ -18,9 +18,11 @@ from journal import locks, log
 from journal.errors import Conflict
 from journal.models import Entry
 
+Content = TypeVar("Content", bound=Proposed)
+
 
 @transaction.atomic
-def propose(actor: Actor, content: P, *, alone: str = "") -> Proposal[P]:
+def propose(actor: Actor, content: Content, *, alone: str = "") -> Proposal[Content]:
     """Proposing the same thing twice, as a double click does, makes one proposal.
 
     `alone` says why no second person is needed. It is then approved at once, and the caller carries it out.

@@ -12,7 +12,7 @@ from journal.errors import Missing
 from journal.models import Entry
 
 _STATUS_OF = {ending.KIND: status for status, ending in ENDINGS.items()}
-_TAGS = ArrayField(TextField())  # type: ignore[var-annotated]
+_TAGS = ArrayField(TextField())
 
 
 def entries(*kinds: type[Proposed], pending: bool = False) -> QuerySet[Entry]:

@@ -9,7 +9,8 @@ from escalation.domain.decisions import checked_note
 from escalation.domain.gate import suggestions
 from escalation.models import Case
 from escalation.operations import decisions
-from escalation.operations.deciding.acting import ActionContext, Plan, Planner, act
+from escalation.operations.deciding.acting import ActionContext, Planner, act
+from escalation.operations.deciding.plans import Plan
 from escalation.operations.events import Change
 from escalation.queries import cases
 from journal.errors import Conflict, Refused

@@ -2,7 +2,7 @@
 
 from access.domain import log_events as access
 from compliance.domain import log_events as compliance
-from escalation.domain import case_events, change_events
+from escalation.domain import case_events, change_events, second_person
 from escalation.domain import log_events as escalation
 from escalation.domain.gate import switch
 from intake.domain import log_events as intake
@@ -19,6 +19,7 @@ ALL_EVENTS = Catalogue(
     recon,
     case_events,
     change_events,
+    second_person,
     switch,
     withdrawals,
     escalation,

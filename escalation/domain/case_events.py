@@ -41,6 +41,10 @@ def subject_of(case_id: int) -> str:
     return f"exception:{case_id}"
 
 
+def id_in(subject: str) -> int:
+    return int(subject.removeprefix("exception:"))
+
+
 class CaseEvent(LogEvent, frozen=True, kw_only=True, omit_defaults=True):
     VERSION = 2
     TITLE: ClassVar[str]
@@ -92,6 +96,7 @@ class Raised(CaseEvent, frozen=True, kw_only=True):
     placement: Placement
     unknown_id: str | None = None
     previous_id: int | None = None
+    took_over_from: int | None = None
     known_us: int | None = None
     lapses_until_us: int | None = None
 
@@ -112,6 +117,7 @@ class Revised(CaseEvent, frozen=True, kw_only=True):
     facts: FactChanges
     placement: PlacementChanges = PlacementChanges()
     voids: tuple[Voided, ...] = ()
+    took_over_from: int | None = None
 
     def details(self) -> Sequence[str]:
         return [*_routed(self.placement), *(f"The {spaced(what)} no longer stands." for what in self.voids)]
@@ -145,6 +151,22 @@ class Resolved(CaseEvent, frozen=True, kw_only=True):
         if self.resolution == Resolution.LAPSED:
             return ["An order version that came within grace had authorised it."]
         return ["Its fills are accounted for."]
+
+
+class Affected(CaseEvent, frozen=True, kw_only=True):
+    """A person has done something else, such as loading a file, that makes a rule end it or lower its value."""
+
+    KIND = "exception.affected"
+    OUTDATES_DECISIONS = False
+    deed: str
+    ends: bool
+    approved_by: str | None = None
+
+    def title(self) -> str:
+        return f"{'Ended' if self.ends else 'Lowered'} by choosing to {self.deed}"
+
+    def details(self) -> Sequence[str]:
+        return [f"That was approved by {self.approved_by}."] if self.approved_by else []
 
 
 # Who holds it. That says nothing about what should be decided.

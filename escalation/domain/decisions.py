@@ -5,10 +5,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from escalation.domain.policy import Policy
 from journal.domain.words import words
 from journal.errors import Refused
-from recon.domain.numbers import plain
 
 Action = Literal["match", "link", "register-order", "confirm-break", "write-off", "close-over-fill", "escalate"]
 
@@ -108,22 +106,3 @@ def check_wording(decision: Decision) -> None:
     checked_note(decision.note, "An escalation" if decision.action == "escalate" else needs_note)
     if decision.action not in ("match", "link") and (decision.with_ids or decision.fill_ids):
         raise Refused("Only a match or a link can name fills or other exceptions.")
-
-
-def why_second_person(
-    policy: Policy, action: Action, amounts: list[tuple[Decimal, str | None]], absorbs_break: bool
-) -> str | None:
-    """`amounts` are the values of the exceptions decided. A break is absorbed if it ends with nothing corrected."""
-    if not policy.second_person or action == "escalate":
-        return None
-    if action == "close-over-fill":
-        return "it is an over-fill"
-    if absorbs_break:
-        return "it ends a confirmed break without a correction"
-    for value, currency in amounts:
-        limits = policy.thresholds.get(currency or "")
-        if limits is None:
-            return f"the policy has no threshold for {currency or 'an unknown currency'}"
-        if value > limits.second_approval:
-            return f"its value is above {Decimal(plain(limits.second_approval)):,f} {currency}"
-    return None

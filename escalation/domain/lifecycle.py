@@ -30,6 +30,7 @@ def _raised(event: events.Raised, seq: int, at: datetime) -> CaseState:
         subject=event.subject,
         unknown_id=event.unknown_id,
         previous_id=event.previous_id,
+        took_over_from=event.took_over_from,
         known_us=event.known_us,
         lapses_until_us=event.lapses_until_us,
         version=seq,
@@ -53,7 +54,7 @@ def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
             return replace(case, owner=event.owner, claimed_until=None)
         case events.Released():
             return _released(case)
-        case events.Commented():
+        case events.Commented() | events.Affected():
             return case
         case events.Proposed():
             return _proposed(case, event)
@@ -76,6 +77,8 @@ def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
 
 def _revised(case: CaseState, event: events.Revised) -> CaseState:
     case = replace(case, **stated(event.facts), **stated(event.placement))
+    if event.took_over_from:
+        case = replace(case, took_over_from=event.took_over_from)
     if "suggestion" in event.voids:
         case = replace(case, suggestion=None)
     if "confirmed-break" in event.voids:

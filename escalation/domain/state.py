@@ -63,6 +63,7 @@ class CaseState(Facts, frozen=True, kw_only=True, gc=False):
     subject: str
     unknown_id: str | None
     previous_id: int | None
+    took_over_from: int | None = None
     known_us: int | None
     lapses_until_us: int | None
 

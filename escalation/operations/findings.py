@@ -13,6 +13,7 @@ from escalation.domain.routing import Router, has_grown
 from escalation.domain.state import FactChanges, Resolution, Stake, Status, placement_changes
 from escalation.models import Case
 from escalation.operations.events import Change
+from escalation.operations.succession import Predecessors
 from escalation.queries import agent_turns
 from escalation.queries import policy as stored_policy
 from escalation.queries.cases import fills_withdrawn_since
@@ -41,7 +42,17 @@ def changes(fold: Fold, findings: list[Finding], cases: list[Case], now: datetim
     if not (fresh or changed):
         return endings
     router = router_at(now)
-    return [*endings, *(_revision(*each, router) for each in changed), *_raisings(fresh, cases, receipts, router)]
+    earlier = Predecessors(router.policy, cases, [*fresh, *(finding for _, finding, _ in changed)])
+    revisions = [_revision(*each, router, earlier) for each in changed]
+    return [*endings, *revisions, *_raisings(fresh, cases, receipts, router, earlier)]
+
+
+def unfounded(findings: list[Finding], cases: list[Case]) -> set[int]:
+    """The over-fills that stay open although their excess has gone."""
+    found = {identity(finding) for finding in findings if _is_over_fill(finding)}
+    return {
+        case.id for case in cases if _is_over_fill(case) and case.status == Status.OPEN and identity(case) not in found
+    }
 
 
 def router_at(now: datetime) -> Router:
@@ -58,7 +69,9 @@ def _is_over_fill(item: Case | Finding) -> bool:
     return item.kind == FindingClass.OVER_FILL
 
 
-def _raisings(findings: list[Finding], cases: list[Case], receipts: Receipts, router: Router) -> Iterator[Change]:
+def _raisings(
+    findings: list[Finding], cases: list[Case], receipts: Receipts, router: Router, earlier: Predecessors
+) -> Iterator[Change]:
     if not findings:
         return
     undecided = (None, Resolution.RULE, Resolution.LAPSED)
@@ -75,6 +88,7 @@ def _raisings(findings: list[Finding], cases: list[Case], receipts: Receipts, ro
             facts=facts,
             placement=router.place(finding),
             previous_id=upset or by_identity.get(identity(finding)),
+            took_over_from=earlier.guarded_one_of(finding),
         )
         if is_over_fill:
             known_us = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
@@ -98,7 +112,7 @@ def _stake(case_id: int, finding: Finding) -> Stake:
     )
 
 
-def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router) -> Change:
+def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors) -> Change:
     voids = _voided(case, finding)
     placement = router.place_again(
         finding,
@@ -112,6 +126,7 @@ def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Route
         facts=FactChanges(**facts),
         placement=placement_changes(case.placement, placement),
         voids=voids,
+        took_over_from=earlier.guarded_one_of(finding, case),
     )
     return Change(case, SYSTEM.name, revised)
 

@@ -7,7 +7,8 @@ from access.domain.roles import Actor, require
 from access.queries.people import desk_names
 from escalation.domain.case_events import Assigned, CaseEvent, Claimed, Commented, Released
 from escalation.domain.decisions import checked_note
-from escalation.operations.deciding.acting import ActionContext, ActionResult, Plan, Planner, act
+from escalation.operations.deciding.acting import ActionContext, ActionResult, Planner, act
+from escalation.operations.deciding.plans import Plan
 from escalation.operations.events import Change
 from journal.errors import Refused
 

@@ -2,9 +2,9 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
 import polars as pl
 from django.db import transaction
@@ -16,11 +16,13 @@ from journal import queries, statistics
 from journal.domain.time import SECOND_US, to_us
 from journal.spool import Spool
 from recon.domain.book import NEVER_US, Grace
+from recon.models import Book
 from recon.operations import conventions, folding
 
 logger = logging.getLogger(__name__)
 
 _IMMINENT_US = 2 * SECOND_US
+_AFTER_ANY_GRACE = timedelta(days=3650)
 
 
 @dataclass
@@ -29,6 +31,7 @@ class Settled:
     fills: int = 0
     changed: list[Case] = field(default_factory=list)
     looped: list[str] = field(default_factory=list)  # Orders whose replace chain loops, by venue and id.
+    unfounded: set[int] = field(default_factory=set)  # Over-fills that are no longer found, and await a person.
 
 
 def settle(at_hand: Spool | None = None, on_round: Callable[[Settled], None] = lambda settled: None) -> None:
@@ -37,6 +40,23 @@ def settle(at_hand: Spool | None = None, on_round: Callable[[Settled], None] = l
         statistics.refresh()
         on_round(settle_round(venues, wait=True, at_hand=at_hand))
     statistics.refresh()
+
+
+def settle_own_work() -> set[int]:
+    """For a rehearsal: takes in what this transaction has stored, and gives the over-fills whose excess has gone.
+
+    It leaves other venues alone, and ends even while feeds keep sending.
+    """
+    venues: set[str] = set()
+    unfounded: set[int] = set()
+    while behind := folding.venues_with_own_work() | folding.venues_with_stale_books(venues):
+        venues |= behind
+        unfounded |= settle_round(behind, wait=True).unfounded
+    # A row that still waits may do nothing now, and lower an exception's value when its grace ends.
+    waiting = Book.objects.filter(venue__in=venues, due_us__isnull=False, id__in=cases.still_open().values("book_id"))
+    if book_ids := list(waiting.values_list("id", flat=True)):
+        _fold_and_record(folding.around_books(book_ids), queries.now() + _AFTER_ANY_GRACE)
+    return unfounded
 
 
 def settle_imminent(on_round: Callable[[Settled], None]) -> None:
@@ -61,13 +81,6 @@ def settle_round(venues: Iterable[str], *, wait: bool, at_hand: Spool | None = N
     return settled
 
 
-def refold(fill_ids: Iterable[int], book_ids: Iterable[int] = (), reopened: Iterable[Case] = ()) -> Settled:
-    """Folds these fills' books again, after a decision. The caller holds the venues' locks."""
-    # While an exception was closed, its fills may have moved to another book.
-    former_books = [case.book_id for case in reopened]
-    return _fold_and_record(folding.around_fills(fill_ids, book_ids), queries.now(), former_books)
-
-
 @transaction.atomic
 def rebuild() -> None:
     folding.lock_all()
@@ -75,19 +88,19 @@ def rebuild() -> None:
     folding.rebuild(cases.raised_fill_ids(cases.still_open()))
 
 
-def _fold_and_record(round: folding.Round, now: datetime, former_books: Sequence[int] = ()) -> Settled:
+def _fold_and_record(round: folding.Round, now: datetime) -> Settled:
     around = round.around
     if not (around.events.fills.height or around.events.orders.height):
         return Settled()
     folded_before = around.books["fill_ids"].explode(empty_as_null=False)
     with conventions.learning(around.view, around.events.fills, folded_before) as fills:
         taught = replace(around, events=replace(around.events, fills=fills))
-        return _record_fold(replace(round, around=taught), now, former_books)
+        return _record_fold(replace(round, around=taught), now)
 
 
-def _record_fold(round: folding.Round, now: datetime, former_books: Sequence[int]) -> Settled:
+def _record_fold(round: folding.Round, now: datetime) -> Settled:
     around = round.around
-    book_ids = pl.concat([around.books["id"], pl.Series(former_books, dtype=pl.Int64)])
+    book_ids = pl.concat([around.books["id"], pl.Series(round.former_book_ids, dtype=pl.Int64)])
     known = cases.of_books(book_ids, Case.Status.OPEN)
     raised = cases.raised_fill_ids(known)
     fold = folding.refold(around, Grace(NEVER_US if round.partial else to_us(now), raised))
@@ -109,5 +122,8 @@ def _record_fold(round: folding.Round, now: datetime, former_books: Sequence[int
     events.record(changes)
     looped = fold.book_set.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
     return Settled(
-        fills=fold.fills.height, changed=[change.case for change in changes], looped=looped.to_series().to_list()
+        fills=fold.fills.height,
+        changed=[change.case for change in changes],
+        looped=looped.to_series().to_list(),
+        unfounded=findings.unfounded(found, known),
     )

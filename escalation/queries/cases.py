@@ -3,13 +3,14 @@ from collections.abc import Collection, Iterable
 import polars as pl
 from django.db import connection
 from django.db.models import Count, Func, QuerySet, TextField
+from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KT
 
 from escalation.models import Case
 from journal import bulk
-from journal.models import Entry
+from journal.models import Batch, Entry
 from recon.domain.findings import Finding
-from recon.models import BatchStatus, ReportedDay
+from recon.models import BatchStatus, ChildFill, ReportedDay
 
 CAUSES = Func("causes", template="array_to_string(%(expressions)s, ', ')", output_field=TextField())
 
@@ -21,6 +22,15 @@ def still_open() -> QuerySet[Case]:
 def by_id(case_ids: Iterable[int]) -> dict[int, Case]:
     query = "SELECT * FROM escalation_case WHERE id = ANY(%s::bigint[])"
     return {case.id: case for case in Case.objects.raw(query, [_array(case_ids)])}
+
+
+def others_are_open(besides: Iterable[int]) -> bool:
+    return still_open().exclude(id__in=RawSQL("SELECT unnest(%s::bigint[])", [_array(besides)])).exists()
+
+
+def has_only_fills_known_at(case: Case, seq: int) -> bool:
+    batch_ids = ChildFill.objects.filter(id__in=case.fill_ids).values("batch_id")
+    return not Batch.objects.filter(id__in=batch_ids, seq__gt=seq).exists()
 
 
 def venues_of(case_ids: Iterable[int]) -> list[str]:

@@ -87,10 +87,10 @@ def standing_decisions(case_ids: Iterable[int]) -> dict[int, StandingDecision]:
     return {decision.event.id: decision for decision in standing.values()}
 
 
-def confirmed_breaks(case_ids: Iterable[int]) -> set[int]:
-    """Those that somebody has confirmed as a break, and has not personally taken back."""
+def confirmed_breaks(case_ids: Iterable[int]) -> dict[int, int]:
+    """Those that somebody has confirmed as a break, and has not personally taken back, with the entry of that."""
     found = of_cases(case_ids).filter(kind=BreakConfirmed.KIND)
     confirmations = {(entry.seq, entry.actor): entry.read(BreakConfirmed).id for entry in found}
     undoings = of_cases(confirmations.values()).filter(kind=Undone.KIND)
     undone = {(entry.read(Undone).undoes, entry.actor) for entry in undoings}
-    return {case_id for confirmation, case_id in confirmations.items() if confirmation not in undone}
+    return {case_id: seq for (seq, by), case_id in confirmations.items() if (seq, by) not in undone}

@@ -14,8 +14,8 @@ from django.db.models import Max
 from django.db.models.functions import Length
 
 from escalation.domain import policy as rules
-from escalation.domain.decisions import Action, why_second_person
 from escalation.domain.policy import Policy
+from escalation.domain.second_person import why_two_people
 from escalation.models import Case
 from escalation.queries import cases
 from escalation.queries import policy as stored_policy
@@ -46,7 +46,7 @@ def _of_policy(proposed: Policy) -> dict[str, Any]:
     current = stored_policy.in_force()
     latest = Case.objects.order_by("-id").values_list("raised_at", flat=True).first() or queries.now()
     recent = Case.objects.filter(raised_at__gt=latest - timedelta(days=DAYS)).order_by("-id")
-    needed = ("kind", "venue", "client_order_id", "unknown_id", "firm_fill_ids", "exchange_fill_ids")
+    needed = ("kind", "venue", "client_order_id", "unknown_id", "firm_fill_ids", "exchange_fill_ids", "took_over_from")
     looked_at = list(recent.only(*needed, *Worth.__struct_fields__)[:MOST_EXCEPTIONS])
     before: Counter[str] = Counter()
     after: Counter[str] = Counter()
@@ -66,11 +66,11 @@ def _treatment(policy: Policy, case: Case) -> list[str]:
     routing = rules.route(policy, case.kind, case.worth, len(case.fill_ids))  # type: ignore[arg-type]
     limits = policy.thresholds.get(case.currency or "")
     is_over_fill = case.kind == "over-fill"
-    action: Action = "close-over-fill" if is_over_fill else "match"
     facts = {
         f"{routing.queue} queue": True,
         f"{routing.route.tier} tier": True,
-        "needs a second person": why_second_person(policy, action, [(case.value, case.currency)], absorbs_break=False),
+        "needs a second person": policy.second_person
+        and why_two_people(policy, case.as_state, was_confirmed_break=False),
         "within the agent's limit": not is_over_fill and limits and case.value < limits.unilateral,
     }
     return [fact for fact, holds in facts.items() if holds]

@@ -1,7 +1,8 @@
-from access.domain.proposals import Proposed, Status
+from access.domain.proposals import Status
+from escalation.domain.second_person import ActProposed
 
 
-class WithdrawalProposed(Proposed, frozen=True, kw_only=True):
+class WithdrawalProposed(ActProposed, frozen=True, kw_only=True):
     KIND = "batch.withdrawal-proposed"
     TO_PROPOSE = TO_APPROVE = "load-files"
     ENDED_BY = {"batch.withdrawn": Status.APPROVED}  # The command line withdraws a file at once.

@@ -1,11 +1,8 @@
-from django.db import transaction
+from functools import partial
 
-from access.domain.proposals import checked_reason
+from access.domain.proposals import Proposal, checked_reason
 from access.domain.roles import DESK, Actor, require
-from access.operations import proposals
-from escalation.domain import decisions
-from escalation.operations import settling
-from escalation.queries import policy
+from escalation.operations import acts, settling
 from intake.domain.log_events import RowCorrected
 from intake.domain.withdrawals import WithdrawalProposed
 from intake.operations import quarantine as outcomes
@@ -17,25 +14,24 @@ from recon.queries.stored import is_withdrawn
 
 
 def withdraw(actor: Actor, batch_id: int, reason: str) -> Batch:
-    """Takes a file out of the books, with the corrections of its rows.
+    """Takes a file out of the books, with the corrections of its rows, or proposes to.
 
-    Withdrawing a correction puts its row back in quarantine. Where it would do what one person may not decide alone,
-    it is only proposed, and a different person's call approves it.
+    Withdrawing a correction puts its row back in quarantine. If somebody else has proposed it, this approves that.
     """
     require(actor, "load-files")
-    with transaction.atomic():
-        locks.hold(outcomes.LOCK)
-        batch, reason = loaded.file(batch_id), checked_reason(reason)
-        why = _why_second_person(_going_with(batch)) if actor.role in DESK else None
-        if not why:
-            _carry_out(actor, batch, reason)
-        elif pending := loaded.proposed_withdrawal(batch):
-            with proposals.approving(actor, pending.id, WithdrawalProposed, note=reason):
-                _carry_out(actor, batch, reason)
-        else:
-            proposals.propose(actor, WithdrawalProposed(id=batch.id, name=batch.name, reason=reason, why=why))
-    settling.settle()
+    batch, reason = loaded.file(batch_id), checked_reason(reason)
+    pending = loaded.proposed_withdrawal(batch)
+    if pending and actor.role in DESK:
+        approve(actor, pending.id, reason)
+    else:
+        wanted = WithdrawalProposed(id=batch.id, name=batch.name, reason=reason)
+        acts.attempt(actor, wanted, partial(_carry_out, actor, wanted))
+        settling.settle()
     return loaded.file(batch_id)
+
+
+def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[WithdrawalProposed]:
+    return acts.approve(actor, proposal_id, WithdrawalProposed, lambda each: _carry_out(actor, each.content), note)
 
 
 def _going_with(batch: Batch) -> list[Batch]:
@@ -47,20 +43,12 @@ def _corrections() -> list[RowCorrected]:
     return [entry.read(RowCorrected) for entry in quarantine.corrections()]
 
 
-def _carry_out(actor: Actor, batch: Batch, reason: str) -> None:
+def _carry_out(actor: Actor, wanted: WithdrawalProposed) -> None:
+    locks.hold(outcomes.LOCK)
+    batch, reason = loaded.file(wanted.id), wanted.reason
     going = _going_with(batch)
     locks.hold(*(each.fingerprint for each in going))  # They must be taken before the log's lock.
     for each in going:
         batch_status.withdraw(each, actor.name, reason)
     mended = [each.row for each in _corrections() if each.correction == batch.id]
     outcomes.put_back(actor, quarantine.rows().filter(id__in=mended), reason)
-
-
-def _why_second_person(batches: list[Batch]) -> str | None:
-    """Taking an exception's fills away ends it as a write-off would."""
-    in_force = policy.in_force()
-    for case in loaded.exceptions_resting_on(batches):
-        action: decisions.Action = "close-over-fill" if case.kind == "over-fill" else "write-off"
-        if why := decisions.why_second_person(in_force, action, [(case.value, case.currency)], bool(case.break_reason)):
-            return f"Exception {case.id} rests on it, and needs two people because {why}."
-    return None

@@ -8,14 +8,13 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Sub
 
 from access.domain.proposals import Proposal
 from access.queries import proposals
-from escalation.models import Case
 from escalation.queries import cases
 from intake.domain.withdrawals import WithdrawalProposed
 from journal.domain.time import HOUR_US
 from journal.errors import Missing, Refused
-from journal.models import Batch, Entry, Part
+from journal.models import Batch, Entry
 from recon.domain import states
-from recon.models import BatchStatus, ChildFill, ReportedDay, Tally
+from recon.models import BatchStatus, ReportedDay, Tally
 
 
 @dataclass(frozen=True)
@@ -61,18 +60,6 @@ def history(batch: Batch) -> list[Entry]:
 
 def proposed_withdrawal(batch: Batch) -> Proposal[WithdrawalProposed] | None:
     return next(iter(proposals.pending(WithdrawalProposed, subject=f"batch:{batch.id}")), None)
-
-
-def exceptions_resting_on(batches: list[Batch]) -> Iterable[Case]:
-    """The open ones that name a fill of these files. An over-fill rests on every fill of its order."""
-    parts = list(Part.objects.filter(batch__in=batches, table=ChildFill.LOG_NAME))
-    return Case.objects.raw(
-        "SELECT c.* FROM escalation_case c WHERE c.status = 'open' AND EXISTS ("
-        "SELECT FROM unnest(c.firm_fill_ids || c.exchange_fill_ids || "
-        "(SELECT fill_ids FROM recon_book WHERE c.kind = 'over-fill' AND id = c.book_id)) AS fill_id "
-        "WHERE fill_id <@ %s::int8multirange) ORDER BY c.id",
-        ["{" + ",".join(f"[{part.first_id},{part.last_id}]" for part in parts) + "}"],
-    )
 
 
 def standing(batch_ids: Iterable[int]) -> Standing:

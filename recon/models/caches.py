@@ -7,6 +7,8 @@ from journal.models import Part
 from recon.domain import states
 from recon.models.stored import ChildFill
 
+THIS_TRANSACTION = models.Func(function="txid_current", output_field=models.BigIntegerField())
+
 
 class Book(models.Model):
     """An order, or the fills that share an unknown id, as last folded. The three lists about fills are parallel."""
@@ -64,7 +66,7 @@ class Tally(models.Model):
 
 
 class Work(models.Model):
-    """Something that a venue's books have yet to take in: a part of a batch, or else a change to a span of time."""
+    """Something that a venue's books have yet to take in: a part of a batch, decided fills, or a span of time."""
 
     id = models.BigAutoField(primary_key=True)
     venue = models.TextField()
@@ -74,6 +76,11 @@ class Work(models.Model):
     last_us = models.BigIntegerField()
     only_waiting = models.BooleanField(default=False, help_text="The change can only move deadlines.")
     symbols = ArrayField(models.TextField(), null=True, help_text="It only renames or sizes these instruments.")
+    fill_ids = ArrayField(models.BigIntegerField(), default=list, db_default=[], help_text="Those that were decided.")
+    former_book_ids = ArrayField(
+        models.BigIntegerField(), default=list, db_default=[], help_text="Where their reopened exceptions are filed."
+    )
+    transaction_id = models.BigIntegerField(db_default=THIS_TRANSACTION, help_text="The one that left this work.")
 
 
 class Placement(models.Model):

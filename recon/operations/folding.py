@@ -17,6 +17,7 @@ from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
 from recon.models import Alias, Book, ChildFill, OrderEvent, ReportedDay, Tally, Work
+from recon.models.caches import THIS_TRANSACTION
 from recon.queries import books, neighbourhood
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -35,6 +36,7 @@ class Round:
     around: Neighbourhood
     # Stored rows are still to come, so what looks like a break now may not be one.
     partial: bool
+    former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
 
 
 def lock(*venues: str) -> None:
@@ -57,6 +59,15 @@ def venues_with_work(now_us: int) -> list[str]:
     return sorted(Work.objects.values_list("venue", flat=True).union(due))
 
 
+def venues_with_own_work() -> set[str]:
+    """Where this transaction has itself left work."""
+    return set(Work.objects.filter(transaction_id=THIS_TRANSACTION).values_list("venue", flat=True))
+
+
+def venues_with_stale_books(among: Iterable[str]) -> set[str]:
+    return set(Book.objects.filter(venue__in=list(among), due_us=STALE).values_list("venue", flat=True).distinct())
+
+
 def next_due_us() -> int | None:
     return Book.objects.filter(due_us__isnull=False).order_by("due_us").values_list("due_us", flat=True).first()
 
@@ -70,11 +81,13 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round."""
     work = list(Work.objects.filter(venue__in=venues).select_related("part").order_by("first_us", "id"))
     parts: dict[Part, dict[str, int]] = defaultdict(dict)
-    taken, rows = [], 0
+    taken, decided, rows = [], [], 0
     total = sum(item.rows for item in work)
     share = total / max(1, ceil(total / ROWS_PER_ROUND))
     for item in work:
-        if item.part is None:
+        if item.fill_ids:
+            decided.append(item)
+        elif item.part is None:
             changed = Book.objects.filter(venue=item.venue, last_us__gte=item.first_us, first_us__lte=item.last_us)
             if item.symbols is not None:
                 amiss = Q(states__contains=states.EXCEPTION) | Q(due_us__isnull=False)
@@ -92,13 +105,16 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     view = View.at()
     book_ids = no_ids() if partial else books.first_chunk(due, DUE_BOOKS_PER_ROUND)
     wanted = {part: None if sum(counts.values()) == part.count else list(counts) for part, counts in parts.items()}
-    return Round(neighbourhood.gather(view, view.events_of_parts(wanted, at_hand), book_ids), partial)
+    arrivals = view.events_of_parts(wanted, at_hand)
+    if decided:
+        moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
+        arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
+    former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
+    return Round(neighbourhood.gather(view, arrivals, book_ids), partial, former_book_ids)
 
 
-def around_fills(fill_ids: Iterable[int], book_ids: Iterable[int] = ()) -> Round:
-    view = View.at()
-    arrivals = view.events(pl.Series(list(fill_ids), dtype=pl.Int64), no_ids())
-    return Round(neighbourhood.gather(view, arrivals, pl.Series(list(book_ids), dtype=pl.Int64)), partial=False)
+def around_books(book_ids: Iterable[int]) -> Round:
+    return Round(neighbourhood.of_books(View.at(), pl.Series(list(book_ids), dtype=pl.Int64)), partial=False)
 
 
 def refold(around: Neighbourhood, grace: Grace) -> Fold:

@@ -46,3 +46,19 @@ def for_instruments(venues: Iterable[str], symbols: Iterable[str]) -> list[Work]
     """The books of these instruments, and any book in which something is amiss, since it may hold them too."""
     names = sorted(symbols)
     return [Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US, symbols=names) for venue in venues]
+
+
+class MovedFills:
+    """Stored fills that decisions have linked, closed or freed."""
+
+    def __init__(self) -> None:
+        self._work: dict[str, Work] = {}
+
+    def add(self, venue: str, fill_ids: Iterable[int], former_book_id: int | None = None) -> None:
+        item = self._work.get(venue) or Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US)
+        item.fill_ids.extend(fill_ids)
+        item.former_book_ids += [] if former_book_id is None else [former_book_id]
+        self._work[venue] = item
+
+    def leave_for_next_round(self) -> None:
+        Work.objects.bulk_create(item for item in self._work.values() if item.fill_ids)

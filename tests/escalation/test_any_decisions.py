@@ -5,8 +5,10 @@ from random import Random
 
 import pytest
 
+from access.queries import proposals
 from compliance.queries import integrity
 from escalation.domain.decisions import REASONS, Decision
+from escalation.domain.second_person import UndoProposed
 from escalation.models import Case
 from escalation.operations import decisions, settling
 from escalation.queries import cases, evidence
@@ -63,6 +65,7 @@ def test_decisions_lose_nothing_and_can_all_be_undone(cast, tmp_path, seed):
     assert integrity.examine().fault is None
 
     while decisions.undo(maker, Case.objects.order_by("-version").values_list("id", flat=True), head_seq()).done:
-        pass
+        for waiting in proposals.pending(UndoProposed):
+            decisions.approve_undo(checker, waiting.id)
     assert books() == before
     assert integrity.examine().fault is None

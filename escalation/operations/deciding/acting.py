@@ -7,17 +7,18 @@ from functools import cached_property
 
 from django.db import transaction
 
-from access.domain.roles import Actor, require
-from escalation.domain.case_events import CASE_EVENTS, Decided, Proposed, Undone
+from access.domain.roles import DESK, Actor, require
+from escalation.domain.case_events import CASE_EVENTS, Decided, Proposed
 from escalation.models import Case
-from escalation.operations import events, settling
-from escalation.operations.events import Change
+from escalation.operations import acts, settling
+from escalation.operations.deciding import reaching
+from escalation.operations.deciding.plans import Plan, carry_out
 from escalation.queries import cases, history, policy
-from journal import queries
+from journal import locks, queries
 from journal.domain.time import to_us
 from journal.errors import Conflict, Missing, Refused, TooLarge
 from journal.models import Entry
-from recon.operations import folding, rulings
+from recon.operations import folding
 
 MOST_AT_ONCE = 50_000
 
@@ -29,15 +30,6 @@ class Stale(Conflict):
         super().__init__(f"Exception {last.id} has changed since you saw it: {what} by {entries[-1].actor}.")
         self.case_id = last.id
         self.entries = entries
-
-
-@dataclass
-class Plan:
-    """What one action on one exception will record. The first change is that exception's own."""
-
-    changes: list[Change]
-    awaits: str | None = None  # Why it needs a second person.
-    store: Callable[[], object] | None = None  # Stores or withdraws rows first.
 
 
 @dataclass
@@ -109,7 +101,7 @@ class ActionContext:
             require(self.actor, "decide-escalated")
 
     @cached_property
-    def confirmed_breaks(self) -> set[int]:
+    def confirmed_breaks(self) -> dict[int, int]:
         """A break that has since grown, or that a colleague has reopened, still ends only with an approval."""
         return history.confirmed_breaks(self.cases)
 
@@ -138,74 +130,64 @@ def act(
     version: int | None = None,
     also: Iterable[int] = (),
     preview: bool = False,
+    alters_books: bool = False,
 ) -> ActionResult:
     """Plans each exception by itself, so that one refusal stops no other, and carries out the rest together."""
     require(actor, "decide")
     wanted = list(dict.fromkeys(case_ids))
     if len(wanted) > MOST_AT_ONCE:
         raise TooLarge(f"One action covers up to {MOST_AT_ONCE:,} exceptions. Narrow the selection.")
-    concerned = {*wanted, *also}
-    if preview:
+    concerned, is_checked = {*wanted, *also}, alters_books and actor.role in DESK
+    if preview and not (is_checked and len(wanted) > 1):
         with queries.snapshot():
-            return _planned(ActionContext(actor, concerned, version), wanted, prepare)[0]
+            context = ActionContext(actor, concerned, version)
+            return _result(context, *_planned(context, wanted, prepare))
     venues = cases.venues_of(concerned)
-    # A fill that is stored but not yet folded must count as a change, and stay folded if the decision is refused.
-    if version is not None and (behind := set(venues) & set(folding.venues_with_work(to_us(queries.now())))):
-        settling.settle_round(behind, wait=True)
+    if version is not None:
+        # A fill that is stored but not yet folded must count as a change, and stay folded if the decision is refused.
+        _catch_up(venues)
     with transaction.atomic():
+        if is_checked:
+            locks.hold(acts.LOCK)
         folding.lock(*venues)
-        result, plans = _planned(ActionContext(actor, concerned, version), wanted, prepare)
-        _carry_out(plans)
-    return result
+        context = ActionContext(actor, concerned, version)
+        plans, refused = _planned(context, wanted, prepare)
+        plans, lowered = reaching.checked(plans, refused) if is_checked else (plans, {})
+        if not preview:
+            carry_out(plans)
+            reaching.record(plans, lowered)
+    if alters_books and not preview:
+        _catch_up(venues)
+    return _result(context, plans, refused)
+
+
+def _catch_up(venues: list[str]) -> None:
+    if behind := set(venues) & set(folding.venues_with_work(to_us(queries.now()))):
+        settling.settle_round(behind, wait=True)
 
 
 def _planned(
     context: ActionContext, case_ids: list[int], prepare: Callable[[ActionContext], Planner]
-) -> tuple[ActionResult, list[Plan]]:
+) -> tuple[list[Plan], dict[int, Refused]]:
     plan_for = prepare(context)
-    result, plans = ActionResult(context.version), []
+    plans, refused = [], {}
     taken: set[int] = set()
     for case_id in case_ids:
         try:
             plan = plan_for(case_id)
             touched = {change.case.id for change in plan.changes}
-            if isinstance(own := plan.changes[0].event, Proposed):
+            if isinstance(own := plan.changes[0].event, Proposed | Decided):
                 touched.update(own.decision.with_ids)
             if twice := touched & taken:
                 raise Conflict(f"Exception {min(twice)} is already part of another decision in this action.")
         except Refused as refusal:
-            result.refused[case_id] = refusal.with_traceback(None)
+            refused[case_id] = refusal.with_traceback(None)
             continue
         taken |= touched
         plans.append(plan)
-        if plan.awaits:
-            result.proposed.append((context.case(case_id), plan.awaits))
-        else:
-            result.done.append(context.case(case_id))
-    return result, plans
+    return plans, refused
 
 
-def _carry_out(plans: list[Plan]) -> None:
-    stored_at = set()
-    for plan in plans:
-        if plan.store:
-            plan.store()
-            stored_at.add(plan.changes[0].case.venue)
-    changes = [change for plan in plans for change in plan.changes]
-    directives, reopened = [], []
-    revoked: dict[int, int] = {}
-    for change, entry in zip(changes, events.record(changes), strict=True):
-        if isinstance(change.event, Decided):
-            directives += [(entry.seq, directive) for directive in change.event.directives]
-        elif isinstance(change.event, Undone):
-            revoked |= {change.event.revokes: entry.seq} if change.event.revokes else {}
-            reopened += [change.case] if change.event.reopens else []
-    rulings.record(directives)
-    if stored_at and directives:
-        settling.settle_round(stored_at, wait=True)  # A new order must be in the books before a link can name it.
-    fill_ids = {fill_id for _, directive in directives for fill_id in directive.fill_ids}
-    fill_ids.update(rulings.revoke(revoked), (fill_id for case in reopened for fill_id in case.fill_ids))
-    if fill_ids:
-        settling.refold(fill_ids, reopened=reopened)
-    if stored_at and revoked:
-        settling.settle_round(stored_at, wait=True)
+def _result(context: ActionContext, plans: list[Plan], refused: dict[int, Refused]) -> ActionResult:
+    done = [plan.case for plan in plans if not plan.awaits]
+    return ActionResult(context.version, done, [(plan.case, plan.awaits) for plan in plans if plan.awaits], refused)

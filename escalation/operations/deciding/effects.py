@@ -30,7 +30,6 @@ class Effect:
     closes: list[Case] = field(default_factory=list)
     directives: list[Directive] = field(default_factory=list)
     particulars: dict[str, Any] = field(default_factory=dict)  # The fields that its kind of event adds.
-    leaves_difference: bool = False
     store: Callable[[], dict[str, Any]] | None = None  # Returns more particulars.
 
 
@@ -89,7 +88,6 @@ class Effects:
                 "book_id": order.book_id if strays and chosen.issuperset(case.fill_ids) else None,
                 "difference": Difference(position, cash),
             },
-            leaves_difference=bool(position or cash),
         )
 
     def _link(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
@@ -156,7 +154,7 @@ class Effects:
 
     def _write_off(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         closure = Directive("close", self._with_their_matches(set(case.fill_ids), case))
-        return Effect([case], [closure], leaves_difference=True)
+        return Effect([case], [closure])
 
     def _close_over_fill(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         return Effect([case], [Directive("accept", case.fill_ids)])

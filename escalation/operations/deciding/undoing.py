@@ -7,7 +7,8 @@ from msgspec.structs import replace
 from access.domain.roles import require
 from escalation.domain.case_events import BreakConfirmed, Decided, Escalated, OrderRegistered, Undone
 from escalation.models import Case
-from escalation.operations.deciding.acting import ActionContext, Plan
+from escalation.operations.deciding.acting import ActionContext
+from escalation.operations.deciding.plans import Plan
 from escalation.operations.events import Change
 from escalation.operations.findings import identity
 from escalation.queries import cases, history

@@ -1,0 +1,106 @@
+"""The one check on what people do to the books. It goes by effect, whatever the kind of act.
+
+An act is a function that stores or withdraws something. It is called twice, once as a rehearsal, so it must read what
+it needs afresh, take its own locks, and leave the matching to `settling.settle`, which its caller runs after commit.
+"""
+
+from collections.abc import Callable, Iterable
+from itertools import repeat
+from typing import NamedTuple, TypeVar
+
+from django.db import transaction
+from msgspec.structs import replace
+
+from access.domain.proposals import Proposal
+from access.domain.roles import DESK, Actor, require
+from access.operations import proposals
+from access.queries import people
+from access.queries import proposals as stored
+from escalation.domain.case_events import Affected
+from escalation.domain.second_person import ActProposed, Fate, Impact, Reached, require_rank
+from escalation.operations import events, rehearsal, settling
+from escalation.operations.events import Change
+from escalation.queries import cases, policy
+from journal import locks
+from journal.errors import Conflict
+
+A = TypeVar("A", bound=ActProposed)
+
+# Two acts that are each harmless may not be so together, so people's acts take turns. Take it before other locks.
+LOCK = "acts"
+
+
+@transaction.atomic
+def attempt(actor: Actor, wanted: A, act: Callable[[], object]) -> Proposal[A] | None:
+    """Carries the act out, or else proposes it and returns the proposal. It always waits if `wanted` has a `why`."""
+    require(actor, wanted.TO_PROPOSE)
+    if actor.role not in DESK:
+        act()
+        return None
+    locks.hold(LOCK)
+    impact = rehearsal.impact_of(act) if wanted.why or cases.still_open().exists() else Impact()
+    because = impact.why_it_waits(actor)
+    why = " ".join(filter(None, [wanted.why, because and f"It needs a second person, because {because}."]))
+    if why and not policy.why_alone():
+        return proposals.propose(actor, replace(wanted, why=why, impact=impact.abridged()))
+    act()
+    record_causes(zip(impact.exceptions, repeat(Cause(wanted.deed(), actor.name))))
+    return None
+
+
+def approve(
+    actor: Actor, proposal_id: int, kind: type[A], act: Callable[[Proposal[A]], object], note: str = ""
+) -> Proposal[A]:
+    """Nobody approves what they were not shown: if it would now end more that needs two people, it lapses."""
+    require(actor, kind.TO_APPROVE)
+    try:
+        with proposals.approving(actor, proposal_id, kind, note=note, alone=policy.why_alone()) as proposal:
+            locks.hold(LOCK)
+            impact = rehearsal.impact_of(lambda: act(proposal))
+            _require_authority(actor, proposal, impact)
+            act(proposal)
+            cause = Cause(proposal.content.deed(), proposal.proposed_by, actor.name)
+            record_causes(zip(impact.exceptions, repeat(cause)))
+    except _Overtaken as overtaken:
+        proposals.lapse(stored.one(proposal_id, kind), str(overtaken))
+        raise Conflict(f"{overtaken} This proposal has lapsed, and can be made again.") from None
+    settling.settle()
+    return stored.one(proposal_id, kind)
+
+
+class _Overtaken(Exception):
+    pass
+
+
+def _require_authority(approver: Actor, proposal: Proposal[ActProposed], impact: Impact) -> None:
+    if policy.why_alone():
+        return
+    proposer, shown = people.account_named(proposal.proposed_by).actor, proposal.content.impact
+    seen = {each.id: each for each in shown.exceptions if each.is_lowered} if shown else {}
+    for each in impact.beyond(proposer):
+        if shown and _facts(each) != _facts(seen.get(each.id)):
+            raise _Overtaken(f"What it would do to exception {each.id} is no longer what its preview shows.")
+    require_rank(approver, proposer, impact.exceptions)
+
+
+def _facts(each: Reached | None) -> object:
+    return each and (each.fate, each.value_before, each.value_after, each.currency)
+
+
+class Cause(NamedTuple):
+    deed: str
+    by: str
+    approved_by: str | None = None
+
+
+def record_causes(causes: Iterable[tuple[Reached, Cause]]) -> None:
+    """A rule will close or revise these exceptions. This puts on their histories whose act led to that."""
+    lowered = {each.id: (each.fate is Fate.ENDS, cause) for each, cause in causes if each.id and each.is_lowered}
+    if not lowered:
+        return
+    locks.hold("log")  # Exceptions are only written under it, and this event alters nothing that a fold reads.
+    changes = []
+    for case_id, case in sorted(cases.by_id(lowered).items()):
+        ends, (deed, by, approved_by) = lowered[case_id]
+        changes.append(Change(case, by, Affected(at_stake=case.stake, deed=deed, ends=ends, approved_by=approved_by)))
+    events.record(changes)
