@@ -94,8 +94,6 @@ class BoundaryCheck(Row):
 
 
 class Decision(Row):
-    LOG_NAME = "rebates_ruling"
-
     by = models.TextField()
     reason = models.TextField()
 
@@ -105,6 +103,8 @@ class Decision(Row):
 
 class HoldDecision(Decision):
     """A person's answer to a held row: it replaces the deal with its id, or it earns nothing."""
+
+    LOG_NAME = "rebates_ruling"
 
     held_row = models.BigIntegerField(db_index=True)
     accepted = models.BooleanField()
@@ -136,6 +136,8 @@ class Payout(Row):
 
 class Adjustment(Decision):
     """A change to a closed statement that a person has approved for a later period, or declined."""
+
+    LOG_NAME = "rebates_adjustment"
 
     statement = models.BigIntegerField(db_index=True)
     partner = models.TextField()

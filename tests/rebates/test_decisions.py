@@ -5,6 +5,7 @@ import pytest
 from access.domain.roles import Actor, Role
 from journal.errors import Conflict, Forbidden, Refused
 from journal.models import Entry
+from journal.verification import batch_faults
 from rebates.models import Deal, Hold, Statement
 from rebates.operations import accrual, checking, decisions, rebuild
 from rebates.queries import verification
@@ -20,7 +21,7 @@ def whole_and_rebuildable(standard):
 
     yield
     checking.catch_up()
-    assert list(verification.faults()) == []
+    assert [*verification.faults(), *batch_faults()] == []
     before = caches()
     rebuild.rebuild()
     assert caches() == before
