@@ -30,7 +30,7 @@ $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
 .venv/app: PROJECT := .
-.venv/dev: PROJECT := .[dev,llm]
+.venv/dev: PROJECT := .[dev,llm,sftp]
 .venv/bench: PROJECT := .[dev,bench]
 .venv/app .venv/dev .venv/bench: pyproject.toml constraints.txt | $(BIN)/pip
 	@echo 'Installing into .venv (once).'

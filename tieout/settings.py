@@ -74,6 +74,8 @@ DEFAULT_FROM_EMAIL = env.str("TIEOUT_EMAIL_FROM", "tieout@localhost")
 EMAIL_TIMEOUT = 10
 globals().update(env.email_url("TIEOUT_EMAIL_URL", default="smtp://localhost:25"))
 
+TIEOUT_SFTP_PASSWORD = env.str("TIEOUT_SFTP_PASSWORD", "")
+
 # Such as anthropic:claude-sonnet-5-5. With none, no case file leaves the machine.
 TIEOUT_LLM_MODEL = env.str("TIEOUT_LLM_MODEL", "")
 TIEOUT_LLM_URL = env.str("TIEOUT_LLM_URL", "")
@@ -98,5 +100,7 @@ LOGGING = {
     "loggers": {
         "gunicorn.error": {"handlers": [], "level": "WARNING", "propagate": True},
         "kombu.connection": {"filters": ["not_about_unix_sockets"]},
+        # It logs a traceback for each failure that `watch` reports in one line.
+        "paramiko": {"level": "CRITICAL"},
     },
 }

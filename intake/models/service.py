@@ -25,3 +25,12 @@ class Bookmark(models.Model):
     offset = models.BigIntegerField()
     lines = models.BigIntegerField()
     fingerprint = models.TextField()
+
+
+class WatchedFile(models.Model):
+    """A file of a watched folder, as it was when it was last stored."""
+
+    subject = models.TextField(primary_key=True)
+    kind = models.TextField()
+    changed = models.FloatField(help_text="Its time of last change, in seconds since 1970.")
+    size = models.BigIntegerField()

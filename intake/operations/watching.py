@@ -1,78 +1,103 @@
 """Stores the files that are dropped into a folder. It never moves or changes them."""
 
 import logging
-import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
+from fnmatch import fnmatchcase
+from typing import BinaryIO
 
-from access.domain.roles import COMMAND_LINE
-from intake.models import Fault
+from django.db import transaction
+
+from intake.models import Fault, WatchedFile
 from intake.operations import faults
+from intake.operations.drop_folders import DropFolder, Stamp, Unreachable
+from journal import availability
 from journal.errors import Refused
 from readers.contract import Kind
-from recon.operations import ingest
+from recon.operations.ingest import Load
 
 logger = logging.getLogger(__name__)
 
 # What uploaders, browsers and spreadsheets call a file that is not ready.
 UNFINISHED_PREFIXES = (".", "~")
 UNFINISHED_SUFFIXES = (".part", ".partial", ".filepart", ".tmp", ".crdownload")
-
-Stamp = tuple[int, int]  # A file's size and the time of its last change.
+# One dropped connection is no news.
+LOOKS_BEFORE_ALERT = 3
 
 
 @dataclass
 class Watcher:
-    folder: Path
-    kind: Kind
-    venue: str | None = None
-    source: str | None = None
-    timezone: str | None = None
-    _seen: dict[Path, Stamp] = field(default_factory=dict)
-    _taken: dict[Path, Stamp] = field(default_factory=dict)
+    folder: DropFolder
+    store: Callable[[Kind, str, BinaryIO], Load]
+    patterns: Mapping[Kind, Sequence[str]]
+    # What a file is that fits no pattern. With None it is passed over.
+    other_kind: Kind | None
+    _seen: dict[str, Stamp] = field(default_factory=dict)
+    _tried: dict[str, Stamp] = field(default_factory=dict)
+    _failed_looks: int = 0
 
     def look(self) -> bool:
         """Takes each file that has not changed since the last look, and says whether it stored any."""
-        present = self._files()
-        steady = [path for path, stamp in present.items() if self._seen.get(path) == stamp != self._taken.get(path)]
-        self._seen = present
-        stored = False
-        for path in steady:
-            stored |= self._take(path)
-            self._taken[path] = present[path]
-        prefix = self._subject(self.folder) + os.sep
-        Fault.objects.filter(subject__startswith=prefix).exclude(subject__in=map(self._subject, present)).delete()
+        subject = _readable(f"folder:{self.folder.address}")
+        try:
+            stored = self._take_steady_files()
+        except Unreachable as error:
+            self._failed_looks += 1
+            if self._failed_looks >= LOOKS_BEFORE_ALERT:
+                faults.record(subject, _readable(str(error)))
+            return False
+        self._failed_looks = 0
+        faults.clear(subject)
         return stored
 
-    def _files(self) -> dict[Path, Stamp]:
-        found = {}
-        for path in sorted(self.folder.iterdir()):
-            if path.name.startswith(UNFINISHED_PREFIXES) or path.name.lower().endswith(UNFINISHED_SUFFIXES):
-                continue
-            try:
-                status = path.stat()
-            except FileNotFoundError:
-                continue
-            if path.is_file():
-                found[path] = status.st_size, status.st_mtime_ns
-        return found
+    def _take_steady_files(self) -> bool:
+        present = {name: stamp for name, stamp in self.folder.listing().items() if not _is_unfinished(name)}
+        steady = [name for name, stamp in present.items() if self._seen.get(name) == stamp != self._tried.get(name)]
+        self._seen = present
+        stored = False
+        # Oldest first, so that a restated statement comes after the one that it replaces.
+        for name in sorted(steady, key=lambda name: (present[name].changed, name)):
+            stored |= self._take(name, present[name])
+            self._tried[name] = present[name]
+        of_folder = Fault.objects.filter(subject__startswith=self._subject(""))
+        of_folder.exclude(subject__in=map(self._subject, present)).delete()
+        return stored
 
-    def _take(self, path: Path) -> bool:
+    def _take(self, name: str, stamp: Stamp) -> bool:
+        subject = self._subject(name)
         try:
-            with path.open("rb") as file:
-                item = ingest.open_input(
-                    file, _readable(path.name), self.kind, venue=self.venue, source=self.source, timezone=self.timezone
-                )
-                [receipt] = ingest.store([item], COMMAND_LINE.name).receipts
+            kind = self._kind_of(name)
+            # Remembered, or a restart would fetch every file again, and bring back those that were withdrawn.
+            if kind is None or WatchedFile.objects.filter(subject=subject, kind=kind, **stamp._asdict()).exists():
+                return False
+            with self.folder.open(name) as file, transaction.atomic():
+                receipts = self.store(kind, _readable(name), file).receipts
+                WatchedFile(subject=subject, kind=kind, **stamp._asdict()).save()
         except (Refused, OSError) as error:
-            faults.record(self._subject(path), _readable(f"A file in {self.folder} was refused. {error}"))
+            if isinstance(error, Unreachable) or availability.cause_of(error):
+                raise
+            faults.record(subject, _readable(f"A file in {self.folder.address} was refused. {error}"))
             return False
-        faults.clear(self._subject(path))
-        logger.info("Stored.", extra={"fields": {"file": item.name, **receipt.batch.details}})
-        return not receipt.already_stored
+        faults.clear(subject)
+        logger.info("Stored.", extra={"fields": {"file": _readable(name), "kind": kind}})
+        return not all(receipt.already_stored for receipt in receipts)
 
-    def _subject(self, path: Path) -> str:
-        return _readable(f"file:{path}")
+    def _kind_of(self, name: str) -> Kind | None:
+        kinds = [
+            kind
+            for kind, patterns in self.patterns.items()
+            if any(fnmatchcase(name.lower(), pattern.lower()) for pattern in patterns)
+        ]
+        if len(kinds) > 1:
+            raise Refused(f"{name}: its name fits the patterns for both {kinds[0]} and {kinds[1]}.")
+        return kinds[0] if kinds else self.other_kind
+
+    def _subject(self, name: str) -> str:
+        return _readable(f"file:{self.folder.address}/{name}")
+
+
+def _is_unfinished(name: str) -> bool:
+    return name.startswith(UNFINISHED_PREFIXES) or name.lower().endswith(UNFINISHED_SUFFIXES)
 
 
 def _readable(text: str) -> str:

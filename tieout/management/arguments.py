@@ -3,6 +3,13 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
+FILE_KINDS = {
+    "orders": "the firm's orders",
+    "firm": "the trading system's fills",
+    "exchange": "the venues' fills",
+    "clock": "clock samples",
+}
+
 
 def positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
@@ -16,16 +23,14 @@ def add_address(parser: ArgumentParser) -> None:
 
 
 def add_inputs(parser: ArgumentParser) -> None:
-    files = {
-        "orders": "the firm's orders",
-        "firm": "the trading system's fills",
-        "exchange": "the venues' fills",
-        "clock": "clock samples",
-    }
-    for kind, holding in files.items():
+    for kind, holding in FILE_KINDS.items():
         parser.add_argument(
             f"--{kind}", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=holding
         )
+    add_reading(parser)
+
+
+def add_reading(parser: ArgumentParser) -> None:
     add_origin(parser)
     add_timezone(parser)
     parser.add_argument(

@@ -1,7 +1,7 @@
-"""The input options that `reconcile` and `ingest` share."""
+"""The input options that `reconcile`, `ingest` and `watch` share."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO, get_args
@@ -18,19 +18,29 @@ _NAMES_A_SETTING = re.compile(r"\b(?:set|setting) `([\w.]+)`")
 
 
 def store(options: dict[str, Any], complete: bool, on_rows: Callable[[int], None]) -> ingest.Load:
-    with _saying_how_to_answer(), ExitStack() as files:
+    with ExitStack() as files:
+        opened = [(kind, path.name, files.enter_context(open_file(path))) for kind in KINDS for path in options[kind]]
+        return store_opened(opened, options, complete, on_rows)
+
+
+def store_opened(
+    files: Sequence[tuple[Kind, str, BinaryIO]],
+    options: dict[str, Any],
+    complete: bool = False,
+    on_rows: Callable[[int], None] = lambda count: None,
+) -> ingest.Load:
+    with _saying_how_to_answer():
         inputs = [
             ingest.open_input(
-                files.enter_context(open_file(path)),
-                path.name,
+                file,
+                name,
                 kind,
                 venue=options["venue"],
                 source=_source_for(kind, options["source"]),
                 timezone=options["timezone"],
                 answered=options["set"],
             )
-            for kind in KINDS
-            for path in options[kind]
+            for kind, name, file in files
         ]
         return ingest.store(
             inputs, COMMAND_LINE.name, complete=complete, infer_orders=options["infer_orders"], on_rows=on_rows

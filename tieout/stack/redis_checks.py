@@ -43,7 +43,7 @@ def require_usable(url: str) -> None:
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
-        if cause:
+        if isinstance(cause, ssl.SSLCertVerificationError):
             raise Refused(
                 f"The certificate of the Redis in TIEOUT_REDIS_URL is not trusted ({cause.verify_message}). "
                 "For your own authority, add ?ssl_ca_certs=/path/to/ca.pem to the address."

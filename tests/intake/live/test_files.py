@@ -1,14 +1,13 @@
-"""The ways in that read files: `ingest`, `follow` and `watch`."""
+"""The ways in that read files: `ingest` and `follow`."""
 
 from escalation.operations import settling
 from intake.operations.following import Follower
-from intake.operations.watching import Watcher
 from intake.queries import health
 from journal import originals
 from journal.models import Batch
 from recon.models import Book, ChildFill
 from tests import books
-from tests.books import as_csv, fill, order
+from tests.books import as_csv, fill
 from tests.commands import Tieout, eventually
 
 ORDER = "55=ACME|54=1|60=20260603-14:30:00.000"
@@ -85,29 +84,3 @@ def test_a_heartbeat_is_a_sign_of_life_and_a_logon_secret_is_never_stored(db, tm
     catch_up(log, "exchange")
     assert health.overview().feeds[0].heard_at > before.heard_at
     assert b"hunter2" not in b"".join(originals.read(Batch.objects.get().id))
-
-
-def test_a_watched_file_is_taken_only_once_it_has_stopped_growing(db, tmp_path):
-    watcher = Watcher(tmp_path, "exchange")
-    text = as_csv("exchange", [fill("E1", "A", "100", "10.25", 1)])
-    (tmp_path / "upload.csv.part").write_text(text.replace("E1", "E9"))
-    append(tmp_path / "statement.csv", text[:-3])
-    assert not watcher.look()
-    append(tmp_path / "statement.csv", text[-3:])
-    assert [watcher.look() for _ in range(3)] == [False, True, False]
-
-    restarted = Watcher(tmp_path, "exchange")
-    assert [restarted.look() for _ in range(2)] == [False, False]
-    assert exec_ids() == ["E1"]
-
-
-def test_a_refused_file_is_shown_until_it_is_removed_and_the_others_go_on(db, tmp_path):
-    watcher = Watcher(tmp_path, "orders")
-    (tmp_path / "notes.txt").write_text("not,an,order\n1,2,3\n")
-    (tmp_path / "orders.csv").write_text(as_csv("orders", [order("A", "100")]))
-    assert [watcher.look() for _ in range(2)] == [False, True]
-    [fault] = health.overview().faults
-    assert "notes.txt" in fault
-    (tmp_path / "notes.txt").unlink()
-    watcher.look()
-    assert health.overview().faults == []

@@ -2,22 +2,29 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from journal.errors import Refused
-from tieout.management.arguments import add_origin, add_timezone, positive
+from tieout.management.arguments import FILE_KINDS, add_reading, positive
 from tieout.management.base import TieoutCommand
 
 
 class Command(TieoutCommand):
-    help = "Store each statement that is dropped into a folder."
+    help = "Store each file that is dropped into a folder, on this machine or by SFTP or S3."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("folder", type=Path, metavar="FOLDER")
+        parser.add_argument("folder", metavar="FOLDER", help="a path, sftp://user@host/folder or s3://bucket/prefix")
+        for kind, holding in FILE_KINDS.items():
+            parser.add_argument(
+                f"--{kind}",
+                dest=kind,
+                action="append",
+                default=[],
+                metavar="PATTERN",
+                help=f"names of files of {holding}",
+            )
         parser.add_argument(
             "--as",
-            dest="kind",
-            choices=["exchange", "firm", "orders", "clock"],
-            default="exchange",
-            help="what the files hold (default: %(default)s)",
+            dest="other_kind",
+            choices=FILE_KINDS,
+            help="what any other file holds (default: exchange; with a pattern, other files are passed over)",
         )
         parser.add_argument(
             "--steady",
@@ -26,16 +33,21 @@ class Command(TieoutCommand):
             metavar="SECONDS",
             help="how long a file must stay unchanged before it is taken (default: %(default)s)",
         )
-        add_origin(parser)
-        add_timezone(parser)
+        parser.add_argument("--identity", type=Path, metavar="FILE", help="a private key for SFTP")
+        parser.add_argument("--known-hosts", type=Path, metavar="FILE", help="default: ~/.ssh/known_hosts")
+        add_reading(parser)
 
-    def handle(self, *args: Any, folder: Path, steady: int, **options: Any) -> None:
+    def handle(self, *args: Any, folder: str, steady: int, **options: Any) -> None:
+        from intake.operations import drop_folders
         from intake.operations.watching import Watcher
+        from tieout.management import inputs
         from tieout.management.polling import poll
 
-        if not folder.is_dir():
-            raise Refused(f"{folder}: there is no such folder.")
-        watcher = Watcher(folder.absolute(), *(options[name] for name in ("kind", "venue", "source", "timezone")))
-        self.stdout.write(f"Watching {watcher.folder} (Ctrl-C stops it)")
+        watched = drop_folders.at(folder, identity=options["identity"], known_hosts=options["known_hosts"])
+        watched.listing()  # So that a wrong address or host key is refused at once.
+        patterns = {kind: options[kind] for kind in inputs.KINDS if options[kind]}
+        other_kind: Any = options["other_kind"] or (None if patterns else "exchange")
+        watcher = Watcher(watched, lambda *file: inputs.store_opened([file], options), patterns, other_kind)
+        self.stdout.write(f"Watching {watched.address} (Ctrl-C stops it)")
         self.stdout.flush()
         poll(lambda: watcher.look, steady, steady)
