@@ -39,6 +39,10 @@ class Draft:
     def keep_original(self, pieces: Iterable[bytes]) -> None:
         self.original_sha256 = originals.store(self.id, pieces, self._submit)
 
+    def write_at_once(self) -> None:
+        """For rows that are added after the background writer has finished."""
+        self._submit = at_once
+
     def add(self, model: type[Row], rows: pl.DataFrame, spool: Spool | None = None) -> pl.DataFrame:
         """Stores rows, and returns them with their ids. No two rows of any tables share an id."""
         first_id = bulk.reserve_ids(ROW_IDS, rows.height)

@@ -6,7 +6,7 @@ from typing import Any
 from escalation.domain.gate.case_file import CaseFile
 from journal.domain.time import from_us, iso
 from recon.domain.fills import Fill
-from recon.domain.numbers import from_units, plain
+from recon.domain.numbers import ONE, from_units, plain
 from recon.domain.settings import EXCHANGE, FIRM
 
 MOST_FILLS = 200
@@ -55,6 +55,7 @@ def summary(file: CaseFile) -> dict[str, Any]:
         "unknown_id": _bounded(file.book.unknown_id),
         "value": plain(worth.value),
         "currency": _bounded(worth.currency),
+        "contract_size_known": worth.is_known,
         "risk_delta": {"position": plain(worth.position), "cash": plain(worth.cash)},
         "fills": [_in_question(file, fill) for fill in file.fills[:MOST_FILLS]],
         "fills_left_out": max(0, len(file.fills) - MOST_FILLS),
@@ -70,11 +71,17 @@ def other_fills(file: CaseFile) -> list[dict[str, Any]]:
 
 def _in_question(file: CaseFile, fill: Fill) -> dict[str, Any]:
     written = file.written[fill.id]
+    fee = written.fee if fill.fee is None else fill.fee
     more = {
         "client_order_id": written.client_order_id,
         "venue_order_id": written.venue_order_id,
-        "fee": written.fee and plain(from_units(written.fee)),
-        "fee_currency": written.fee_currency,
+        "symbol_as_written": written.symbol != fill.symbol and written.symbol,
+        "multiplier": fill.multiplier != ONE and plain(from_units(fill.multiplier)),
+        "account": fill.account,
+        "fee": fee and plain(from_units(fee)),
+        "commission": fill.commission and plain(from_units(fill.commission)),
+        "fee_currency": fill.fee_currency,
+        "settle_date": fill.settle_date and fill.settle_date.isoformat(),
         "names_no_fill": fill.orphan,
     }
     return _fill(fill) | {name: _bounded(value) for name, value in more.items() if value}

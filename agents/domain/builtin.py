@@ -1,10 +1,13 @@
 """The built-in agent. It needs no key and no network, and works from the evidence in the case file."""
 
-from agents.domain import likeness
+from itertools import permutations
+
+from agents.domain import descriptions, likeness
 from agents.domain.placing import Placing, contest_of, place
 from escalation.domain.gate import aliases, encodings
 from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import MAX_ALTERNATIVES, MAX_REASON, Proposal
+from journal.domain.time import from_us
 from recon.domain.fills import total_qty
 from recon.domain.numbers import plain, same
 
@@ -17,6 +20,9 @@ _FAULTS = {
     "side": "one side has a buy and the other a sell",
     "instrument": "the instruments differ",
     "currency": "the currencies differ",
+    "account": "the accounts differ",
+    "fee": "the fees differ",
+    "settle-date": "the settlement dates differ",
     "conflicting-duplicate": "one exec id came twice with different terms",
     "orphan-correction": "a bust or correction names no single fill",
 }
@@ -105,12 +111,25 @@ def _for_order(order: CaseFile, placing: Placing) -> Proposal:
     ]
     if suspects:
         return _escalate(f"The id of {_label(suspects[0])} resembles this order's, but it does not tie out.", suspects)
+    if names := _described_and_named(order):
+        return _match(
+            f"Only the names differ, and {names[0]} has the series of {names[1]}. Check that it is the same product.",
+            order.fill_ids,
+        )
     if list(order.causes) == ["instrument"] and any(
         len(fill.symbol) >= 9 and fill.symbol.isalnum() for fill in order.fills
     ):
         return _escalate("Only the symbols differ, and one may be a code for the other, such as an ISIN.")
     faults = "; ".join(_FAULTS[cause] for cause in order.causes)
     return _break(order, f"{faults[:1].upper()}{faults[1:]}. No stray fill or known encoding explains it.")
+
+
+def _described_and_named(order: CaseFile) -> tuple[str, str] | None:
+    names = {fill.symbol for fill in order.fills}
+    if list(order.causes) != ["instrument"] or len(names) != 2 or not encodings.ties_out_as_one_instrument(order):
+        return None
+    year = from_us(order.fills[0].valid_us).year
+    return next(((a, b) for a, b in permutations(sorted(names)) if descriptions.could_name(a, b, year)), None)
 
 
 def _label(file: CaseFile) -> str:

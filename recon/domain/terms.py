@@ -13,7 +13,9 @@ from recon.domain.findings import Cause, Disagreement
 from recon.domain.groups import Group
 from recon.domain.numbers import same
 from recon.domain.settings import Settings, SourceSettings
+from recon.domain.sources import Venue
 
+CAUSES = frozenset([Cause.ACCOUNT, Cause.FEE, Cause.SETTLE_DATE])
 # The columns of a prepared fill that are compared only here.
 _EQUAL = ("variant", "account", "settle_date", "fee_currency")
 _MOST_SWAPS_TRIED = 64
@@ -26,6 +28,14 @@ def disagreements(groups: list[Group], firm: SourceSettings, exchange: SourceSet
     rules = _Rules(firm, exchange, is_whole_order=len(groups) == 1)
     found = [each for group in groups if (each := rules.compare(group))]
     return _after_swapping_twins(found, rules) if len(found) > 1 else found
+
+
+def at_venue(groups: list[Group], venue: Venue) -> list[Disagreement]:
+    """The same, by the settings of the two sources that these groups are from."""
+    if not groups:
+        return []
+    ours, theirs = groups[0].firm[0].source, groups[0].exchange[0].source
+    return disagreements(groups, venue.source(True, ours).settings, venue.source(False, theirs).settings)
 
 
 def _states_terms(fill: Fill) -> bool:

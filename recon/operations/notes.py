@@ -45,6 +45,7 @@ class Notes:
     def store(self, drafts: Sequence[batches.Draft]) -> None:
         """Call it last, since loads that tell of instruments take turns from here on."""
         for draft in drafts:
+            draft.write_at_once()
             draft.details["fee_columns"] = sorted(self._fee_columns[draft])
         found = {key: self._unheard(key[1], pl.concat(pieces).unique()) for key, pieces in self._rows.items()}
         if described := [rows for (_, model), rows in found.items() if model is InstrumentNote and rows.height]:

@@ -9,7 +9,7 @@ from agents.operations import tier
 from escalation.domain.gate.symbols import spelled_alike
 from escalation.models import Case
 from tests.agents.stories import answers, damaged, holding, said
-from tests.books import fill, order, reconcile
+from tests.books import configure, fill, order, reconcile
 
 pytestmark = pytest.mark.django_db
 
@@ -183,13 +183,14 @@ def test_a_break_states_what_is_at_stake():
 
 
 def test_encodings_are_recognised():
+    configure(instruments={"ES": {"type": "future", "multiplier": 50}})
     gbp, coin = {"symbol": "VOD", "currency": "GBP", "price": "0.7215"}, {"symbol": "ETH-USD", "qty": "2"}
     legs = [{"price": "10.01"}, {"price": "10.02", "qty": 200, "at": 2}]
     rows = {
         "symbol": ([{"symbol": "BTC/USD"}], [{"symbol": "XXBTZUSD"}]),
         "price-scale": ([gbp], [{"price": "72.15"}]),
         "symbol price-scale": ([gbp], [{"symbol": "VOD LN Equity", "price": "72.15"}]),
-        "contract-size": ([{"qty": 3}], [{"qty": 150}]),
+        "contract-size": ([{"qty": 3, "symbol": "ESH7"}], [{"qty": 150}]),
         "hour-shift": ([{"at": 5 * 3600}, {"at": 5 * 3600 + 40}], [{"at": "0.02"}, {"at": 40}]),
         "rounded-average": (legs, [{"qty": 300, "price": "10.02", "at": 2}]),
         "hour-shift rounded-average": (legs, [{"qty": 300, "price": "10.01", "at": 7202}]),
@@ -217,6 +218,16 @@ def test_errors_that_look_like_encodings_are_breaks():
         "another spelling and price": ([{"symbol": "VOD"}], [{"symbol": "VOD.L", "price": "10.01"}]),
         "a slipped point in dollars": ([{}], [{"price": "1000.00"}]),
         "a slipped zero": ([{}], [{"qty": 1000}]),
+        "two slipped zeros": ([{"symbol": "BOLT"}], [{"qty": 10000}]),
+        "another hour and account": (
+            [{"account": "P1"}, {"account": "P2", "at": 9}],
+            [{"account": "P2", "at": 3601}, {"account": "P2", "at": 3609}],
+        ),
+        "an average with another fee": (
+            [leg | {"fee": 1} for leg in legs],
+            [{"qty": 300, "price": "10.0167", "at": 2, "fee": 90}],
+        ),
+        "another month's description": ([{"symbol": "ESH7"}], [{"symbol": "JUN 27 EMINI S&P 500"}]),
         "double": ([{}], [{"qty": 200}]),
         "two slipped zeros beside a right fill": ([{}, {"at": 9}], [{}, {"at": 9, "qty": 1}]),
         "an hour and a minute": ([{}], [{"at": 3661}]),
@@ -231,6 +242,15 @@ def test_errors_that_look_like_encodings_are_breaks():
         ),
     }
     assert on_separate_orders(rows) == dict.fromkeys(rows, "suggest-break")
+
+
+def test_a_description_with_the_contracts_series_is_suggested_but_not_verified():
+    rows = {
+        "future": ([{"symbol": "ESH7"}], [{"symbol": "MAR 27 EMINI S&P 500"}]),
+        "option": ([{"symbol": "ACME  270115C00250000"}], [{"symbol": "CALL ACME CORP JAN 15 2027 250.00"}]),
+    }
+    assert on_separate_orders(rows) == dict.fromkeys(rows, "suggest-match")
+    assert not any(case.suggestion.get("verified") for case in Case.objects.all())
 
 
 def test_symbols_are_alike_only_in_spelling():

@@ -9,8 +9,9 @@ from escalation.models import Case
 from recon.domain.fills import Fill, notional, total_qty, window
 from recon.domain.numbers import from_units, to_units
 from workbench.kit import formats
+from workbench.review import terms
 
-_ASPECTS = ("price", "quantity", "time", "side", "instrument", "currency")
+_ASPECTS = ("price", "quantity", "time", "side", "instrument", "currency", "account", "fee", "settle-date")
 _UNKNOWN = {
     "unregistered": "under the order id {}, which no registered order has",
     "ambiguous": "under the order id {}, which points to no single order",
@@ -41,6 +42,8 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
             "conflicting-duplicate" in case.causes
         )
         return f"{who} {_trade(named)}, and {lack}.{reused}"
+    if differing := terms.differences(case, firm, exchange):
+        return f"We and {case.venue} both have {_trade(firm)}, but {differing}."
     pairs = [line for line in lines if line.in_question]
     if len(pairs) == 1 and len(pairs[0].differs) == 1:
         return _one_difference(case, firm[0], exchange[0], pairs[0].differs[0])
@@ -52,7 +55,11 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
     aspects = [cause for cause in case.causes if cause in _ASPECTS]
     if aspects == ["time"] and _trade(firm) == _trade(exchange):
         return f"We booked {_trade(firm)}, but {case.venue} reports {_lag(firm[0], exchange[0])}."
-    how = f"they differ in {get_text_list(list(aspects), 'and')}" if aspects else "they do not pair up"
+    how = (
+        f"they differ in {get_text_list([aspect.replace('settle-', 'settlement ') for aspect in aspects], 'and')}"
+        if aspects
+        else "they do not pair up"
+    )
     if case.cash and set(aspects) <= {"price", "quantity"}:
         how += f", by {_cash(case)} in all"
     return f"We booked {_trade(firm)}, but {case.venue} reports {_trade(exchange)}: {how}."

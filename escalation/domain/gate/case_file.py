@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from functools import cached_property
 from typing import Literal
 
@@ -46,6 +47,8 @@ class CaseFile:
     order_ids: Sequence[tuple[str, str]] = ()  # Each id of its order, with the kind of id.
     namesakes: Sequence[int] = ()  # The books of the orders whose id stands whole inside its unknown one.
     repeats_a_fill: bool = False  # Its source has reported the same execution under another order id.
+    # Where its quantities differ by a round factor: the firm's over the exchange's on other orders in its instrument.
+    other_orders_ratios: Sequence[Fraction] = ()
 
     @property
     def is_stray(self) -> bool:

@@ -10,9 +10,10 @@ from escalation.domain.gate import aliases, encodings
 from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import Proposal, Reading
 from journal.errors import Refused
+from recon.domain import terms
 from recon.domain.fills import Fill
-from recon.domain.findings import worth_of
-from recon.domain.groups import one_currency
+from recon.domain.findings import Cause, in_order, worth_of
+from recon.domain.groups import Group, one_currency
 from recon.domain.numbers import plain
 
 
@@ -101,12 +102,20 @@ def _match(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verd
         return Verdict(proposal, [order], order, readings, encodings.doubt(order, readings))
     if not _add_up(cited):
         raise Refused("The cited fills do not add up: the two sides differ in quantity, price, side or currency.")
+    if differing := _terms_that_differ(order, cited):
+        raise Refused(f"The cited fills differ in {' and '.join(differing)}, which no reading of them explains.")
     return Verdict(proposal, [order], order, doubt="no named rule explains the difference")
 
 
 def _check_figures(proposal: Proposal, position: Decimal, cash: Decimal) -> None:
     if proposal.position not in (None, position) or proposal.cash not in (None, cash):
         raise Refused(f"Its arithmetic is wrong: the position is {plain(position)} and the cash {plain(cash)}.")
+
+
+def _terms_that_differ(order: CaseFile, fills: list[Fill]) -> list[Cause]:
+    group = Group([fill for fill in fills if fill.firm], [fill for fill in fills if not fill.firm])
+    found = {cause for each in terms.at_venue([group], order.book.venue) for cause in each.causes}
+    return in_order(found.union(terms.CAUSES.intersection(order.causes)))
 
 
 def _add_up(fills: list[Fill]) -> bool:

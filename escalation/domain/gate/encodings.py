@@ -8,24 +8,22 @@ from operator import attrgetter
 import msgspec
 from msgspec.structs import replace
 
-from escalation.domain.gate import spreads
+from escalation.domain.gate import spreads, units
 from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import Reading
 from escalation.domain.gate.symbols import spelled_alike
 from journal.domain.time import HOUR_US
-from readers.currencies import MINOR_UNITS
-from recon.domain.fills import Fill, gross, notional, total_qty
+from recon.domain import terms as other_terms
+from recon.domain.fills import Fill, Valuation, gross, notional, total_qty
 from recon.domain.groups import Group, Tolerance
+from recon.domain.instruments.directory import OFTEN_IN_MINOR_UNITS
 from recon.domain.matching import match
 from recon.domain.numbers import EXACT, PLACES, from_units, plain, same, unit
 from recon.domain.settings import EXCHANGE, FIRM
 
 _MOST_HOURS = 14
-# A slipped zero is a common error, so one fill alone does not show a contract size as small as ten.
-_SMALLEST_CONTRACT, _SMALLEST_LONE_CONTRACT = 5, 20
 _COARSEST_ROUNDING = Fraction(1, 200)  # Of the price.
-_OFTEN_IN_MINOR_UNITS = ("GBP", "ILS", "ZAR")
-_ON_EVERY_FILL = ("symbol", "minor-unit", "hour-shift")
+_ON_EVERY_FILL = ("symbol", "hour-shift")
 
 
 class _Sides(msgspec.Struct, frozen=True):
@@ -56,6 +54,14 @@ def explain(file: CaseFile) -> list[Reading]:
     return [*readings, rounding] if rounding else []
 
 
+def ties_out_as_one_instrument(file: CaseFile) -> bool:
+    """Whether nothing would be left if each side's one symbol were a name of the other's."""
+    firm, exchange = ([fill for fill in file.fills if fill.firm is side] for side in (True, False))
+    if any(len({fill.symbol for fill in side}) != 1 for side in (firm, exchange)):
+        return False
+    return _groups(file, _Sides(firm, [replace(fill, symbol=firm[0].symbol) for fill in exchange])) is not None
+
+
 def doubt(file: CaseFile, readings: list[Reading]) -> str | None:
     """Why these readings fall short of proof, if they do."""
     if not _is_whole_order(file) and any(reading.rule in _ON_EVERY_FILL for reading in readings):
@@ -64,14 +70,17 @@ def doubt(file: CaseFile, readings: list[Reading]) -> str | None:
 
 
 def _groups(file: CaseFile, sides: _Sides, average: int = 0) -> list[Group] | None:
-    """The matcher's groups, if they leave no fill over."""
+    """The matcher's groups, if they leave no fill over and agree in their other terms."""
     groups = []
     for (firm_name, exchange_name), tolerance in file.book.venue.pairings.items():
         firm = [fill for fill in sides.firm if fill.source == firm_name]
         exchange = [fill for fill in sides.exchange if fill.source == exchange_name]
         if firm and exchange:
             looser = Tolerance(tolerance.qty, tolerance.price, max(average, tolerance.average))
-            groups += match(sorted(firm + exchange, key=attrgetter("valid_us")), looser)
+            found = match(sorted(firm + exchange, key=attrgetter("valid_us")), looser)
+            if other_terms.at_venue(found, file.book.venue):
+                return None
+            groups += found
     grouped = {fill.id for group in groups for fill in group.fills}
     return groups if grouped == file.fill_ids else None
 
@@ -89,16 +98,11 @@ def _symbol(file: CaseFile, sides: _Sides) -> _Step:
     return reading, _changed(sides, firm_differs, lambda fill: replace(fill, symbol=usual))
 
 
-def _minor_unit(file: CaseFile, sides: _Sides) -> _Step:
+def _price_scale(file: CaseFile, sides: _Sides) -> _Step:
     for firm, mine, others in ((False, sides.exchange, sides.firm), (True, sides.firm, sides.exchange)):
-        minor, major = mine[0].currency, others[0].currency or file.book.currency
-        if minor in MINOR_UNITS and major in (MINOR_UNITS[minor].major, None):
-            reading = Reading(
-                "minor-unit", f"{_name(firm)} quotes in {minor}, the minor unit of {MINOR_UNITS[minor].major}"
-            )
-            return replace(reading, terms=_terms(firm)), _changed(sides, firm, _in_major_units)
-        # Unmarked, it could be a slipped decimal point. So it has to be a currency that is quoted both ways.
-        quoted_both_ways = major is None or major in _OFTEN_IN_MINOR_UNITS
+        major = others[0].currency or file.book.currency
+        # It could be a slipped decimal point. So it has to be a currency that is quoted both ways.
+        quoted_both_ways = (major is None or major in OFTEN_IN_MINOR_UNITS) and not mine[0].minor_places
         if quoted_both_ways and _is_whole_order(file) and _price_ratio(mine, others) == 100:
             terms = _terms(firm, symbol=file.written[mine[0].id].symbol)
             reading = Reading("price-scale", f"{_name(firm)} quotes prices 100 times as large, as in pence", terms)
@@ -107,8 +111,7 @@ def _minor_unit(file: CaseFile, sides: _Sides) -> _Step:
 
 
 def _in_major_units(fill: Fill) -> Fill:
-    major, places = MINOR_UNITS.get(fill.currency or "", (fill.currency, 2))
-    return replace(fill, price=fill.price // 10**places, decimals=fill.decimals + places, currency=major)
+    return replace(fill, price=fill.price // 100, decimals=fill.decimals + 2, valuation=Valuation.PRICED)
 
 
 def _price_ratio(mine: list[Fill], others: list[Fill]) -> int | None:
@@ -146,18 +149,17 @@ def _fee(file: CaseFile, sides: _Sides) -> _Step:
 
 def _contract_size(file: CaseFile, sides: _Sides) -> _Step:
     ours, theirs = _quantity(sides.firm), _quantity(sides.exchange)
-    if not (ours and theirs and _is_whole_order(file)):
+    ratio = Fraction(ours, theirs) if ours and theirs else None
+    size = units.contract_size(ratio)
+    if not (ratio and size and _is_whole_order(file)):
         return None
-    size = round(Fraction(max(ours, theirs), min(ours, theirs)))
-    lone = min(len(sides.firm), len(sides.exchange)) == 1
-    is_round = size % 5 == 0 and len(str(size).rstrip("0")) <= 3
-    if not is_round or size < (_SMALLEST_LONE_CONTRACT if lone else _SMALLEST_CONTRACT):
+    if not (evidence := units.evidence(ratio, file.fills, file.other_orders_ratios)):
         return None
     # Orders are in the firm's units, so it is always the exchange's fills that a setting would scale.
     factor = Decimal(size) if theirs < ours else EXACT.divide(1, size)
-    text = f"{_name(ours < theirs)} counts contracts of {size:,} units"
+    text = f"{_name(ours < theirs)} counts contracts of {size:,} units ({evidence})"
     terms = _terms(False, symbol=file.written[sides.exchange[0].id].symbol, factor=plain(factor))
-    scaled = _changed(sides, ours < theirs, lambda fill: replace(fill, qty=fill.qty * size))
+    scaled = _changed(sides, ours < theirs, lambda fill: replace(fill, qty=fill.qty * size, valuation=Valuation.PRICED))
     return Reading("contract-size", text, terms), scaled
 
 
@@ -213,4 +215,4 @@ def _terms(firm: bool, **found: object) -> dict[str, object]:
     return {"side": FIRM if firm else EXCHANGE, **found}
 
 
-_RULES = (_symbol, _minor_unit, _hour_shift, _fee, _contract_size)
+_RULES = (_symbol, _price_scale, _hour_shift, _fee, _contract_size)

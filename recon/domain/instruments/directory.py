@@ -21,7 +21,7 @@ OCC_MULTIPLIER = Decimal(100)
 PERCENT = Decimal("0.01")
 _DERIVATIVES = ("future", "option")
 # With these, an amount a hundredth of quantity times price may only mean that the price is in unmarked pence.
-_OFTEN_IN_MINOR_UNITS = ("GBP", "ILS", "ZAR")
+OFTEN_IN_MINOR_UNITS = ("GBP", "ILS", "ZAR")
 _NO_ROW = Instrument()
 
 
@@ -167,7 +167,7 @@ class _Learnt(msgspec.Struct):
 
     def add(self, row: Description, spelt: Spelling) -> None:
         stated = _stated_multiplier(row, spelt)
-        may_be_pence = stated == PERCENT and row.currency in _OFTEN_IN_MINOR_UNITS and not row.instrument_type
+        may_be_pence = stated == PERCENT and row.currency in OFTEN_IN_MINOR_UNITS and not row.instrument_type
         if stated and not may_be_pence:
             self.multiplier = max(stated, self.multiplier or stated)
         if row.instrument_type == "inverse":

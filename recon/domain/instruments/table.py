@@ -54,6 +54,11 @@ def check(table: Mapping[str, Instrument]) -> None:
                 raise NameClash(name, owner, symbol)
 
 
+def listed_as(table: Mapping[str, Instrument], name: str, year: int) -> str:
+    """The symbol of the row that has this name, or else the name."""
+    return symbols_by_name(table, year).get(spelling.of_symbol(name, year).name.upper(), name)
+
+
 def _key(name: str) -> str:
     return spelling.of_symbol(name, ANY_YEAR).name.upper()
 
