@@ -3,15 +3,18 @@
 import codecs
 import gzip
 import json
+import re
 import tempfile
+import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
 import polars as pl
 
 from journal.errors import Refused
+from readers.questions import Unanswered
 
 MIB = 1 << 20
 BLOCK_BYTES = 24 * MIB
@@ -20,6 +23,7 @@ MAX_LINE_BYTES = MIB
 MAX_FILE_BYTES = 16 * 1024 * MIB
 # Real trade files shrink 5 to 40 times.
 MAX_EXPANSION = 200
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 
 
 def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
@@ -35,6 +39,8 @@ codecs.register_error("windows-1252", _as_windows_1252)
 def naming(name: str) -> Iterator[None]:
     try:
         yield
+    except Unanswered as unanswered:
+        raise Unanswered(*unanswered.questions, file=name) from unanswered
     except Refused as refusal:
         raise Refused(f"{name}: {refusal}") from refusal
 
@@ -58,17 +64,40 @@ def check_expansion(packed_bytes: int, unpacked_bytes: int) -> None:
 def unpacked(stream: BinaryIO) -> BinaryIO:
     size = size_of(stream)
     check_expansion(size, size)
-    if start_of(stream, 2) != b"\x1f\x8b":
-        return stream
+    mark = start_of(stream, 4)
     stream.seek(0)
-    plain = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115 - it lives as long as the reading does.
     try:
-        with gzip.GzipFile(fileobj=stream, mode="rb") as packed:
-            while block := packed.read(MIB):
-                plain.write(block)
-                check_expansion(stream.tell(), plain.tell())
-    except (OSError, EOFError, zlib.error) as error:
-        raise Refused(f"its gzip data is damaged or cut short ({error})") from error
+        if mark.startswith(GZIP):
+            return _spooled(gzip.GzipFile(fileobj=stream, mode="rb"), size)
+        if mark == ZIP:
+            with zipfile.ZipFile(stream) as archive:
+                if "xl/workbook.xml" not in archive.namelist():
+                    return _spooled(archive.open(_only_file(archive)), size)
+    except (OSError, EOFError, ValueError, RuntimeError, zlib.error, zipfile.BadZipFile) as error:
+        kind = "zip archive or workbook is locked," if mark == ZIP else "gzip data is"
+        raise Refused(f"its {kind} damaged or cut short ({str(error)[:100]!r})") from error
+    return stream
+
+
+def _only_file(archive: zipfile.ZipFile) -> zipfile.ZipInfo:
+    # macOS adds files of its own to an archive.
+    parts = [
+        part for part in archive.infolist() if not part.is_dir() and not re.search(r"(^|/)(\.|__MACOSX)", part.filename)
+    ]
+    if len(parts) != 1:
+        names = ", ".join(repr(part.filename[:40]) for part in parts[:5])
+        raise Refused(f"it is a zip archive of {len(parts)} files ({names}); unpack it, and load each file")
+    if parts[0].compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise Refused("it is a zip archive with an unusual kind of compression; unpack it first")
+    return parts[0]
+
+
+def _spooled(packed: IO[bytes] | gzip.GzipFile, packed_bytes: int) -> BinaryIO:
+    plain = tempfile.SpooledTemporaryFile(BLOCK_BYTES)  # noqa: SIM115 - it lives as long as the reading does.
+    with packed:
+        while block := packed.read(MIB):
+            plain.write(block)
+            check_expansion(packed_bytes, plain.tell())
     return cast(BinaryIO, plain)
 
 

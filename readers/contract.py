@@ -1,6 +1,7 @@
 """What every reader gives the ledger, whatever the format."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,6 +10,12 @@ import polars as pl
 from readers import schemas
 
 Kind = Literal["orders", "firm", "exchange", "clock"]
+MAX_KINDS = 40
+
+
+def in_words(counts: Mapping[str, int]) -> str:
+    """The commonest first: "dividend (3), interest (1)"."""
+    return ", ".join(f"{kind} ({count:,})" for kind, count in Counter(counts).most_common())
 
 
 @dataclass(frozen=True)
@@ -21,6 +28,33 @@ class Chunk:
     rejects: pl.DataFrame = field(default_factory=schemas.REJECTS.to_frame)
 
 
+@dataclass
+class Notes:
+    """What a reading found besides its rows. It is complete once the last chunk has been taken."""
+
+    # The rows or messages that are known not to be trades, by kind.
+    non_trades: Counter[str] = field(default_factory=Counter)
+    # By column, the cells that could not be read in rows that were kept.
+    unread: Counter[str] = field(default_factory=Counter)
+    # The settings that the file's own values proved, such as its date_order.
+    proved: dict[str, str] = field(default_factory=dict)
+
+    def count(self, rows: pl.DataFrame, kind: pl.Expr) -> None:
+        """Counts these rows as non-trades."""
+        if rows.height:
+            for name, count in rows.with_columns(kind=kind)["kind"].value_counts().sort("kind").rows():
+                self.non_trades[name if name in self.non_trades or len(self.non_trades) < MAX_KINDS else "other"] += (
+                    count
+                )
+
+    def non_trades_in_words(self) -> str:
+        return in_words(self.non_trades)
+
+    def start_again(self) -> None:
+        for found in (self.non_trades, self.unread, self.proved):
+            found.clear()
+
+
 @dataclass(frozen=True)
 class Reading:
     """An input whose format is known. Each callable starts again from the top; run one at a time."""
@@ -29,3 +63,4 @@ class Reading:
     chunks: Callable[[], Iterator[Chunk]]
     # The input's bytes in blocks, verbatim but for masked secrets.
     original: Callable[[], Iterator[bytes]]
+    notes: Notes = field(default_factory=Notes)

@@ -2,21 +2,27 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import BinaryIO
 
 import polars as pl
 
 from readers import content, headers, schemas, specs, tabular
-from readers.contract import Chunk, Kind, Reading
-from readers.fix import wire
+from readers.contract import Chunk, Kind, Notes, Reading
+from readers.fix import fixml, wire
 from readers.fix.log import FixLog
 from readers.options import ReadOptions
 from readers.spec import Spec
 from readers.typed import TextOf
 
-SPECS = {"orders": specs.ORDERS, "firm": specs.FIRM_FILLS, "exchange": specs.FILLS, "clock": specs.CLOCK}
+SPECS = {
+    "orders": specs.ORDERS,
+    "firm": specs.FIRM_FILLS,
+    "exchange": specs.FILLS,
+    "clearing": specs.CLEARING,
+    "clock": specs.CLOCK,
+}
 
 
 @dataclass(frozen=True)
@@ -25,29 +31,37 @@ class TableReading:
     # Each chunk's typed rows, and its quarantined ones.
     chunks: Callable[[], Iterator[tuple[pl.DataFrame, pl.DataFrame]]]
     original: Callable[[], Iterator[bytes]]
+    notes: Notes = field(default_factory=Notes)
 
 
-def read_table(stream: BinaryIO, name: str, spec: Spec, options: ReadOptions) -> TableReading:
+def read_table(
+    stream: BinaryIO, name: str, spec: Spec, options: ReadOptions, *, row_by_row: bool = False
+) -> TableReading:
     with content.naming(name):
         plain = content.unpacked(stream)
-        table = tabular.MappedTable(tabular.open_table(plain, spec, options), spec, options)
+        table = tabular.MappedTable(tabular.open_table(plain, spec, options), spec, options, row_by_row=row_by_row)
         table.check()
 
     def chunks() -> Iterator[tuple[pl.DataFrame, pl.DataFrame]]:
         with content.naming(name):
             yield from table.typed_rows()
 
-    return TableReading(table.format, chunks, lambda: content.byte_blocks(plain))
+    return TableReading(table.format, chunks, lambda: content.byte_blocks(plain), table.notes)
 
 
-def read(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Reading:
-    """`stream` must be seekable, and stay open while the reading is in use."""
+def read(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions, *, row_by_row: bool = False) -> Reading:
+    """`stream` must be seekable, and stay open while the reading is in use.
+
+    `row_by_row` is for a feed. No row is read by another's evidence, and a doubtful one is quarantined.
+    """
     with content.naming(name):
         plain = content.unpacked(stream)
         if is_fix(plain, SPECS[kind], options):
             return _read_fix(plain, name, kind, options)
-    table = read_table(plain, name, SPECS[kind], options)
-    return Reading(table.format, lambda: (_chunk(kind, *frames) for frames in table.chunks()), table.original)
+    table = read_table(plain, name, SPECS[kind], options, row_by_row=row_by_row)
+    return Reading(
+        table.format, lambda: (_chunk(kind, *frames) for frames in table.chunks()), table.original, table.notes
+    )
 
 
 def without_secrets(stream: BinaryIO, name: str) -> Iterator[bytes]:
@@ -60,9 +74,11 @@ def without_secrets(stream: BinaryIO, name: str) -> Iterator[bytes]:
 
 def is_fix(stream: BinaryIO, spec: Spec, options: ReadOptions) -> bool:
     """A table that quotes a FIX message in one of its columns is still a table."""
-    if content.start_of(stream, 4) in (tabular.PARQUET, tabular.ZIP):
+    if content.start_of(stream, 4) in (tabular.PARQUET, content.ZIP):
         return False
     head = content.head_of(stream, options.encoding)
+    if fixml.is_fixml(head):
+        return True
     start = wire.START.search(head)
     if not start:
         return False
@@ -83,7 +99,7 @@ def original_rows(stream: BinaryIO, lines: Collection[int], options: ReadOptions
 
 def _numbered(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Iterator[tuple[pl.DataFrame, TextOf]]:
     if is_fix(stream, spec, options):
-        for lines in wire.numbered(content.utf8_blocks(stream, options.encoding)):
+        for lines in wire.numbered(_fix_blocks(stream, options)):
             yield lines, partial(wire.text_at, lines)
     else:
         for rows in tabular.open_table(stream, spec, options).rows():
@@ -92,23 +108,29 @@ def _numbered(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Iterator[tu
 
 def _chunk(kind: Kind, rows: pl.DataFrame, rejects: pl.DataFrame) -> Chunk:
     if kind == "orders":
-        return Chunk(
-            orders=rows.match_to_schema(schemas.ORDERS, missing_columns="insert", extra_columns="ignore"),
-            rejects=rejects,
-        )
+        return Chunk(orders=rows.select(schemas.ORDERS.names()), rejects=rejects)
     if kind == "clock":
         return Chunk(clock=rows.select(schemas.CLOCK.names()), rejects=rejects)
-    return Chunk(
-        fills=rows.match_to_schema(schemas.FILLS, missing_columns="insert", extra_columns="ignore"), rejects=rejects
-    )
+    return Chunk(fills=rows.select(schemas.FILLS.names()), rejects=rejects)
+
+
+def _is_fixml(stream: BinaryIO, options: ReadOptions) -> bool:
+    return fixml.is_fixml(content.head_of(stream, options.encoding))
+
+
+def _fix_blocks(stream: BinaryIO, options: ReadOptions) -> Iterator[bytes]:
+    return (fixml.as_tags if _is_fixml(stream, options) else content.utf8_blocks)(stream, options.encoding)
 
 
 def _read_fix(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Reading:
+    notes = Notes()
+
     def chunks() -> Iterator[Chunk]:
+        notes.start_again()
         with content.naming(name):
-            log = FixLog(kind, options)
-            yield from log.read(content.utf8_blocks(stream, options.encoding))
-            log.check_counterparty_was_found()
+            log = FixLog(kind, options, notes)
+            yield from log.read(_fix_blocks(stream, options))
+            log.check_any_was_read()
 
     def original() -> Iterator[bytes]:
         # Secrets cannot be found in UTF-16 as it stands.
@@ -117,4 +139,4 @@ def _read_fix(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> 
         with content.naming(name):
             yield from map(wire.masked, wire.whole_messages(blocks))
 
-    return Reading("fix", chunks, original)
+    return Reading("fixml" if _is_fixml(stream, options) else "fix", chunks, original, notes)

@@ -1,11 +1,14 @@
 """Which of a file's columns is which of Tieout's."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import product
 
 from journal.errors import Refused
+from readers import charges
 from readers.options import ReadOptions
+from readers.questions import Question
 from readers.spec import Column, Spec
 from readers.values.text import folded
 
@@ -53,7 +56,7 @@ def place_of(wanted: str, header: Sequence[str]) -> int | None:
 def chosen(header: Sequence[str], spec: Spec, options: ReadOptions) -> Places:
     """The columns that the source's settings place, or leave unread.
 
-    A header that this file lacks is passed over here: see `check_complete`.
+    A header that this file lacks is passed over here: see `missing_columns`.
     """
     found: Places = {}
     for column in spec.columns:
@@ -69,27 +72,45 @@ def candidates(header: Sequence[str], spec: Spec, options: ReadOptions) -> Place
     """For each of Tieout's columns, the file's columns that could be meant."""
     found = chosen(header, spec, options)
     keys = list(map(header_key, header))
-    for is_loose in (False, True):
+    # Rare columns come last, so that a bare "Amount" or "Trade ID" first goes to the column that needs it more.
+    for is_rare, rank in product((False, True), range(3)):
         taken = {place for places in found.values() for place in places}
         for column in spec.columns:
-            fitting = spelled(column.loose_spellings if is_loose else f"{column.name}, {column.spellings}")
-            places = [place for place, key in enumerate(keys) if key in fitting and place not in taken]
-            # Tieout's own name settles it, but not for an amount: beside LastPx, `price` is the order's limit.
-            exact = [place for place in places if header[place].strip() == column.name and column.type != "number"]
-            if places and column.name not in found:
-                found[column.name] = exact or places
-    lacks_side = "side" not in found and any(column.name == "side" for column in spec.columns)
-    if lacks_side and found.get("action") and "action" not in options.columns:
-        # Many blotters say Buy or Sell under "Action". Any other word there is quarantined.
-        found["side"] = found.pop("action")
-    if "time" not in found and "date" in found:
-        found["time"] = found.pop("date")
+            if column.is_rare == is_rare and column.name not in found:
+                fitting = (f"{column.spellings}, {column.name}", column.loose_spellings, column.last_spellings)[rank]
+                if places := [at for at, key in enumerate(keys) if key in spelled(fitting) and at not in taken]:
+                    found[column.name] = _narrowed(places, header, column, fitting)
+    _borrow(found, spec, options)
     if options.venue and "venue" not in options.columns and [keys[at] for at in found.get("venue", [])] != ["venue"]:
         found.pop("venue", None)
-    if len(found.get("fee", [])) > 1:
-        # Fees take no part in matching, so they are not worth a question.
-        del found["fee"]
-    return found
+    return charges.placed(found, header) if spec.holds_fills else found
+
+
+def _narrowed(places: list[int], header: Sequence[str], column: Column, fitting: str) -> list[int]:
+    # Tieout's own name settles it, but not for a number: beside LastPx, `price` is the order's limit.
+    if column.type != "number" and (exact := [place for place in places if header[place].strip() == column.name]):
+        return exact
+    if (column.is_rare or column.is_lenient) and not column.adds_up:
+        best_first = list(map(folded, fitting.split(", ")))
+        return [min(places, key=lambda place: best_first.index(header_key(header[place])))]
+    return places
+
+
+def _borrow(found: Places, spec: Spec, options: ReadOptions) -> None:
+    """Lets one column stand in for another that the file lacks."""
+    if spec.has("side") and "side" not in found and found.get("action") and "action" not in options.columns:
+        # Many blotters say Buy or Sell under "Action". Any other word there is quarantined.
+        found["side"] = found.pop("action")
+    if "symbol" not in found and (codes := [found[name] for name in ("isin", "cusip", "sedol") if found.get(name)]):
+        found["symbol"] = codes[0]
+    if not spec.has("time"):
+        return
+    if "time" not in found and found.get("trade_date"):
+        found["date"] = found.pop("trade_date")
+    if "date" not in found and found.get("trade_date"):
+        found["date"] = found["trade_date"]
+    if "time" not in found and found.get("date"):
+        found["time"] = found["date"]
 
 
 def _is_supplied(column: Column, options: ReadOptions) -> bool:
@@ -100,33 +121,39 @@ def _is_supplied(column: Column, options: ReadOptions) -> bool:
     )
 
 
-def check_complete(found: Places, header: Sequence[str], spec: Spec, options: ReadOptions) -> None:
+def missing_columns(found: Places, header: Sequence[str], spec: Spec, options: ReadOptions) -> Iterator[Question]:
     for column in spec.columns:
         wanted, places = options.columns.get(column.name), found.get(column.name)
         # A source's mapping is for its fills, and it may also send them under Tieout's own names.
         if (
             wanted
-            and spec.name == "fills"
+            and spec.holds_fills
             and place_of(wanted, header) is None
             and not (places and header[places[0]] == column.name)
         ):
-            raise Refused(f"it has no column {wanted!r}, which the setting `columns.{column.name}` names")
+            setting = f"columns.{column.name}"
+            yield Question(setting, f"it has no column {wanted!r}", f"change the setting `{setting}`, which names it")
     missing = [c.name for c in spec.columns if c.required and not found.get(c.name) and not _is_supplied(c, options)]
-    if missing == ["venue"]:
-        raise Refused("it has no venue column; name the venue with --venue")
     if missing and not any(found.values()):
         raise Refused("its format is not one that Tieout reads, or it has no header that Tieout knows")
-    if missing:
-        shown = ", ".join(cell.strip()[:30] for cell in header[:20] if cell.strip())
-        signed = ", or set `signed_quantities` if the quantity's sign is the side" if "side" in missing else ""
-        raise Refused(
-            f"it has no column for {', '.join(missing)}, which {spec.name} need (its columns are {shown!r}); "
-            f"say which is which in the setting `columns`{signed}"
-        )
+    shown = f" (its columns are {', '.join(cell.strip()[:30] for cell in header[:20] if cell.strip())!r})"
+    for name in missing:
+        if name == "venue":
+            yield Question("venue", "it has no venue column", "name the venue with --venue")
+            continue
+        problem = f"it has no column for {name}, which {spec.name} need"
+        if name == "time" and spec.is_by_day:
+            name, problem = "trade_date", "it has no trade date, and a statement is tied out day by day"
+        signed = ", or set `signed_quantities` if the quantity's sign is the side" if name == "side" else ""
+        yield Question(f"columns.{name}", problem + shown, f"name it in the setting `columns.{name}`{signed}")
+        shown = ""
 
 
-def check_unambiguous(found: Places, header: Sequence[str]) -> None:
-    for name, places in found.items():
-        if len(places) > 1:
+def rival_columns(found: Places, header: Sequence[str], spec: Spec) -> Iterator[Question]:
+    for column in spec.columns:
+        places, setting = found.get(column.name, []), f"columns.{column.name}"
+        if len(places) > 1 and not column.adds_up and not (column.name == "date" and places == found.get("time")):
             either = " or ".join(repr(header[place].strip()[:40]) for place in places[:5])
-            raise Refused(f"{name} could be the column {either}; choose with the setting `columns.{name}`")
+            yield Question(
+                setting, f"{column.name} could be the column {either}", f"choose with the setting `{setting}`"
+            )

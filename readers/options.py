@@ -26,6 +26,12 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     repeated_hour: Literal["first", "second"] | None = None
     # A negative quantity is a sale.
     signed_quantities: bool = False
+    # What 110'165 means, where nothing in the file shows it.
+    price_fractions: Literal["32nds", "64ths", "thousands"] | None = None
+    # The price column holds the cash for one contract, negative on a purchase.
+    price_is_cash: bool | None = None
+    # Its order ids are the broker's own, so it is tied out as a record that has none.
+    own_order_ids: bool = False
     encoding: str | None = None
     sheet: str | None = None
     # The line or row that holds the headers, counting from 1, where Tieout takes another for it.

@@ -9,6 +9,8 @@ from journal.errors import Refused
 from readers import content, files, tabular
 from readers.contract import Kind
 from readers.options import ReadOptions
+from readers.questions import Question, Unanswered
+from readers.spec import Spec
 
 SHOWN_ROWS = 8
 
@@ -30,6 +32,16 @@ class Preview:
     reject_count: int = 0
     has_more: bool = False
     refusal: str | None = None
+    # The refusal's parts, where settings would answer it.
+    questions: list[Question] = field(default_factory=list)
+    header_row: int | None = None
+    non_trades: dict[str, int] = field(default_factory=dict)
+    # The settings that the file's own values proved.
+    proved: dict[str, str] = field(default_factory=dict)
+
+    def refused(self, refusal: Refused, name: str) -> None:
+        self.refusal = str(refusal).removeprefix(f"{name}: ")
+        self.questions = refusal.questions if isinstance(refusal, Unanswered) else []
 
 
 def preview(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Preview:
@@ -38,7 +50,7 @@ def preview(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Pr
         with content.naming(name):
             plain = content.unpacked(stream)
             if not files.is_fix(plain, files.SPECS[kind], options):
-                _show_columns(shown, plain, kind, options)
+                show_columns(shown, plain, files.SPECS[kind], options)
         reading = files.read(plain, name, kind, options)
         shown.format = reading.format
         chunks = reading.chunks()
@@ -46,19 +58,21 @@ def preview(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Pr
             rows = {"orders": chunk.orders, "clock": chunk.clock}.get(kind, chunk.fills)
             shown.rows, shown.row_count = rows.head(SHOWN_ROWS).to_dicts(), rows.height
             shown.rejects, shown.reject_count = chunk.rejects.head(SHOWN_ROWS).to_dicts(), chunk.rejects.height
+            shown.non_trades, shown.proved = dict(reading.notes.non_trades), dict(reading.notes.proved)
             shown.has_more = next(chunks, None) is not None
     except Refused as refusal:
-        shown.refusal = str(refusal).removeprefix(f"{name}: ")
+        shown.refused(refusal, name)
     return shown
 
 
-def _show_columns(shown: Preview, stream: BinaryIO, kind: Kind, options: ReadOptions) -> None:
-    table = tabular.open_table(stream, files.SPECS[kind], options)
+def show_columns(shown: Preview, stream: BinaryIO, spec: Spec, options: ReadOptions) -> None:
+    table = tabular.open_table(stream, spec, options)
     shown.header = list(dict.fromkeys(filter(None, map(str.strip, table.header))))
-    if rows := next(table.rows(), None):
-        first = rows.frame.head(100).select(pl.col(r"^\d+$").replace("", None).drop_nulls().first())
+    shown.header_row = table.header_row
+    if (rows := table.first_rows()) is not None:
+        first = rows.head(100).select(pl.col(r"^\d+$").replace("", None).drop_nulls().first())
         shown.examples = {header.strip(): first[str(at)][0] or "" for at, header in enumerate(table.header)}
-    mapped = tabular.MappedTable(table, files.SPECS[kind], options)
+    mapped = tabular.MappedTable(table, spec, options)
     shown.format, shown.is_known_layout = mapped.format, bool(mapped.layout_name)
     for column, places in mapped.places.items():
         shown.mapping[column] = [table.header[at].strip() for at in places[: 1 if mapped.layout_name else None]]

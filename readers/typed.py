@@ -4,106 +4,200 @@ from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from readers import schemas
+from journal.domain.time import DAY_US, SECOND_US
+from readers import charges, schemas
+from readers.contract import Notes
 from readers.headers import spelled
 from readers.options import ReadOptions
+from readers.questions import Questions, Unanswered
 from readers.spec import Column, Spec
-from readers.values import numbers, text
+from readers.values import codes, days, fractions, numbers, spellings, text, units
 from readers.values.parsed import Parsed, by_distinct, first_fault
-from readers.values.spellings import EXCEL_DAYS_TO_1970
-from readers.values.times import TimeParser, zone_named
+from readers.values.times import TimeParser, with_date, zone_named
 
 MAX_QUOTED_CHARS = 60
 MAX_KEPT_CHARS = 10_000
-ISO_FORMS = {1: "%FT%T%.6fZ", 1000: "%FT%T%.3fZ", 1_000_000: "%FT%TZ", 60_000_000: "%FT%RZ"}
+ISO_FORMS = {1: "%FT%T%.6f", 1000: "%FT%T%.3f", SECOND_US: "%FT%T", 60 * SECOND_US: "%FT%R"}
+# The further columns of one that adds up are named "other_fees+1", "other_fees+2" and so on.
+PART_MARK = "+"
 TextOf = Callable[[Sequence[int]], Sequence[str]]
 
 
 class Typer:
     """Types one file, chunk by chunk. Frames have `line`, any of the spec's columns, and perhaps a `fault`."""
 
-    def __init__(self, spec: Spec, options: ReadOptions, *, comma_is_likely: bool = False) -> None:
-        self.spec, self.options, self.comma_is_likely = spec, options, comma_is_likely
+    def __init__(
+        self,
+        spec: Spec,
+        options: ReadOptions,
+        notes: Notes,
+        *,
+        comma_is_likely: bool = False,
+        has_no_ids: bool = False,
+        row_by_row: bool = False,
+    ) -> None:
+        self.spec, self.options, self.notes, self.comma_is_likely = spec, options, notes, comma_is_likely
+        self.has_no_ids, self.row_by_row = has_no_ids, row_by_row
+        self.columns = {column.name: column for column in spec.columns}
         self.decimal_mark: str | None = options.decimal_mark
         zone = zone_named(options.timezone) if options.timezone else None
-        self.parse_time = TimeParser(options, zone, options.date_order)
+        self.parse_time = TimeParser(
+            options, zone, options.date_order, has_no_ids or spec.is_by_day, spec.is_by_day, row_by_row
+        )
 
     def __call__(
         self, found: pl.DataFrame, text_of: TextOf, is_tidy: bool = False
     ) -> tuple[pl.DataFrame, pl.DataFrame]:
-        cells = self._cells(found, is_tidy)
-        numeric = [cells[column.name] for column in self.spec.columns if column.type == "number"]
-        if numeric and not self.decimal_mark:
-            self.decimal_mark = numbers.find_decimal_mark(numeric, comma_is_likely=self.comma_is_likely)
-        typed = {"line": found["line"]}
-        faults = [pl.lit(found["fault"])] if "fault" in found.columns else []
-        for column in self.spec.columns:
-            if column.type == "date":
-                continue
-            written = cells[column.name]
-            parsed = self._parse(column, written, is_tidy and not self._is_reworded(column))
-            if column.type == "time":
-                typed |= {"valid_us": parsed.values, "resolution_us": parsed.resolution_us}  # type: ignore[dict-item]
-            else:
-                typed[column.name] = parsed.values
-            if parsed.faults is not None and parsed.faults.count():
-                quoted = _printable(pl.lit(written).str.head(MAX_QUOTED_CHARS))
-                faults.append(pl.format("{} '{}' {}", pl.lit(column.name), quoted, pl.lit(parsed.faults)))
-            if column.required and not column.may_be_empty and written.has_nulls():
-                faults.append(first_fault((pl.lit(written).is_null(), f"{column.name} is empty")))
-        rows = self.spec.derive(pl.DataFrame(typed), self.options)
+        questions = Questions()
+        cells = self._with_plain_numbers(self._cells(found, is_tidy), questions)
+        with questions.noting():
+            self._find_date_order(cells)
+        rows, faults = self._typed(cells, is_tidy, questions)
+        questions.ask()
+        faults = [pl.lit(found["fault"]), *faults] if "fault" in found.columns else faults
+        rows = self.spec.derive(rows.with_columns(found["line"]), self.options)
         broken = rows.select(check.any().alias(str(at)) for at, (check, _) in enumerate(self.spec.checks))
         faults += [first_fault(check) for check, held in zip(self.spec.checks, broken, strict=True) if held.item()]
         reasons = rows.select(pl.coalesce(faults)).to_series() if faults and rows.height else pl.Series()
         if not reasons.count():
-            return rows, schemas.REJECTS.to_frame()
+            return self.spec.finish(rows), schemas.REJECTS.to_frame()
         bad = reasons.is_not_null()
-        understood = _as_understood(cells.filter(bad), rows.filter(bad))
-        return rows.filter(~bad), rejects(understood, found["line"].filter(bad), reasons.filter(bad), text_of)
+        understood = _as_understood(self._correctable(cells.filter(bad)), rows.filter(bad))
+        quarantined = rejects(understood, found["line"].filter(bad), reasons.filter(bad), text_of)
+        return self.spec.finish(rows.filter(~bad)), quarantined
 
     def _cells(self, found: pl.DataFrame, is_tidy: bool) -> pl.DataFrame:
         """Every column of the spec as trimmed text, with the source's own words and defaults applied."""
         defaults = {"venue": self.options.venue} | self.options.defaults
+        # The columns that a file lacks share one, since making each would slow every read.
+        nothing = pl.repeat(None, found.height, dtype=pl.String, eager=True)
         cells = {}
-        for column in self.spec.columns:
-            if column.name in found.columns:
-                cell = found[column.name] if is_tidy else text.trimmed(found[column.name])
-                if not column.required or (column.may_be_empty and column.name != "symbol"):
+        for name in [*self.columns, *(name for name in found.columns if PART_MARK in name)]:
+            column, cell = self.columns[name.partition(PART_MARK)[0]], nothing
+            if name in found.columns:
+                cell = found[name] if is_tidy else text.trimmed(found[name])
+                if not column.required or (column.may_be_empty and name != "symbol"):
                     cell = _without_placeholders(cell, column)
-            else:
-                cell = pl.repeat(None, found.height, dtype=pl.String, eager=True)
-            if own_words := self.options.words.get(column.name):
+            if own_words := self.options.words.get(name):
                 meanings = {word.casefold(): meaning or None for word, meaning in own_words.items()}
                 cell = by_distinct(cell, {w: meanings.get(w.casefold(), w) for w in cell.drop_nulls().unique()})
-            default = (defaults.get(column.name) or "").strip() or column.default
-            cells[column.name] = cell.fill_null(default) if default else cell
+            default = (defaults.get(name) or "").strip() or column.default
+            cells[name] = cell.fill_null(default) if default else cell
         frame = pl.DataFrame(cells)
-        if "date" not in found.columns:
-            return frame.drop("date", strict=False)
-        time, date = pl.col("time"), pl.col("date").str.replace(r"[ T]00:00:00(\.0+)?$", "")
-        date = date.str.replace(r"\.0$", "")
-        serial = (date.cast(pl.Int32, strict=False) - EXCEL_DAYS_TO_1970).cast(pl.Date)
-        date = pl.when(date.str.contains("^[0-9]{5}$")).then(serial).cast(pl.String).fill_null(date)
-        clock_only = time.str.contains(r"^([0-9]{1,2}:[0-9]{2}|[0-9]{6}($|\.))")
-        return frame.with_columns(pl.when(clock_only).then(date + " " + time).otherwise(time).alias("time")).drop(
-            "date"
-        )
+        if "date" in found.columns and self.spec.has("time"):
+            frame = frame.with_columns(with_date(frame["time"], frame["date"], self.parse_time.takes_days))
+        return frame.drop(column.name for column in self.spec.columns if column.type == "date")
+
+    def _of_type(self, cells: pl.DataFrame, *types: str) -> list[pl.Series]:
+        return [cell for cell in cells if cell.count() and self._column_of(cell).type in types]
+
+    def _column_of(self, cell: pl.Series) -> Column:
+        return self.columns[cell.name.partition(PART_MARK)[0]]
+
+    def _with_plain_numbers(self, cells: pl.DataFrame, questions: Questions) -> pl.DataFrame:
+        """Sets units and fractions aside, and finds the decimal mark. Digits and points need neither."""
+        numeric = self._of_type(cells, "number")
+        joined = [cell.str.join("") for cell in numeric]
+        is_plain = not any(digits.str.contains("[^0-9.]").item() for digits in joined)
+        if is_plain and not self.comma_is_likely:
+            if (
+                not self.decimal_mark
+                and not self.row_by_row
+                and any(digits.str.contains(".", literal=True).item() for digits in joined)
+            ):
+                self.decimal_mark = "."
+            return cells
+        if self.spec.holds_fills and not is_plain:
+            if any(digits.str.contains("[A-Za-z%]").item() for digits in joined):
+                cells = units.set_apart(cells, [c.name for c in numeric if self._column_of(c) in charges.COLUMNS])
+            with questions.noting():
+                others = None if self.row_by_row else [cell for cell in numeric if cell.name != "price"]
+                cells = cells.with_columns(fractions.in_decimals(cells, self.options.price_fractions, others))
+        if not self.decimal_mark and not self.row_by_row and (numeric := self._of_type(cells, "number")):
+            with questions.noting():
+                self._find_decimal_mark(numeric)
+        return cells
+
+    def _find_decimal_mark(self, numeric: list[pl.Series]) -> None:
+        try:
+            self.decimal_mark = numbers.find_decimal_mark(numeric, comma_is_likely=self.comma_is_likely)
+        except Unanswered:
+            # A doubt about a fee alone is not worth a question: that fee goes unread.
+            if needed := [cell for cell in numeric if not self._column_of(cell).is_lenient]:
+                self.decimal_mark = numbers.find_decimal_mark(needed, comma_is_likely=self.comma_is_likely)
+        if self.decimal_mark:
+            self.notes.proved["decimal_mark"] = self.decimal_mark
+
+    def _find_date_order(self, cells: pl.DataFrame) -> None:
+        """A file writes all of its dates one way, so each column of them is evidence for the others."""
+        dated = self._of_type(cells, "day", "expiry")
+        if not dated or self.parse_time.date_order or self.row_by_row:
+            return
+        parts = [days.distinct_dates(cell) for cell in dated]
+        if any(map(spellings.depends_on_order, parts)):
+            parts += [days.distinct_dates(cell) for cell in self._of_type(cells, "time")]
+            self.parse_time.date_order = spellings.find_date_order(pl.concat(parts))
+
+    def _typed(self, cells: pl.DataFrame, is_tidy: bool, questions: Questions) -> tuple[pl.DataFrame, list[pl.Expr]]:
+        typed: dict[str, pl.Series] = {}
+        faults = []
+        for written in cells:
+            column = self._column_of(written)
+            if column.type == "time":
+                parsed, typed_time = self.parse_time(written, questions)
+                typed |= typed_time.to_dict()
+            else:
+                parsed = self._parse(column, written, is_tidy and not self._is_reworded(column))
+                earlier = [typed[column.name]] if column.name in typed else []
+                typed[column.name] = charges.added([*earlier, parsed.values])
+            if parsed.faults is not None and parsed.faults.count():
+                if column.is_lenient:
+                    self._note_unread(column, parsed.faults.is_not_null(), typed)
+                else:
+                    quoted = _printable(pl.lit(written).str.head(MAX_QUOTED_CHARS))
+                    faults.append(pl.format("{} '{}' {}", pl.lit(column.name), quoted, pl.lit(parsed.faults)))
+            if column.required and not column.may_be_empty and written.has_nulls():
+                faults.append(first_fault((pl.lit(written).is_null(), f"{column.name} is empty")))
+        if self.parse_time.date_order and not self.options.date_order:
+            self.notes.proved["date_order"] = self.parse_time.date_order
+        return pl.DataFrame(typed).with_columns(no_order_ids=pl.lit(self.has_no_ids or None, pl.Boolean)), faults
+
+    def _note_unread(self, column: Column, is_unread: pl.Series, typed: dict[str, pl.Series]) -> None:
+        typed[column.name] = typed[column.name].set(is_unread, None) if column.type != "day" else typed[column.name]
+        if column.type != "choice":
+            self.notes.unread[column.name] += int(is_unread.sum())
+        if column in charges.COLUMNS:
+            typed["has_unread_charge"] = is_unread | typed.get("has_unread_charge", False)
 
     def _is_reworded(self, column: Column) -> bool:
         is_named = column.name == "venue" and self.options.venue
         return bool(is_named or column.name in self.options.words or column.name in self.options.defaults)
 
     def _parse(self, column: Column, written: pl.Series, is_tidy: bool) -> Parsed:
-        if column.type == "time":
-            return self.parse_time(written)
         if not written.count():
-            return Parsed(written)
-        if column.type == "number":
-            return numbers.parse_number(written, self.decimal_mark)
-        if column.type == "choice":
-            choices = {word: name for name, others in column.choices.items() for word in spelled(f"{name}, {others}")}
-            return text.parse_choice(written, choices, column.name)
+            return Parsed(pl.Series(dtype=pl.Date).clear(len(written)) if column.type == "day" else written)
+        match column.type:
+            case "number" if self.row_by_row and not self.decimal_mark:
+                return numbers.parse_alone(written)
+            case "number" if column.is_lenient:
+                return numbers.parse_sum_of_money(written, self.decimal_mark)
+            case "number":
+                return numbers.parse_number(written, self.decimal_mark)
+            case "choice":
+                choices = {w: name for name, others in column.choices.items() for w in spelled(f"{name}, {others}")}
+                return text.parse_choice(written, choices, column.name)
+            case "day":
+                return days.parse_day(written, self.parse_time.date_order)
+            case "expiry":
+                return days.parse_expiry(written, self.parse_time.date_order)
+            case "code":
+                return codes.parse_code(written, column.name)
         return (text.parse_currency if column.type == "currency" else text.parse_text)(written, is_tidy)
+
+    def _correctable(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """A correction is read as a file of its own, so it has order ids only if this file has."""
+        unused = [c.name for c in cells if PART_MARK in c.name or (self._column_of(c).is_rare and not c.count())]
+        return cells.drop(*unused, *(schemas.ORDER_IDS if self.has_no_ids else ()))
 
 
 def _without_placeholders(cell: pl.Series, column: Column) -> pl.Series:
@@ -113,12 +207,21 @@ def _without_placeholders(cell: pl.Series, column: Column) -> pl.Series:
 
 def _as_understood(cells: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     """Each cell in its plain form, or as written if it has none. A correction then needs nothing else of its file."""
-    plain = {name: rows[name] for name in cells.columns if rows.schema.get(name) == pl.String}
+    plain = {
+        name: rows[name].cast(pl.String) for name in cells.columns if rows.schema.get(name) in (pl.String, pl.Date)
+    }
     if "valid_us" in rows.columns:
-        instant, resolution = pl.col("valid_us").cast(pl.Datetime("us")), pl.col("resolution_us")
-        forms = (pl.when(resolution == step).then(instant.dt.to_string(form)) for step, form in ISO_FORMS.items())
-        plain["time"] = rows.select(pl.coalesce(forms)).to_series()
+        plain["time"] = rows.select(_iso_time()).to_series()
     return cells.with_columns(values.fill_null(cells[name]).alias(name) for name, values in plain.items())
+
+
+def _iso_time() -> pl.Expr:
+    offset_s, resolution = pl.col("utc_offset_s"), pl.col("resolution_us")
+    local = (pl.col("valid_us") + offset_s.fill_null(0) * SECOND_US).cast(pl.Datetime("us"))
+    sign = pl.when(offset_s < 0).then(pl.lit("-")).otherwise(pl.lit("+"))
+    zone = (sign + (offset_s.abs() * SECOND_US).cast(pl.Datetime("us")).dt.to_string("%R")).fill_null("Z")
+    forms = (pl.when(resolution == step).then(local.dt.to_string(form) + zone) for step, form in ISO_FORMS.items())
+    return pl.coalesce(*forms, pl.when(resolution == DAY_US).then(local.dt.to_string("%F")))
 
 
 def _printable(value: pl.Expr) -> pl.Expr:

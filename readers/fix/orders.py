@@ -8,9 +8,10 @@ import polars as pl
 
 from journal.domain.time import DAY_US
 from readers import schemas
-from readers.fix.trades import damage, tag
+from readers.fix.trades import damage
+from readers.fix.wire import tag
 from readers.spec import Spec
-from readers.specs import ORDERS
+from readers.specs import BAD_MULTIPLIER, ORDERS
 from readers.values.numbers import is_negative, is_zero
 
 REQUESTS = {"D": "new", "AB": "new", "G": "replace", "AC": "replace", "F": "cancel"}
@@ -21,7 +22,7 @@ UNREAD = ["E", "s", "t"]
 EVENTS = Spec(
     "orders",
     tuple(replace(column, may_be_empty=column.name not in ("venue", "time")) for column in ORDERS.columns),
-    checks=((is_negative(pl.col("qty")), "qty is negative"),),
+    checks=((is_negative(pl.col("qty")), "qty is negative"), BAD_MULTIPLIER),
 )
 
 
@@ -40,6 +41,15 @@ class Row(NamedTuple):
     status: str
     currency: str | None
     account: str | None
+    instrument_type: str | None
+    multiplier: str | None
+    expiry: str | None
+    strike: str | None
+    put_call: str | None
+    isin: str | None
+    cusip: str | None
+    sedol: str | None
+    session: str | None
 
 
 def event_columns(found: pl.DataFrame) -> pl.DataFrame:
@@ -52,10 +62,10 @@ def event_columns(found: pl.DataFrame) -> pl.DataFrame:
         # The refusal of a repeated id says nothing of the order that first used it.
         .when(~is_report | pl.col("action").is_in(["bust", "correct", "unknown"]) | (tag(103) == "6"))
         .then(None)
-        .when((tag(20) == "3") | kind.is_in(["I", "6", "E"]))
-        .then(None)
         .when(pl.col("action") == "new")
         .then(pl.lit("fill"))
+        .when((tag(20) == "3") | kind.is_in(["I", "6", "E"]))
+        .then(None)
         .otherwise(kind.replace_strict(ENDS | {"5": "replaced", "D": "replaced"}, default="report"))
     )
     return (
@@ -89,7 +99,7 @@ class OrderBook:
     rows: list[Row] = field(default_factory=list)
 
     def follow(self, events: pl.DataFrame) -> pl.DataFrame:
-        """`events` has the order columns, with `event` and `session`."""
+        """`events` has the order columns, with `event`."""
         ids = [*map(pl.col, ("session", "client_order_id", "venue_order_id", "symbol")), pl.col("valid_us") // DAY_US]
         is_fill = pl.col("event") == "fill"
         # A report may be logged after a fill that it preceded, so an order is as old as its earliest trace.
@@ -97,18 +107,16 @@ class OrderBook:
             ~is_fill | pl.struct(*ids).is_first_distinct()
         )
         self.rows = []
-        for *values, event, session, earliest_us in events.select(
-            *Row._fields, "event", "session", "earliest_us"
-        ).rows():
+        for *values, event, earliest_us in events.select(*Row._fields, "event", "earliest_us").rows():
             row = Row(*values)
+            session = row.session or ""
             if event == "new":
                 self._sent(session, row)
             elif event in ("replace", "cancel"):
                 self.requests[session, row.client_order_id] = row
             elif row.client_order_id or row.venue_order_id:
                 self._reported(session, row, event, earliest_us)
-        rows = pl.DataFrame(self.rows, schema={name: schemas.ORDERS[name] for name in Row._fields}, orient="row")
-        return rows.match_to_schema(schemas.ORDERS, missing_columns="insert")
+        return pl.DataFrame(self.rows, schema=schemas.ORDERS, orient="row")
 
     def _write(self, session: str, row: Row) -> Row:
         self.rows.append(row)

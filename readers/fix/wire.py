@@ -28,6 +28,10 @@ SECRETS = {
 }
 
 
+def tag(number: int) -> pl.Expr:
+    return pl.col(str(number))
+
+
 def masked(block: bytes) -> bytes:
     for mark, secret in SECRETS.items():
         if mark[:1] in block:
@@ -104,7 +108,21 @@ def tags(found: pl.DataFrame, wanted: Iterable[int]) -> pl.DataFrame:
     np.minimum.at(places, slots.astype(np.int64) * found.height + owners, np.arange(absent, dtype=np.uint32))
     values = values.set(values == "", None).extend_constant(None, 1).rechunk()
     by_tag = places.reshape(len(numbers) + 1, found.height)
-    return found.with_columns(values.gather(by_tag[slot]).alias(str(tag)) for slot, tag in enumerate(numbers))
+    is_present, nothing = by_tag.min(axis=1, initial=absent) < absent, values.clear(found.height)
+    columns = (values.gather(by_tag[slot]) if is_present[slot] else nothing for slot in range(len(numbers)))
+    return found.with_columns(column.alias(str(number)) for column, number in zip(columns, numbers, strict=True))
+
+
+def value_in(text: pl.Expr, number: int) -> pl.Expr:
+    return text.str.extract(f"{SOH} ?{number}=([^{SOH}]+)").str.strip_chars()
+
+
+def group(messages: pl.DataFrame, text: str, first: int, others: Iterable[int]) -> pl.DataFrame:
+    """A row for each entry of the repeating group that starts with the tag `first`, with a column for each tag."""
+    entries = pl.col(text).str.replace_all(f"{SOH} ", SOH, literal=True).str.split(f"{SOH}{first}=").list.slice(1)
+    found = messages.with_columns(entry=entries).explode("entry", empty_as_null=False).drop_nulls("entry")
+    entry = f"{SOH}{first}=" + pl.col("entry")
+    return found.with_columns(value_in(entry, number).alias(str(number)) for number in (first, *others))
 
 
 def text_at(lines: pl.DataFrame, wanted: Sequence[int]) -> list[str]:

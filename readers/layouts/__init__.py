@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
+from typing import Literal
 
 import msgspec
 
@@ -19,6 +20,8 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
     # The opposite of `skip`: by header, the only values that mark a trade.
     only: dict[str, list[str]] = {}
     timezone: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
+    price_is_cash: bool | None = None
     signed_quantities: bool = False
     # A charge is written as a negative amount.
     negative_fees: bool = False
@@ -30,15 +33,20 @@ class Layout(msgspec.Struct, forbid_unknown_fields=True):
             words={name: self.words.get(name, {}) | options.words.get(name, {}) for name in self.words | options.words},
             skip=self.skip | options.skip,
             timezone=self.timezone or options.timezone,
+            date_order=options.date_order or self.date_order,
+            price_is_cash=self.price_is_cash if options.price_is_cash is None else options.price_is_cash,
             signed_quantities=self.signed_quantities or options.signed_quantities,
         )
 
     def places(self, header: Sequence[str]) -> dict[str, list[int]]:
         keys = list(map(header_key, header))
-        return {
-            name: [keys.index(key) for key in map(header_key, headers) if key in keys]
-            for name, headers in self.columns.items()
-        }
+        by_name = {key: place for place, key in reversed(list(enumerate(keys))) if key}
+        unnamed = {keys[place - 1]: place for place, key in enumerate(keys) if place and not key}
+
+        def place_of(name: str) -> int | None:
+            return (unnamed if name.startswith(">") else by_name).get(header_key(name))
+
+        return {name: [at for at in map(place_of, names) if at is not None] for name, names in self.columns.items()}
 
 
 @cache

@@ -25,13 +25,27 @@ def is_deals_header(cells: Sequence[str]) -> bool:
     return keys >= {"time", "type", "volume"} and bool(keys & {"deal", "ticket"}) and "action" not in keys
 
 
+def deal_type(written: pl.Expr) -> pl.Expr:
+    return written.str.to_lowercase().str.replace_all(r"^deal_(type_)?|[\s_]", "")
+
+
+def server_time(written: pl.Expr) -> pl.Expr:
+    """A number of seconds since 1970 is counted on the server's clock, so it needs a zone like any local time."""
+    seconds, milliseconds = (written.str.extract(f"^ *([0-9]{{{n}}}) *$").cast(pl.Int64) for n in (10, 13))
+    return pl.coalesce(
+        (seconds * 1000).cast(pl.Datetime("ms")).dt.to_string("%F %T"),
+        milliseconds.cast(pl.Datetime("ms")).dt.to_string("%F %T%.3f"),
+        written,
+    )
+
+
 class Trades:
     """A table of deals without its balance rows, which it counts. A type that is not known is quarantined."""
 
     def __init__(self, table: Table) -> None:
         self.balance_rows = 0
         self._all_rows = table.rows
-        self._type = list(map(header_key, table.header)).index("type")
+        self._type, self._time = map(list(map(header_key, table.header)).index, ("type", "time"))
         self.table = replace(table, format="metatrader-5", rows=self._rows)
 
     def options(self, options: ReadOptions) -> ReadOptions:
@@ -42,7 +56,9 @@ class Trades:
     def _rows(self) -> Iterator[Rows]:
         kind = pl.col(str(self._type))
         for rows in self._all_rows():
-            frame = rows.frame.with_columns(kind.str.to_lowercase().str.replace_all(r"^deal_(type_)?|[\s_]", ""))
+            frame = rows.frame.with_columns(
+                deal_type(kind), server_time(pl.col(str(self._time))).alias(str(self._time))
+            )
             trades = frame.filter(~kind.str.contains(MOVES_MONEY).fill_null(False))
             self.balance_rows += frame.height - trades.height
             yield Rows(trades, rows.text_of)

@@ -12,12 +12,14 @@ import polars as pl
 
 from journal.errors import Refused
 from readers import content
-from readers.tables import sections
+from readers.tables import cuts, sections
 from readers.tables.table import MAX_TITLE_ROWS, Rows, Table, frame_of, text_schema
 
 SEPARATORS = ",;\t|"
 MAX_LINES_IN_ROW = 50
 MAX_WORDY_ROWS = 1000
+SAMPLE_BYTES = content.MIB // 2
+ZONE_IN_TITLE = re.compile(r"(?i)time ?zone\W{1,3}((?:UTC|GMT)(?:[-+]\d\d?(?::\d\d)?)?)(?![-+\w])")
 UNREMARKABLE = bytes(letter for letter in range(ord("!"), ord("~") + 1) if letter not in b"+=") + b"\n"
 
 
@@ -37,10 +39,11 @@ def open_table(stream: BinaryIO, encoding: str | None, wanted: sections.Wanted) 
     if any(sections.is_another_header(cells, header, wanted) for cells in _wordy_rows(blocks, separator)):
         table = sections.open_table("csv", partial(_grid, stream, encoding, separator), wanted)
     else:
-        table = Table(
-            "csv", header, partial(_rows, stream, encoding, separator, len(header), number), header_row=number
-        )
-    return replace(table, comma_is_likely=separator == ";")
+        rows = partial(_rows, stream, encoding, separator, len(header), number)
+        sample = partial(rows, SAMPLE_BYTES)
+        table = Table("csv", header, partial(rows, content.BLOCK_BYTES), header_row=number, sample=sample)
+    zone = ZONE_IN_TITLE.search("\n".join(head.split("\n")[: number - 1]))
+    return replace(table, comma_is_likely=separator == ";", timezone=zone and zone[1])
 
 
 def _wordy_rows(blocks: Iterable[bytes], separator: str) -> Iterator[list[str]]:
@@ -69,9 +72,11 @@ def _split(lines: Sequence[str], separator: str) -> tuple[list[str], int]:
         return [], 1
 
 
-def _rows(stream: BinaryIO, encoding: str | None, separator: str, width: int, header_line: int) -> Iterator[Rows]:
+def _rows(
+    stream: BinaryIO, encoding: str | None, separator: str, width: int, header_line: int, size: int
+) -> Iterator[Rows]:
     first_line = 1
-    for block in _whole_rows(content.whole_lines(content.utf8_blocks(stream, encoding))):
+    for block in _whole_rows(content.whole_lines(content.utf8_blocks(stream, encoding, size))):
         while first_line <= header_line and block:
             block, first_line = block.partition(b"\n")[2], first_line + 1
         if block:
@@ -80,6 +85,8 @@ def _rows(stream: BinaryIO, encoding: str | None, separator: str, width: int, he
             is_tidy = frame is not None and _is_tidy(block, separator.encode())
             if frame is None:
                 frame = _irregular(block, separator, width)
+            if not block.endswith((b"\n", b'"')):
+                frame = cuts.with_last_row_checked(frame, str(width - 1), count - 1)
             yield Rows(frame.with_columns(pl.col("line") + first_line), partial(_text_of, block, first_line), is_tidy)
             first_line += count
 

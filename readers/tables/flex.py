@@ -2,61 +2,49 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from typing import BinaryIO
-from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from journal.errors import Refused
 from readers import content
+from readers.tables import xml
 from readers.tables.records import Record, table_of
 from readers.tables.table import Table
+from readers.values.text import folded
 
-MAX_DEPTH = 20
+# FlexQueryResponse holds FlexStatements, then each statement, then its sections, and then their rows.
+SECTION_DEPTH = 4
+FRAMING = {"BOF", "EOF", "BOA", "EOA", "BOS", "EOS"}
+TRADE_SECTIONS = {"Trades", "TRNT", "TCF"}
+# Sections that have a quantity and a price, and are not trades.
+OTHER_SECTIONS = re.compile(r"OPTT|TRFR|TRTR|UNBC|CORP|POST|STFU|SLB.|.*(Positions|Transfers|Exercises|Borrow|Lent).*")
 LEVELS = {"Trade": "EXECUTION", "TradeConfirm": "EXECUTION", "Order": "ORDER"}
 SECTIONED = re.compile(r'\s*"?(Statement"?,"?Header|Trades"?,"?Header|BOF"?,|HEADER"?,"?[A-Z]{4}"?,)')
 
 
 def open_xml(stream: BinaryIO, encoding: str | None) -> Table:
     if "<FlexQueryResponse" not in content.head_of(stream, encoding):
-        raise Refused("it is XML or HTML, and not an Interactive Brokers Flex report")
+        raise Refused("it is XML, and neither FIXML nor an Interactive Brokers Flex report")
     return table_of("xml", partial(_elements, stream, encoding))
 
 
 def _elements(stream: BinaryIO, encoding: str | None) -> Iterator[Record]:
-    parser, found, depth, count, fed = expat.ParserCreate("utf-8"), list[Record](), 0, 0, 0
-
-    def start(name: str, attributes: dict[str, str]) -> None:
-        nonlocal depth, count
-        depth += 1
-        if depth > MAX_DEPTH:
-            raise Refused("its XML is nested too deeply")
+    """Trades are numbered among themselves. A report's other rows follow them, so that they can be counted."""
+    count, others, has_trades = 0, Counter[str](), False
+    for name, attributes, depth in xml.elements(stream, encoding):
+        has_trades |= name in ("Trades", "TradeConfirms")
         if name in LEVELS:
             count += 1
-            found.append(Record(count, {"levelOfDetail": LEVELS[name]} | attributes, partial(_tag, name, attributes)))
-
-    def end(name: str) -> None:
-        nonlocal depth
-        depth -= 1
-
-    def refuse_doctype(*declaration: object) -> None:
-        raise Refused("its XML has a DOCTYPE, which can expand without end and which Flex reports never have")
-
-    parser.StartElementHandler, parser.EndElementHandler, parser.StartDoctypeDeclHandler = start, end, refuse_doctype
-    try:
-        for block in content.utf8_blocks(stream, encoding, content.MIB):
-            piece = block if fed else block.lstrip()
-            parser.Parse(piece)
-            fed += len(piece)
-            if fed - parser.CurrentByteIndex > 2 * content.MIB:
-                raise Refused("its XML has an element longer than 1 MiB")
-            yield from found
-            found.clear()
-        parser.Parse(b"", True)
-    except expat.ExpatError as error:
-        raise Refused(f"it is not well-formed XML ({error})") from error
-    yield from found
+            yield Record(count, {"levelOfDetail": LEVELS[name]} | attributes, partial(_tag, name, attributes))
+        elif depth > SECTION_DEPTH:
+            others[name[:60]] += 1
+    if not count and not has_trades:
+        raise Refused("it is a Flex report with no Trades section; add that section to the query")
+    for line, name in enumerate(others.elements() if count else (), count + 1):
+        yield Record(line, {}, name.strip, non_trade=name)
 
 
 def _tag(name: str, attributes: dict[str, str]) -> str:
@@ -69,22 +57,45 @@ def open_sections(stream: BinaryIO, encoding: str | None) -> Table:
 
 def _section_rows(stream: BinaryIO, encoding: str | None) -> Iterator[Record]:
     """An activity statement's rows start "Trades,Data"; a Flex file's start "DATA,TRNT" or follow "BOS,TRNT"."""
-    header: list[str] = []
-    in_trades = False
+    headers: dict[str, list[str]] = {}
+    section = ""
     for number, line in content.numbered_lines(stream, encoding):
         try:
             cells = [cell.strip() for cell in next(csv.reader([line]))]
         except csv.Error as error:
             raise Refused(f"line {number} cannot be split into cells ({error})") from error
-        marks = set(cells[:2])
-        is_marked = bool(marks & {"Trades", "TRNT", "TCF"})
-        if cells[0] in ("BOS", "EOS"):
-            header, in_trades = [], cells[0] == "BOS" and is_marked
-        elif (is_marked and marks & {"Header", "HEADER"}) or (in_trades and not header):
-            header = cells
-        elif in_trades or (is_marked and marks & {"Data", "DATA"}):
-            fault = None if header and len(cells) >= len(header) else "it has fewer cells than its section's header"
-            yield Record(number, dict(zip(header, cells, strict=False)), line.strip, fault)
+        first, second = [*cells, ""][:2]
+        if first in FRAMING:
+            section = second if first == "BOS" else ""
+            headers.pop(section, None)
+            continue
+        name, role = (second, first) if first in ("HEADER", "DATA") else (section, "") if section else (first, second)
+        if role.lower() == "header" or (not role and name not in headers):
+            headers[name] = cells
+        elif role.lower() in ("data", ""):
+            yield _section_row(number, line, name, headers.get(name, []), cells)
+    if not headers.keys() & TRADE_SECTIONS and not any(_may_hold_trades(*section) for section in headers.items()):
+        raise Refused(f"it has no section of trades, only {', '.join(map(repr, list(headers)[:10])) or 'empty ones'}")
+
+
+def _section_row(number: int, line: str, section: str, header: list[str], cells: list[str]) -> Record:
+    fields = dict(zip(header, cells, strict=False))
+    if section in TRADE_SECTIONS:
+        is_whole = header and len(cells) >= len(header)
+        return Record(number, fields, line.strip, None if is_whole else "it has fewer cells than its section's header")
+    if _may_hold_trades(section, header):
+        fault = f"it has a quantity and a price, in a section that Tieout does not know ({section[:20]!r})"
+        return Record(number, fields, line.strip, fault)
+    return Record(number, {}, line.strip, non_trade=section[:60] or "other section")
+
+
+def _may_hold_trades(section: str, header: list[str]) -> bool:
+    names = set(map(folded, header))
+    return (
+        "quantity" in names
+        and bool(names & {"tradeprice", "tprice", "price"})
+        and not OTHER_SECTIONS.fullmatch(section)
+    )
 
 
 def _without_summaries(records: Iterator[Record]) -> Iterator[Record]:
@@ -92,8 +103,8 @@ def _without_summaries(records: Iterator[Record]) -> Iterator[Record]:
     order = None
     for record in records:
         level = record.fields.get("DataDiscriminator")
-        if order and level != "Trade":
-            yield order
+        if order:
+            yield order._replace(non_trade="order line") if level == "Trade" else order
         order = record if level == "Order" else None
         if not order:
             yield record

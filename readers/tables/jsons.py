@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from decimal import Decimal
 from functools import partial
+from itertools import count
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,6 +14,7 @@ from journal.errors import Refused
 from readers import content
 from readers.tables.records import Record, table_of
 from readers.tables.table import HeaderScore, Table
+from readers.values.text import folded
 
 MAX_DOCUMENT_BYTES = 64 * content.MIB
 MAX_WRAPPERS = 4
@@ -21,6 +23,11 @@ OPENING = re.compile(r'\s*(\{\s*["}]|\[\s*([\[{\]"]|$)|\[(-?[0-9.]+|null|true|fa
 HALF_A_CHARACTER = re.compile(r"(?i)\\ud[89ab]..\\ud[c-f]..|(\\ud[89a-f]..)|\\.")
 DECODER = json.JSONDecoder(parse_float=Decimal, parse_constant=str)
 ENCODER = msgspec.json.Encoder(decimal_format="number")
+# Where an order lists its fills, and the order's fields that are not true of each fill.
+NESTED_FILLS = ("fills", "executions", "trades")
+FILLED = ("filled", "filledqty", "filledquantity", "executedqty", "cumqty")
+FIGURES = r"qty|quantity|size|shares|amount|price|px|fee|commission|cost|value|filled|status|state|average|remaining"
+TIMES = r"time|date|(ed|ion)at$|^ts$"
 UNREADABLE = (ValueError, ArithmeticError)
 
 
@@ -37,7 +44,45 @@ def open_table(stream: BinaryIO, encoding: str | None, score: HeaderScore, wante
     except UNREADABLE as error:
         raise Refused(f"it is not valid JSON ({str(error)[:100]})") from error
     items = _items(document, score, wanted)
+    if wanted == "fills" and any(map(_nested_fills, items)):
+        return table_of("json", partial(_fills_of_orders, items))
     return table_of("json", lambda: (_record(at, item) for at, item in enumerate(items, 1)))
+
+
+def _nested_fills(item: object) -> list[dict[str, Any]]:
+    lists = (item.get(name) for name in NESTED_FILLS) if isinstance(item, dict) else ()
+    return next(
+        (fills for fills in lists if fills and isinstance(fills, list) and all(isinstance(f, dict) for f in fills)), []
+    )
+
+
+def _fills_of_orders(orders: list[Any]) -> Iterator[Record]:
+    """Each fill takes its order's symbol, side and ids, and none of its figures. The order's own line is no fill."""
+    lines = count(1)
+    for order in orders:
+        if not isinstance(order, dict):
+            yield _record(next(lines), order)
+            continue
+        if not (fills := _nested_fills(order)):
+            line = next(lines)
+            said = {folded(name): str(value).lower() for name, value in order.items()}
+            is_filled = any(re.search("[1-9]", said.get(name, "")) for name in FILLED) or said.get("status") == "filled"
+            record = _record(line, order)._replace(fields={})
+            yield (
+                record._replace(fault="this order was filled, and lists no fills")
+                if is_filled
+                else record._replace(non_trade="unfilled order")
+            )
+        for fill in fills:
+            has_time = any(re.search(TIMES, folded(name)) for name in fill)
+            inherited = {
+                "order id" if folded(name) == "id" else name: value
+                for name, value in order.items()
+                if not isinstance(value, list)
+                and not re.search(FIGURES, folded(name))
+                and not (has_time and re.search(TIMES, folded(name)))
+            }
+            yield _record(next(lines), inherited | fill)
 
 
 def _decode(text: str) -> Any:

@@ -24,10 +24,11 @@ def _bound(offset: str, delay: str, dispersion: str) -> Decimal:
 
 
 def _tracking_log(line: str) -> Sample:
-    date, time, source, stratum, _, _, offset, leap, _, _, _, delay, dispersion, *_ = line.split()
+    date, time, source, stratum, _, _, offset, leap, _, _, correction, delay, dispersion, *_ = line.split()
     if leap == "?" or int(stratum) == 0 or source.startswith(LOCAL_CLOCK):
         return None
-    return f"{date}T{time}Z", _bound(offset, delay, dispersion)
+    # The clock is still wrong by whatever chrony has yet to slew away.
+    return f"{date}T{time}Z", _bound(offset, delay, dispersion) + abs(Decimal(correction))
 
 
 def _chronyc(line: str) -> Sample:
@@ -69,6 +70,8 @@ def _samples(stream: BinaryIO, encoding: str | None, format: str) -> Iterator[Re
         try:
             if sample := FORMATS[format][1](line):
                 yield Record(number, {"time": sample[0], "dispersion": f"{sample[1]:.9E}"}, line.strip)
+            else:
+                yield Record(number, {}, line.strip, non_trade="line from an unsynchronised clock or an unused peer")
         except (ValueError, ArithmeticError):
             fault = f"it is not a whole line of {format} output, with offset, root delay and root dispersion"
             yield Record(number, {"time": None, "dispersion": None}, line.strip, fault)

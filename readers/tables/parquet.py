@@ -11,7 +11,8 @@ import pyarrow.parquet
 
 from journal.errors import Refused
 from readers import content
-from readers.tables.table import CHUNK_ROWS, Rows, Table, check_width
+from readers.tables.table import CHUNK_ROWS, SAMPLE_ROWS, Rows, Table, check_width
+from readers.values.numbers import written
 
 CHUNK_CELLS = 20 * CHUNK_ROWS
 MAX_ROW_BYTES = 100_000
@@ -42,13 +43,15 @@ def open_table(stream: BinaryIO) -> Table:
         header = [field.name for field in file.schema_arrow if not pyarrow.types.is_nested(field.type)]
         # Text stays in its dictionary, so that one long value is not copied into every row.
         file = pyarrow.parquet.ParquetFile(stream, metadata=file.metadata, read_dictionary=header)
-    return Table("parquet", header, partial(_rows, file, header))
+    return Table(
+        "parquet", header, partial(_rows, file, header, CHUNK_ROWS), sample=partial(_rows, file, header, SAMPLE_ROWS)
+    )
 
 
-def _rows(file: pyarrow.parquet.ParquetFile, header: list[str]) -> Iterator[Rows]:
+def _rows(file: pyarrow.parquet.ParquetFile, header: list[str], count: int) -> Iterator[Rows]:
     first_line = 1
     with _refusing_damage():
-        for batch in file.iter_batches(min(CHUNK_ROWS, CHUNK_CELLS // len(header)), columns=header):
+        for batch in file.iter_batches(min(count, CHUNK_CELLS // len(header)), columns=header):
             batch.validate(full=True)
             frame = pl.DataFrame([_text(_series(column)).alias(str(at)) for at, column in enumerate(batch.columns)])
             if sum(column.str.len_bytes().max() or 0 for column in frame) > MAX_ROW_BYTES:  # type: ignore[misc]
@@ -82,7 +85,7 @@ def _text(column: pl.Series) -> pl.Series:
         return column.to_frame().select(pl.when(inexact).then(rounded).otherwise(text)).to_series()
     if column.dtype.is_decimal():
         # A column's scale pads every value with zeros that the source never wrote.
-        return column.cast(pl.String).str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
+        return pl.select(written(pl.lit(column))).to_series()
     return column.cast(pl.Int64 if column.dtype == pl.Duration else column.dtype).cast(pl.String)
 
 

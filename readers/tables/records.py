@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from readers.tables.table import Rows, Table, check_width
+from readers.tables.table import SAMPLE_ROWS, Rows, Table, check_width
 from readers.values.numbers import unmistakable
 
 CHUNK_RECORDS = 50_000
@@ -30,7 +30,13 @@ def table_of(format: str, records: Callable[[], Iterator[Record]], header: Seque
     for record in again():
         names.update(record.fields)
         check_width(len(names))
-    return Table(format, list(names), partial(_rows, again, list(names)), is_empty=not first)
+    return Table(
+        format,
+        list(names),
+        partial(_rows, again, list(names)),
+        is_empty=not first,
+        sample=partial(_rows, first[:SAMPLE_ROWS].__iter__, list(names)),
+    )
 
 
 def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterator[Rows]:

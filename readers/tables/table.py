@@ -6,6 +6,7 @@ import polars as pl
 from journal.errors import Refused
 
 CHUNK_ROWS = 250_000
+SAMPLE_ROWS = 10_000
 MAX_COLUMNS = 1000
 MAX_TITLE_ROWS = 50
 # Scores a row by how much it looks like the header.
@@ -32,9 +33,17 @@ class Table:
     # With no records there is no header, and nothing is missing from it.
     is_empty: bool = False
     header_row: int | None = None
+    # The zone that a title row names.
+    timezone: str | None = None
+    # The same rows in small chunks, where that makes the first one quicker to get.
+    sample: Callable[[], Iterator[Rows]] | None = None
 
     def __post_init__(self) -> None:
         check_width(len(self.header))
+
+    def first_rows(self) -> pl.DataFrame | None:
+        rows = next((self.sample or self.rows)(), None)
+        return None if rows is None else rows.frame.head(SAMPLE_ROWS)
 
 
 def check_width(columns: int) -> None:

@@ -8,14 +8,15 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO
+from xml.parsers.expat import ExpatError
 
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
 
 from journal.errors import Refused
 from readers import content
-from readers.tables import sections
+from readers.tables import sections, shared_strings
 from readers.tables.records import CHUNK_RECORDS
-from readers.tables.table import MAX_TITLE_ROWS, Rows, Table, frame_of
+from readers.tables.table import MAX_TITLE_ROWS, SAMPLE_ROWS, Rows, Table, frame_of
 from readers.values.numbers import unmistakable
 
 # A sheet is held in memory whole, with every empty cell between its corners.
@@ -41,16 +42,41 @@ def open_table(stream: BinaryIO, sheet: str | None, wanted: sections.Wanted) -> 
         if len(best) > 1 and scores[best[0]]:
             raise Refused(f"the sheets {', '.join(map(repr, best[:10]))} all fit; choose with the setting `sheet`")
         rows = _cells(book, best[0], None) if best else []
-    except (CalamineError, zipfile.BadZipFile, zlib.error, OSError, EOFError, RuntimeError, ValueError) as error:
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        OSError,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        ExpatError,
+    ) as error:
         raise Refused(f"it is not a workbook that can be read ({str(error)[:100]!r})") from error
     if not rows:
         raise Refused("it is empty")
+    _restore_midnights(rows)
     top = sections.header_among(list(islice(_grid(rows), wanted.header_row or MAX_TITLE_ROWS)), wanted)
     header = [str(cell) for cell in rows[top]]
     wordy = (row for row in rows if all(isinstance(cell, str) for cell in row))
     if any(sections.is_another_header(row, header, wanted) for row in wordy):
         return sections.open_table("xlsx", partial(_grid, rows), wanted)
-    return Table("xlsx", header, partial(_rows, rows, top + 1), header_row=top + 1)
+    return Table(
+        "xlsx",
+        header,
+        partial(_rows, rows, top + 1),
+        header_row=top + 1,
+        sample=lambda: _rows(rows[: top + 1 + SAMPLE_ROWS], top + 1),
+    )
+
+
+def _restore_midnights(rows: Sheet) -> None:
+    """The library gives a time of exactly midnight as a bare date. The rest of its column shows that it is a time."""
+    for place, cells in enumerate(zip(*rows, strict=True)):
+        if {datetime.date, datetime.datetime} <= set(map(type, cells)):
+            for row in rows:
+                if type(row[place]) is datetime.date:
+                    row[place] = datetime.datetime.combine(row[place], datetime.time())
 
 
 def _grid(rows: Sheet) -> Iterator[tuple[int, list[str]]]:
@@ -68,8 +94,6 @@ def _score(rows: Sheet, wanted: sections.Wanted) -> int:
 def _check_size(stream: BinaryIO) -> None:
     size = content.size_of(stream)
     with zipfile.ZipFile(stream) as archive:
-        if "xl/workbook.xml" not in archive.namelist():
-            raise Refused("it is a zip archive, and not an .xlsx workbook; unpack it first")
         unpacked = sum(part.file_size for part in archive.infolist())
         content.check_expansion(size, unpacked)
         if unpacked > MAX_UNPACKED_BYTES:
@@ -83,6 +107,7 @@ def _check_size(stream: BinaryIO) -> None:
                     tail = block[-100:]
             if rows * columns > MAX_CELLS:
                 raise Refused(f"a sheet spans more than {MAX_CELLS:,} cells; save it as CSV")
+        shared_strings.check_expansion(archive, MAX_UNPACKED_BYTES)
 
 
 def _column_number(letters: bytes) -> int:

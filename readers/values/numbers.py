@@ -1,11 +1,12 @@
 """Exact decimals, as text. One file has one decimal mark, which is taken from evidence and never guessed."""
 
 import re
+from contextlib import suppress
 from decimal import Context, Decimal
 
 import polars as pl
 
-from journal.errors import Refused
+from readers.questions import Question, Unanswered
 from readers.values.parsed import Parsed, first_fault
 
 WHOLE_DIGITS, DECIMALS = 20, 18
@@ -60,10 +61,8 @@ def find_decimal_mark(columns: list[pl.Series], *, comma_is_likely: bool) -> str
         return ","
     if points > 10 * commas:
         return "."
-    raise Refused(
-        f"{doubtful[0]!r} could have a decimal mark or a thousands separator; "
-        'set `decimal_mark` to "." or "," for this source'
-    )
+    problem = f"{doubtful[0]!r} could have a decimal mark or a thousands separator"
+    raise Unanswered(Question("decimal_mark", problem, 'set `decimal_mark` to "." or "," for this source'))
 
 
 def _written_out(text: str) -> str:
@@ -83,6 +82,22 @@ def parse_number(column: pl.Series, mark: str | None) -> Parsed:
         return parsed
     # PostgreSQL drops the sign of a zero, and the stored row would then differ from its digest.
     return Parsed(parsed.values.str.replace(r"^-(0[.0]*)$", "${1}"), parsed.faults)
+
+
+def parse_sum_of_money(column: pl.Series, mark: str | None) -> Parsed:
+    """As `parse_number`, but small enough to be added up, and never read by a decimal mark that is only assumed."""
+    parsed = parse_number(column, mark)
+    is_unread = parsed.values.str.contains("^-?[0-9]{18}")
+    if mark is None:
+        is_unread |= _bare(column).str.contains(EITHER_WAY)
+    return parsed.without(is_unread, "is too large, or could be read in two ways")
+
+
+def parse_alone(column: pl.Series) -> Parsed:
+    """Reads each value with no help from the others: a point is the decimal mark, and 1,234 is in doubt."""
+    parsed = parse_number(column, ".")
+    reason = "could have a decimal mark or a thousands separator; write it plainly, or set `decimal_mark`"
+    return parsed.without(column.str.contains(",", literal=True) & _bare(column).str.contains(EITHER_WAY), reason)
 
 
 def _parse_signed(column: pl.Series, mark: str | None) -> Parsed:
@@ -110,6 +125,26 @@ def _parse_signed(column: pl.Series, mark: str | None) -> Parsed:
         column.clone().scatter(places, digits.set(faults.is_not_null(), None)),
         column.clear(len(column)).scatter(places, faults),
     )
+
+
+def roughly(column: pl.Series, mark: str | None) -> pl.Series:
+    """As floats, for comparing one column with another. Any unit is ignored, and what is no number is null."""
+    plain = column.cast(pl.Float64, strict=False)
+    if plain.count() == column.count() and mark != ",":
+        return plain.fill_nan(None)
+    bare = column.str.strip_chars().str.replace(r"([0-9]) ?[A-Za-z]{2,10}$", "${1}")
+    with suppress(Unanswered):
+        mark = mark or find_decimal_mark([bare], comma_is_likely=False)
+    return parse_number(bare, mark).values.cast(pl.Float64)
+
+
+def exact(number: pl.Expr) -> pl.Expr:
+    return number.cast(pl.Decimal(WHOLE_DIGITS + DECIMALS, DECIMALS), strict=False)
+
+
+def written(number: pl.Expr) -> pl.Expr:
+    """An exact number as plain text, without the zeros that its scale pads it with."""
+    return number.cast(pl.String).str.replace(r"\.0*$|(\.[0-9]*[1-9])0+$", "${1}")
 
 
 def is_zero(number: pl.Expr) -> pl.Expr:

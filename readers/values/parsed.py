@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,7 +9,13 @@ class Parsed:
     values: pl.Series
     # Why each unreadable value is so, worded to follow "qty 'abc'". None if all were read.
     faults: pl.Series | None = None
-    resolution_us: pl.Series | None = None
+
+    def without(self, is_unread: pl.Series, reason: str) -> "Parsed":
+        if not is_unread.any():
+            return self
+        reasons = pl.select(first_fault((pl.lit(is_unread), reason))).to_series()
+        faults = reasons if self.faults is None else reasons.fill_null(self.faults)
+        return Parsed(self.values.clone().scatter(is_unread.arg_true(), None), faults)
 
 
 def first_fault(*checks: tuple[pl.Expr, str | pl.Expr]) -> pl.Expr:
@@ -18,5 +25,5 @@ def first_fault(*checks: tuple[pl.Expr, str | pl.Expr]) -> pl.Expr:
     )
 
 
-def by_distinct(column: pl.Series, meanings: dict[str, str | None]) -> pl.Series:
+def by_distinct(column: pl.Series, meanings: Mapping[str, str | None]) -> pl.Series:
     return column.replace_strict(meanings, default=None, return_dtype=pl.String)

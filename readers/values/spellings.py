@@ -3,7 +3,7 @@
 import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
-from journal.errors import Refused
+from readers.questions import Question, Unanswered
 
 EXCEL_DAYS_TO_1970 = 25_569
 MONTHS = {
@@ -31,6 +31,10 @@ def split(column: pl.Series) -> pl.DataFrame:
         pl.col("text")
         .str.to_lowercase()
         .str.normalize("NFKC")
+        # A statement posts a late trade on one day "as of" the day on which it was made.
+        .str.replace(r"^.* as of ", "")
+        .str.replace(r"^([0-9]{1,2})([a-z]{3})([0-9]{2})", "${1} ${2} ${3}")
+        .str.replace(r"^([0-9]{4}-[0-9]{2}-[0-9]{2})([0-9]{6}|[0-9]{2}:[0-9:]+)", "${1} ${2}")
         .str.replace(r"^([0-9]{1,2}:[0-9:.]+) ([0-9]{4}-[0-9]{2}-[0-9]{2})$", "${2} ${1}")
         .str.replace(r"^((?:19|20)[0-9]{2})([0-9]{2})([0-9]{2})([0-9]{6}(?:\.[0-9]+)?)$", "${1}${2}${3} ${4}")
         .str.replace(r"^([0-9]{4})([0-9]{2})([0-9]{2})($|[-t_;, ])", "${1}-${2}-${3}${4}")
@@ -59,6 +63,10 @@ def _order_as_written() -> pl.Expr:
     )
 
 
+def depends_on_order(parts: pl.DataFrame) -> bool:
+    return bool(parts.select((pl.col("a").is_not_null() & _order_as_written().is_null()).any()).item())
+
+
 def find_date_order(parts: pl.DataFrame) -> str | None:
     """The order that these dates prove, or None if none of them depends on it."""
     first, second = _number("a"), _number("b")
@@ -72,21 +80,39 @@ def find_date_order(parts: pl.DataFrame) -> str | None:
         return "dmy" if day_first else "mdy"
     if short.height or doubtful.height or day_first:
         example = pl.concat([short, doubtful, dates])["text"][0]
-        raise Refused(
-            f'the date {example!r} can be read in more than one way; set `date_order` to "dmy", "mdy" or "ymd"'
-        )
+        problem = f"the date {example!r} can be read in more than one way"
+        raise Unanswered(Question("date_order", problem, 'set `date_order` to "dmy", "mdy" or "ymd"'))
     return None
 
 
+def _order_by_value() -> pl.Expr:
+    """For a date that is read alone: the order that its own numbers prove, or null."""
+    first, second = _number("a"), _number("b")
+    may_start_with_year = (pl.col("mark") == "-") & (pl.col("c").str.len_chars() <= 2)
+    is_day_first = (first > 12) | (first == second) | (pl.col("mark") == ".")
+    return (
+        pl.when(may_start_with_year)
+        .then(None)
+        .when(is_day_first)
+        .then(pl.lit("dmy"))
+        .when(second > 12)
+        .then(pl.lit("mdy"))
+    )
+
+
+def is_doubtful() -> pl.Expr:
+    return (pl.col("a").is_not_null() & pl.coalesce(_order_as_written(), _order_by_value()).is_null()).fill_null(False)
+
+
 def _midnight_us(date_order: str | None) -> pl.Expr:
-    order = _order_as_written().fill_null(date_order or "dmy")
+    order = _order_as_written().fill_null(date_order or _order_by_value())
     written = pl.when(order == "ymd").then(pl.col("a")).otherwise(pl.col("c"))
     # 0001-01-01 is some systems' word for no date, not a day in 2001.
     year = written.cast(pl.Int64, strict=False) + 2000 * (written.str.len_bytes() <= 2).cast(pl.Int64)
     month = pl.when(order == "mdy").then(pl.col("a")).otherwise(pl.col("b")).str.head(3).replace(MONTHS)
     day = pl.when(order == "ymd").then(_number("c")).when(order == "mdy").then(_number("b")).otherwise(_number("a"))
     date = pl.concat_str(year, month, day, separator="-")
-    return date.str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * DAY_US
+    return pl.when(order.is_not_null()).then(date).str.to_date("%Y-%m-%d", strict=False).cast(pl.Int64) * DAY_US
 
 
 def _microseconds(fraction: pl.Expr) -> pl.Expr:

@@ -73,9 +73,8 @@ def parse_choice(column: pl.Series, choices: Mapping[str, str], name: str) -> Pa
     if all(word == meaning for word, meaning in meanings.items()):
         return Parsed(column)
     values = by_distinct(column, meanings)
-    reason = (
-        f"is not one of {', '.join(dict.fromkeys(choices.values()))}; give its meaning in the setting `words.{name}`"
-    )
+    known = ", ".join(dict.fromkeys(choices.values()))
+    reason = f"is not one of {known}; if it means one of them, say which in the setting `words.{name}`"
     return Parsed(
         values, by_distinct(column, {word: None if meaning else reason for word, meaning in meanings.items()})
     )

@@ -10,6 +10,7 @@ import pytest
 from journal.domain.time import to_us
 from journal.errors import Refused
 from readers import schemas
+from readers.contract import Notes
 from readers.files import read
 from readers.options import ReadOptions
 
@@ -25,6 +26,7 @@ class Result:
     clock: pl.DataFrame
     rejects: pl.DataFrame
     original: bytes
+    notes: Notes
 
     @property
     def reasons(self):
@@ -38,7 +40,7 @@ def loaded(data, kind="exchange", **options):
         pl.concat([getattr(schemas, part.upper()).to_frame(), *(getattr(chunk, part) for chunk in chunks)])
         for part in ("fills", "orders", "clock", "rejects")
     ]
-    return Result(reading.format, *frames, b"".join(reading.original()))
+    return Result(reading.format, *frames, b"".join(reading.original()), reading.notes)
 
 
 def refusal(data, kind="exchange", **options):

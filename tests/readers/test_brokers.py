@@ -44,8 +44,13 @@ def test_an_activity_statements_order_line_counts_only_where_its_executions_are_
     for level, symbol, qty, code in [*rows, ("Order", "B", "-5", "O"), ("Order", "B", "5", "Ca;O")]:
         data += f'Trades,Data,{level},{symbol},"2026-03-02, 12:00:00","{qty}",2.5,{code}\n'
     result = loaded(data + "Trades,SubTotal,,A,,1000,,\nDividends,Data,USD,3\n", timezone="UTC")
-    assert result.fills.select("side", "qty").rows() == [("buy", "400"), ("buy", "600"), ("sell", "5")]
-    assert result.rejects["line"].to_list() == [8]
+    assert result.fills.select("action", "side", "qty").rows() == [
+        ("new", "buy", "400"),
+        ("new", "buy", "600"),
+        ("new", "sell", "5"),
+        ("bust", "sell", "5"),
+    ]
+    assert result.notes.non_trades == {"order line": 1, "closedlot": 1, "Dividends": 1}
 
 
 def test_binances_export_has_the_asset_after_the_quantity():
@@ -53,16 +58,20 @@ def test_binances_export_has_the_asset_after_the_quantity():
     assert loaded(data).fills.select("venue", "qty", "valid_us").rows() == [("BINANCE", "10", us(NOON))]
 
 
-def test_a_coinbase_reversal_or_inexact_cash_size_is_quarantined():
+def test_a_coinbase_reversal_is_a_bust_but_a_correction_or_inexact_cash_size_is_quarantined():
     fill = {"trade_id": "1", "product_id": "BTC-USD", "side": "BUY", "size": "10", "price": "3", "trade_time": NOON}
-    result = loaded(json.dumps([fill | {"trade_type": "REVERSAL"}, fill | {"size_in_quote": True}, fill]))
-    assert (result.fills["line"].to_list(), result.rejects["line"].to_list()) == ([3], [1, 2])
+    result = loaded(
+        json.dumps(
+            [fill | {"trade_type": "CORRECTION"}, fill | {"size_in_quote": True}, fill | {"trade_type": "REVERSAL"}]
+        )
+    )
+    assert (result.fills["action"].to_list(), result.rejects["line"].to_list()) == (["bust"], [1, 2])
 
 
 CLOCK_LOGS = {
     "chrony-log": "====\n   Date (UTC) Time     IP Address   St   Freq ppm\n====\n"
     "2026-03-02 11:59:00 0.0.0.0 0 0.000 0.000 0.000e+00 ? 0 0.0e+00 0.0e+00 1.000e+00 1.000e+00 1.5e+00\n"
-    "2026-03-02 12:00:00 192.0.2.1 3 -3.541 0.075 -1.000e-03 N 2 2.9e-03 -2.0e-04 4.000e-03 5.000e-04 8.3e-03\n"
+    "2026-03-02 12:00:00 192.0.2.1 3 -3.541 0.075 -8.000e-04 N 2 2.9e-03 -2.0e-04 4.000e-03 5.000e-04 8.3e-03\n"
     "2026-03-02 12:01:00 192.0.2.1 3 -3.5\n",
     "chronyc": "00000000,,0,0.000000000,0.0,0.0,0.0,0.0,0.0,0.0,1.0,1.0,0.0,Not synchronised\n"
     "C0000201,192.0.2.1,3,1772452800.000000000,-0.001,0.0002,0.0003,-3.5,0.0,0.07,0.004,0.0005,64.2,Normal\n"

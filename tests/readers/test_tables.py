@@ -51,7 +51,7 @@ def test_two_columns_that_could_be_meant_are_asked_about():
     [
         ("", "empty"),
         ("venue,symbol,side,qty,time\n", "no column for price"),
-        ("symbol,side,qty,price,time\n", "--venue"),
+        ("order id,symbol,side,qty,price,time\n", "--venue"),
         (b"%PDF-1.7\n\x00\x01\x02", "format"),
         ("Dear desk, here it is", "format"),
         ("<html></html>", "no table"),
@@ -103,9 +103,9 @@ def test_orders_keep_their_status_and_need_a_size_while_accepted():
     assert result.rejects["line"].to_list() == [4, 5]
 
 
-def test_a_bust_needs_only_the_fill_that_it_names():
-    result = loaded(f"{HEADER},action,ref_exec_id\nV,,,,,{NOON},bust,E1\n{ROW},bust,\n")
-    assert result.fills.select("action", "ref_exec_id", "qty").rows() == [("bust", "E1", "0")]
+def test_a_bust_needs_the_id_of_its_fill_or_else_its_figures():
+    result = loaded(f"{HEADER},action,ref_exec_id\nV,,,,,{NOON},bust,E1\n{ROW},bust,\nV,ACME,,,,{NOON},bust,\n")
+    assert result.fills.select("action", "ref_exec_id", "qty").rows() == [("bust", "E1", "0"), ("bust", None, "10")]
     assert "names no fill" in result.reasons[0]
 
 

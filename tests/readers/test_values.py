@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from journal.domain.time import from_us, to_us
-from tests.readers.reading import NOON, fills_with, loaded, refusal, us
+from tests.readers.reading import HEADER, NOON, fills_with, loaded, refusal, us
 
 seeded = settings(max_examples=30, derandomize=True, deadline=None, database=None)
 
@@ -44,7 +44,7 @@ def test_a_quantity_that_is_not_a_positive_number_is_quarantined():
     assert result.fills["qty"].to_list() == ["7"]
     assert result.rejects["line"].to_list() == list(range(2, 12))
     assert result.reasons[0] == "qty 'NaN' is not a number"
-    assert "signed_quantities" in result.reasons[4]
+    assert "qty is negative" in result.reasons[4]
 
 
 @pytest.mark.parametrize(("value", "separator"), [("1,234", ","), ("1,234", ";"), ("1.234", ";")])
@@ -171,7 +171,7 @@ def test_the_order_of_day_and_month_is_proved_or_asked():
 
 
 def test_a_bare_date_is_noon_only_for_a_source_that_says_so():
-    data = fills_with("time", "2026-03-02")
+    data = f"order id,{HEADER}\n1,XNYS,ACME,buy,10,20,2026-03-02\n"
     assert "dates_only" in refusal(data, timezone="UTC")
     assert loaded(data, timezone="Asia/Tokyo", dates_only=True).fills["valid_us"][0] == us("2026-03-02T03:00Z")
 

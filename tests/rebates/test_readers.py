@@ -99,7 +99,11 @@ def test_a_managers_export_credits_the_login_unless_a_partner_is_named():
 
 def test_numbered_types_are_read_and_an_unknown_one_is_quarantined():
     rows = [f"{n},1772443800,{kind},0,0.5,EURUSD" for n, kind in enumerate(["0", "1", "2", "12", "14", "17", "99"])]
-    file = read("\n".join(["ticket,time,type,entry,volume,symbol", *rows]), partner="north")
+    written = "\n".join(["ticket,time,type,entry,volume,symbol", *rows])
+    with pytest.raises(Refused, match="--timezone"):
+        read(written, partner="north")
+    file = read(written, partner="north", timezone="Europe/Athens")
+    assert file.rows["valid_us"][0] == to_us(datetime(2026, 3, 2, 7, 30, tzinfo=UTC))
     assert [(deal_id, action) for deal_id, _, _, action in deals_of(file)] == [
         ("0", "new"),
         ("1", "new"),

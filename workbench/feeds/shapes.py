@@ -25,18 +25,38 @@ def _row(required: Schema, optional: Schema) -> Schema:
 
 
 _TRADE = {**_texts("symbol"), "side": _choice("buy", "sell"), "qty": _decimal("100")}
-_SHARED = _texts("venue_order_id", "key", "currency", "account")
+_DATE = {"type": "string", "format": "date"}
+_SHARED = {
+    **_texts("venue_order_id", "key", "currency", "account", "isin", "cusip", "sedol"),
+    "instrument_type": _choice("stock", "future", "option", "bond", "fx", "crypto", "inverse"),
+    "multiplier": _decimal("100"),
+    "expiry": {
+        "type": "string",
+        "description": "A date, or a contract month such as 2027-03.",
+        "example": "2027-01-15",
+    },
+    "strike": _decimal("250"),
+    "put_call": _choice("put", "call"),
+}
 
 ORDER = _row(
     {**_texts("client_order_id"), **_TRADE},
-    {**_texts("orig_client_order_id"), **_SHARED, "status": _choice("accepted", "cancelled", "rejected", "expired")},
+    {
+        **_texts("orig_client_order_id", "session"),
+        **_SHARED,
+        "status": _choice("accepted", "cancelled", "rejected", "expired"),
+    },
 )
 FILL = _row(
     {**_TRADE, "price": _decimal("101.25")},
     {
-        **_texts("exec_id", "client_order_id", "ref_exec_id", "fee_currency"),
+        **_texts("exec_id", "client_order_id", "ref_exec_id", "fee_currency", "clearer"),
         **_SHARED,
-        "fee": _decimal("0.35"),
+        "amount": _decimal("10125") | {"description": "The gross amount."},
+        "commission": _decimal("0.30"),
+        "fee": _decimal("0.35") | {"description": "All charges, or beside `commission` all other charges."},
+        "trade_date": _DATE,
+        "settle_date": _DATE,
         "action": _choice("new", "correct", "bust"),
     },
 )

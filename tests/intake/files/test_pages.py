@@ -32,7 +32,6 @@ def test_a_new_user_drops_two_files_answers_what_is_asked_and_lands_on_the_resul
     blotter.get_by_label("Time zone").fill("America/New_York")
     blotter.get_by_label("Source").first.fill("blotter")
     expect(blotter).to_contain_text("can be read in more than one way")
-    blotter.locator("summary", has_text="Dates, numbers").click()
     blotter.get_by_label("Dates", exact=True).select_option("Day first")
     expect(blotter).to_contain_text("2 rows, and 1 that would be quarantined")
     visit.check(page)

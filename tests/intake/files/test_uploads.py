@@ -24,7 +24,7 @@ def test_a_file_is_previewed_mapped_and_loaded_through_the_api(cast):
     assert [file["holds"] for file in upload["files"]] == ["", "exchange"]
     here = f"/api/v1/uploads/{upload['id']}/"
     blotter = f"{here}files/{upload['files'][0]['id']}/"
-    assert "no header that Tieout knows" in api.get(blotter).json()["refusal"]
+    assert "no column for symbol" in api.get(blotter).json()["refusal"]
     assert api.post(f"{here}load/").json()["detail"] == "Say what monday.csv holds."
     assert api.put(blotter, {"holds": "firm", "reading": {"zone": "UTC"}}).status_code == 400
 

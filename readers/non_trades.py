@@ -1,0 +1,234 @@
+"""Tells a table's trades from its other rows. A known kind is counted, and a doubtful one is quarantined.
+
+Each rule sets `non_trade` to the row's kind, or `fault` to the reason. The first rule that speaks has the last word.
+"""
+
+import re
+
+import polars as pl
+
+from readers import specs
+from readers.headers import Places, header_key, spelled
+from readers.options import ReadOptions
+from readers.values import numbers, text
+from readers.values.parsed import by_distinct
+from readers.witnesses import FILLED_QTY, STATUS
+
+KIND_HEADERS = spelled(
+    "type, sub type, transaction type, trans type, trans code, transaction code, trade type, activity, activity type, "
+    "action, category, event, event type, entry type, record type, row type, line type, level, operation"
+)
+# These move cash or a holding, and may be written with a quantity and a price.
+MOVEMENTS = (
+    r"divid|\bdiv\b|interest|deposit|withdraw|transfer|journal|funding|\bwire|\bach\b|split|spin.?off|merger|top.?up"
+    r"|money.?movement|staking|reward|airdrop|^receive$|^send$|coupon"
+)
+# These are trades if they have both, as the delivery of an assigned option's shares is.
+EVENTS = (
+    r"\bfees?\b|commission|\btax|expir|assign|exercis|adjust|receive.?deliver|balance|mark.?to.?market|rebate|^cash$"
+)
+TRADES = r"reinvest|\bbuy|\bsell|purchase"
+AMENDMENTS = r"cancel|\bcxl|bust|correct|revers|\bvoid|amend|reject"
+CANCELLED_SIDE = (
+    r"(?i)^(?:cancel+(?:ed|ation)?|cxl|bust(?:ed)?)[ _:-]+(.+)$|^(.+?)[ _-]+\(?(?:cancel+(?:ed|ation)?|cxl)\)?$"
+)
+GIVE_UPS = {"out": r"^giv(e|en).?(up|out)$", "in": r"^(give.?in|taken?.?up)$"}
+FILL_LEVELS, ORDER_LEVELS = r"^(fill|execution|exec|trade|child)s?$", r"^(order|parent|summary)$"
+
+# An order's status, where it has no fill, and where it has some.
+NEVER_FILLED = r"^(rejected|failed|refused|expired|lapsed|untriggered|inactive)"
+UNFILLED = r"^(cancel|cxl|open$|working|pending|new$|submitted|accepted|queued|placed|live$|active$|replaced|unfilled)"
+FILLED, PARTLY_FILLED = r"^((fully.?)?filled|executed|complete|done$)", r"^part"
+
+
+def marked(frame: pl.DataFrame, column: str, condition: pl.Expr | pl.Series, value: str | pl.Expr) -> pl.DataFrame:
+    said = pl.coalesce(pl.col("^(fault|non_trade)$"), pl.lit(None, pl.String))
+    new = pl.when(condition, said.is_null()).then(pl.lit(value) if isinstance(value, str) else value)
+    return frame.with_columns(pl.coalesce(pl.col(f"^{column}$"), new).alias(column))
+
+
+def _has_value(name: str) -> pl.Expr:
+    return pl.col(name).str.contains("[1-9]").fill_null(False)
+
+
+def _lower(place: int | str) -> pl.Expr:
+    return pl.col(str(place)).str.strip_chars(text.PADDING).str.to_lowercase()
+
+
+def kind_of(word: pl.Expr) -> pl.Expr:
+    return word.str.to_lowercase().str.replace_all(r"[^\w &/-]|_", " ").str.head(40).str.strip_chars()
+
+
+class RowRules:
+    """For a table of fills. Its frames have the file's columns by number, and the mapped ones by name."""
+
+    def __init__(self, header: list[str], places: Places, options: ReadOptions, filled_place: int | None) -> None:
+        self.header, self.places, self.options, self.filled_place = header, places, options, filled_place
+        self.keys = list(map(header_key, header))
+        read = {place for found in places.values() for place in found}
+        self.unread = [at for at in range(len(header)) if at not in read]
+
+    def __call__(self, frame: pl.DataFrame) -> pl.DataFrame:
+        if not self.places.keys() >= {"qty", "price"}:
+            return frame
+        frame = self._by_side(frame) if "side" in frame else frame
+        for place in self._unread(KIND_HEADERS):
+            frame = self._by_kind(frame, place)
+        frame = self._by_status(frame)
+        frame = self._order_lines(frame)
+        if "side" in frame:
+            frame = self._with_signs_that_follow_the_side(frame)
+            frame = self._cash_legs(frame) if self.unread and "symbol" in frame and "time" in frame else frame
+        return frame
+
+    def _unread(self, keys: frozenset[str]) -> list[int]:
+        return [at for at in self.unread if self.keys[at] in keys]
+
+    def _sides(self, frame: pl.DataFrame) -> pl.Series:
+        return specs.sides(frame["side"], self.options) if "side" in frame else frame["qty"].clear(frame.height)
+
+    def _is_new(self, frame: pl.DataFrame) -> pl.Expr:
+        return _lower("action").fill_null("").is_in(["", "new", "fill", "trade"]) if "action" in frame else pl.lit(True)
+
+    def _by_side(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Statements put "Dividend" and "Cancel Buy" where a side belongs."""
+        odd = [word for word in frame["side"].drop_nulls().unique() if not specs.side_of(word, self.options)]
+        if not odd:
+            return frame
+        matches = {word: re.match(CANCELLED_SIDE, word.strip()) for word in odd}
+        cancelled = {word: specs.side_of(m[1] or m[2], self.options) for word, m in matches.items() if m}
+        if any(cancelled.values()):
+            side = pl.lit(by_distinct(frame["side"], cancelled))
+            action = pl.coalesce(pl.when(side.is_not_null()).then(pl.lit("bust")), pl.col("^action$"))
+            frame = frame.with_columns(side=side.fill_null(pl.col("side")), action=action)
+        word, has_qty, has_price = _lower("side"), _has_value("qty"), _has_value("price")
+        is_known = word.str.contains(MOVEMENTS) & ~word.str.contains(TRADES)
+        lacks_a_figure = word.str.contains(f"{MOVEMENTS}|{EVENTS}") & ~(has_qty & has_price)
+        has_no_figures = word.str.contains(r"^\p{L}{3}") & ~has_qty & ~has_price
+        is_other = pl.col("side").is_in(odd) & ~word.str.contains(AMENDMENTS) & self._is_new(frame)
+        return marked(frame, "non_trade", is_other & (is_known | lacks_a_figure | has_no_figures), kind_of(word))
+
+    def _by_kind(self, frame: pl.DataFrame, place: int) -> pl.DataFrame:
+        word, header = _lower(place), self.header[place].strip()
+        words = frame.select(word.unique()).to_series()
+        if words.str.contains(FILL_LEVELS).any() and words.str.contains(ORDER_LEVELS).any():
+            frame = marked(frame, "non_trade", word.str.contains(ORDER_LEVELS), "order line")
+        if "give_up" not in self.places and words.str.contains("|".join(GIVE_UPS.values())).any():
+            ways = (pl.when(word.str.contains(pattern)).then(pl.lit(way)) for way, pattern in GIVE_UPS.items())
+            frame = frame.with_columns(give_up=pl.coalesce(pl.col("^give_up$"), *ways))
+        if not words.str.contains(f"{MOVEMENTS}|{EVENTS}|{AMENDMENTS}").any():
+            return frame
+        has_side, has_figures = pl.lit(self._sides(frame)).is_not_null(), _has_value("qty") & _has_value("price")
+        moves, is_new = word.str.contains(MOVEMENTS) & ~word.str.contains(TRADES), self._is_new(frame)
+        # "Cash" beside a side is a kind of account.
+        is_event = (moves | word.str.contains(EVENTS)) & ~(has_side & (word == "cash")) & ~word.str.contains(AMENDMENTS)
+        is_other = (is_event & ~has_figures) | (moves & (~has_side | word.str.contains("split")))
+        frame = marked(frame, "non_trade", is_other & is_new, kind_of(word))
+        reason = pl.format("its {} is '{}', so it may not be a new trade", pl.lit(header[:40]), kind_of(word))
+        return marked(frame, "fault", (moves | word.str.contains(AMENDMENTS)) & is_new, reason)
+
+    def _by_status(self, frame: pl.DataFrame) -> pl.DataFrame:
+        statuses, is_new = self._unread(STATUS), self._is_new(frame)
+        is_filled_qty = self.keys[self.places["qty"][0]] in FILLED_QTY
+        if is_filled_qty:
+            is_nothing = pl.col("qty").fill_null("").str.contains(r"^[-0., ]*(\p{L}{2,10})?$") & (
+                pl.col("qty") != "NaN"
+            ).fill_null(True)
+            is_an_order = bool(statuses) or any(
+                re.search("qty|quantity|size|amount", self.keys[at]) for at in self.unread
+            )
+            frame = marked(frame, "non_trade", is_nothing & is_new & is_an_order, "unfilled order")
+        elif self.filled_place is not None:
+            done, size = (
+                numbers.roughly(frame[name], self.options.decimal_mark).abs()
+                for name in (str(self.filled_place), "qty")
+            )
+            frame = marked(
+                frame,
+                "fault",
+                done < size,
+                "less was filled than its quantity; name the filled quantity's column in the setting `columns.qty`",
+            )
+        for place in statuses:
+            frame = self._by_one_status(
+                frame, place, knows_what_was_filled=is_filled_qty or self.filled_place is not None
+            )
+        return frame
+
+    def _by_one_status(self, frame: pl.DataFrame, place: int, *, knows_what_was_filled: bool) -> pl.DataFrame:
+        status, is_new = _lower(place), self._is_new(frame)
+        reason = pl.format("its status is '{}', and nothing says how much of it stands", kind_of(status))
+        frame = marked(frame, "fault", status.str.contains("^(bust|void|revers|delet)") & is_new, reason)
+        if knows_what_was_filled:
+            return frame
+        words = frame.select(status.unique()).to_series()
+        # With no exec ids, and a status such as Filled or Working, each row is an order. Otherwise "New" and
+        # "Pending" are the states of a trade, and a cancelled row may be a bust.
+        are_orders = "exec_id" not in self.places and words.str.contains(f"{FILLED}|{PARTLY_FILLED}|^working").any()
+        lacks_figures = ~(_has_value("qty") & _has_value("price"))
+        is_unfilled = status.str.contains(NEVER_FILLED) | (status.str.contains(UNFILLED) & (lacks_figures | are_orders))
+        frame = marked(frame, "non_trade", is_unfilled & is_new, "unfilled order")
+        order = next((name for name in ("venue_order_id", "client_order_id") if name in frame), None)
+        is_whole_order = pl.lit(bool(are_orders)) & (pl.col(order).is_unique() if order else True)
+        is_doubtful = status.str.contains("^(cancel|cxl)") | (status.str.contains(PARTLY_FILLED) & is_whole_order)
+        return marked(frame, "fault", is_doubtful & is_new, reason)
+
+    def _order_lines(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """An export may list each order, with no exec id, and then its executions."""
+        order = next((name for name in ("venue_order_id", "client_order_id") if name in frame), None)
+        if not order or "exec_id" not in self.places or self.header[self.places["exec_id"][0]] == "exec_id":
+            return frame
+        has_id = pl.col("exec_id").str.contains(r"\w").fill_null(False)
+        if frame.select(has_id.all()).item():
+            return frame
+        qty = pl.lit(numbers.roughly(frame["qty"], self.options.decimal_mark).abs())
+        rows = frame.select(order, has_id=has_id, qty=qty, is_new=self._is_new(frame))
+        is_fill, is_line = pl.col("has_id") & pl.col("is_new"), ~pl.col("has_id") & pl.col("is_new")
+        filled = pl.col("qty").filter(is_fill).sum().over(order)
+        covers = is_line & (is_line.sum().over(order) == 1) & (filled > 0) & (pl.col("qty") >= filled * 0.999999)
+        rows = rows.with_columns(covers=covers & pl.col(order).is_not_null())
+        # It is the file's way only if every order that has executions has such a line.
+        if not rows.select(pl.col("covers").any().over(order).filter(is_fill).all()).item():
+            return frame
+        return marked(frame, "non_trade", rows["covers"], "order line")
+
+    def _with_signs_that_follow_the_side(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Where every sale is negative and no purchase is, the sign says nothing more."""
+        if self.options.signed_quantities or not frame["qty"].str.contains("^ ?[-(]").any():
+            return frame
+        qty = numbers.roughly(frame["qty"], self.options.decimal_mark)
+        rows = frame.select(side=self._sides(frame), qty=qty).filter(
+            frame.select(pl.repeat(True, pl.len()) & self._is_new(frame)).to_series()
+        )
+        rows = rows.drop_nulls().filter(pl.col("qty") != 0)
+        if not (rows["side"] == "buy").any() or not ((rows["qty"] < 0) == (rows["side"] == "sell")).all():
+            return frame
+        return frame.with_columns(pl.col("qty").str.strip_chars(" -()"))
+
+    def _cash_legs(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """A ledger books each trade twice: the asset, and the cash that went the other way."""
+        if "currency" in frame and (frame["symbol"] == frame["currency"]).any():
+            is_cash = (pl.col("symbol") == pl.col("currency")) & pl.col("price").fill_null("").str.contains(
+                r"^(1([.,]0*)?)?$"
+            )
+            frame = marked(frame, "non_trade", is_cash & self._is_new(frame), "cash leg")
+        trade = ["time", "symbol", "price"]
+        if not frame.select(pl.struct(trade).hash().is_duplicated().any()).item():
+            return frame
+        figures = {name: numbers.roughly(frame[name], self.options.decimal_mark).abs() for name in ("qty", "price")}
+        rows = frame.select(pl.struct(trade).hash().alias("trade"), side=self._sides(frame), **figures)
+        own = pl.col("qty").sum().over("trade", "side")
+        other = pl.col("qty").sum().over("trade") - own
+        rows = rows.with_columns(is_paired=other > 0, is_cash=(own / (other * pl.col("price")) - 1).abs() < 0.005)
+        # At a price near 1 either row could be the cash. One such pair is no proof, and then a person decides.
+        is_clear = (pl.col("price") - 1).abs() > 0.02
+        proof = (
+            rows.filter(is_clear, pl.col("side").is_not_null(), pl.col("qty") > 0)
+            .group_by("trade")
+            .agg(pl.col("is_cash").any())
+        )
+        if 2 * proof["is_cash"].sum() <= proof.height:
+            return frame
+        frame = marked(frame, "non_trade", rows.select(pl.col("is_cash") & is_clear).to_series(), "cash leg")
+        is_doubtful = rows.select(pl.col("is_paired") & ~(pl.col("is_cash") & is_clear).any().over("trade")).to_series()
+        return marked(frame, "fault", is_doubtful, "this ledger has a cash leg for each trade, and this row may be one")
