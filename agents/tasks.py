@@ -1,11 +1,12 @@
 from celery import shared_task
 
-from agents.operations import builtin, leases, model
+from agents.operations import builtin, leases, model, scorecard
 
 
 @shared_task
 def answer() -> None:
     builtin.answer_all()
+    scorecard.catch_up()
 
 
 @shared_task

@@ -2,7 +2,8 @@
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -113,3 +114,16 @@ def adopted(settings: Settings, habit: Habit) -> Settings:
         # A narrower entry's rules replace a wider one's, so those are carried over.
         value = (*settings.source(habit.venue, habit.side, habit.source).id_rules, value)
     return settings.updated(Settings(sources=(msgspec.structs.replace(entry, **{habit.field: value}),)))
+
+
+def across_symbols(seen: Mapping[Habit, list[int]]) -> dict[Habit, list[int]]:
+    """A source that quotes several symbols in hundredths, without saying so, may well quote them all so."""
+    alike = defaultdict(list)
+    for habit in seen:
+        if habit.field == "price_scales":
+            alike[msgspec.structs.replace(habit, key="*", text="quotes every symbol in hundredths")].append(habit)
+    return {
+        wide: [case_id for habit in habits for case_id in seen[habit]]
+        for wide, habits in alike.items()
+        if len(habits) > 1
+    }

@@ -1,7 +1,7 @@
 """Rules drafted from people's decisions, and what each would do. Nothing here writes."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -9,15 +9,20 @@ from agents.domain import drafting
 from agents.domain.drafting import Habit
 from agents.queries import past
 from agents.queries.past import Decided
+from escalation.domain.gate.case_file import CaseFile
 from escalation.models import Case
 from escalation.queries import cases, changes
-from escalation.queries.case_files import order_ids
+from escalation.queries.case_files import Dossier, order_ids
 from journal import queries
 from journal.errors import Missing
 from recon.domain import states
+from recon.domain.book_set import BookSet
 from recon.domain.fold import Fold
 from recon.domain.settings import Settings
+from recon.queries import replay
 from recon.queries import settings as stored_settings
+
+_SAMPLE = 30
 
 
 @dataclass(frozen=True)
@@ -25,6 +30,7 @@ class Draft:
     habit: Habit
     case_ids: list[int]  # The decisions that it is drawn from.
     change_id: int | None  # Its proposal, while that awaits approval.
+    is_from_decisions: bool = True  # If not, its exceptions are still open.
 
 
 @dataclass(frozen=True)
@@ -45,24 +51,57 @@ def drafts() -> list[Draft]:
 
 
 def _drafts(history: past.Past) -> list[Draft]:
-    matches = [(each.case, each.order, each.file) for each in history.decided if each.order and each.file]
-    ids = order_ids(history.fold.book_set, [order.id for _, order, file in matches if file.is_stray])
+    matches = [(each.case.id, each.order.id, each.file) for each in history.decided if each.order and each.file]
+    return _drawn_from(matches, history.fold.book_set, drafting.FEWEST_DECISIONS)
+
+
+def that_settle(case_id: int) -> list[Draft]:
+    """The rules that would settle most open exceptions like this one, judged from a sample. Nobody has decided them."""
+    with queries.snapshot():
+        model = Case.objects.filter(id=case_id).first()
+        if model is None:
+            return []
+        alike = cases.still_open().filter(venue=model.venue, kind=model.kind, causes=model.causes, id__gte=case_id)
+        sample = list(alike.order_by("id")[:_SAMPLE])
+        suggested = [
+            case.suggestion["case_ids"]
+            if case.suggestion and case.suggestion["action"] == "suggest-match"
+            else [case.id]
+            for case in sample
+        ]
+        found = cases.by_id(each for case_ids in suggested for each in case_ids)
+        book_set = replay.book_set({case.book_id for case in found.values()})
+        files = Dossier(found, book_set).files
+        # A suggestion names its unknown keys first, and their order last.
+        matches = [
+            (first, found[last].book_id, files[first])
+            for first, last in dict.fromkeys((case_ids[0], case_ids[-1]) for case_ids in suggested)
+            if first in files and found[last].key
+        ]
+        drafted = _drawn_from(matches, book_set, max(2, len(sample) // 2))
+    return [replace(draft, is_from_decisions=False) for draft in drafted]
+
+
+def _drawn_from(matches: list[tuple[int, int, CaseFile]], book_set: BookSet, fewest: int) -> list[Draft]:
+    """Each match is an exception's id, its order's book, and its file."""
+    ids = order_ids(book_set, [book_id for _, book_id, file in matches if file.is_stray])
     seen: dict[Habit, list[int]] = defaultdict(list)
-    for case, order, file in matches:
-        for habit in drafting.of_attachment(file, ids[order.id]) if file.is_stray else drafting.of_match(file):
-            seen[habit].append(case.id)
+    for case_id, book_id, file in matches:
+        for habit in drafting.of_attachment(file, ids[book_id]) if file.is_stray else drafting.of_match(file):
+            seen[habit].append(case_id)
     pending = {each.content.draft: each.id for each in changes.proposals(changes.proposal_entries(pending=True))}
     found = [
         Draft(habit, sorted(case_ids), pending.get(habit.id))
-        for habit, case_ids in seen.items()
-        if len(case_ids) >= drafting.FEWEST_DECISIONS
+        for habit, case_ids in (seen | drafting.across_symbols(seen)).items()
+        if len(case_ids) >= fewest
     ]
     return sorted(found, key=lambda draft: (-len(draft.case_ids), draft.habit.id))
 
 
-def rehearse(draft_id: str) -> Rehearsal:
+def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
+    """`like` is an open exception, for a draft that `that_settle` drew from it."""
     with queries.snapshot():
-        draft = next((each for each in drafts() if each.habit.id == draft_id), None)
+        draft = next((each for each in (that_settle(like) if like else drafts()) if each.habit.id == draft_id), None)
         if draft is None:
             raise Missing("There is no such draft. It may have been approved already.")
         version, current = stored_settings.versioned()

@@ -13,8 +13,8 @@ from escalation.queries.case_files import Dossier, with_neighbours
 from recon.domain.book import Grace
 from recon.domain.fold import Fold, fold
 from recon.domain.settings import Settings
-from recon.models import Book
-from recon.queries import neighbourhood
+from recon.models import Book, Revocation, Ruling
+from recon.queries import books, neighbourhood
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View, no_ids
 
@@ -55,15 +55,25 @@ def recall(venue: str | None = None) -> Past:
     }
     dossier = Dossier(raised, folded.book_set)
     files = {file.fill_ids: file for file in dossier.files.values()}
-    orders = Book.objects.filter(is_order=True).in_bulk([case.book_id for case in cases])
+    orders = _orders_of(cases)
     decided = [
-        Decided(case, "suggest-match", orders.get(case.book_id), file)
+        Decided(case, "suggest-match", orders.get(case.id), file)
         if case.resolution in ("linked", "matched")
         else Decided(case, "suggest-break", None, file)
         for case in cases
         for file in [files.get(frozenset(case.fill_ids))]
     ]
     return Past(decided, nearby, folded, dossier)
+
+
+def _orders_of(cases: list[Case]) -> dict[int, Book]:
+    """By exception. An unknown key's is the order that a decision gave its fills to, from whichever page."""
+    in_force = Ruling.objects.exclude(decision__in=Revocation.objects.values("decision")).exclude(key=None)
+    links = in_force.filter(fill_id__in=[case.fill_ids[0] for case in cases if not case.key]).order_by("decision")
+    linked_to = dict(links.values_list("fill_id", "key"))
+    keys = {case.id: (case.venue, key) for case in cases if (key := case.key or linked_to.get(case.fill_ids[0]))}
+    orders = books.orders_with_keys(keys.values())
+    return {case_id: orders[key] for case_id, key in keys.items() if key in orders}
 
 
 def undecided_fold(cases: list[Case], settings: Settings) -> Fold:

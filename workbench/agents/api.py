@@ -5,6 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from agents.operations import drafts, leases, suggestions
+from agents.operations.scorecard import catch_up
 from agents.queries import drafts as stored_drafts
 from agents.queries import leases as stored_leases
 from agents.queries import scorecard
@@ -77,6 +78,7 @@ class Autonomy(Endpoint):
 class Scorecard(Unpaged):
     @extend_schema(responses=shapes.ScoreSerializer(many=True))
     def get(self, request: Request) -> Response:
+        catch_up()
         return Response(shapes.ScoreSerializer(scorecard.rows(), many=True).data)
 
 

@@ -66,6 +66,8 @@ class ScoreSerializer(serializers.Serializer[Any]):
     confirmed = serializers.IntegerField()
     closed_alone = serializers.IntegerField()
     rejected = serializers.IntegerField()
+    closed_by_rule = serializers.IntegerField()
+    overtaken = serializers.IntegerField(help_text="Voided by new facts or a rival, before anybody decided.")
     escalated = serializers.IntegerField()
     failed = serializers.IntegerField()
     undecided = serializers.IntegerField()

@@ -6,15 +6,19 @@ from django.urls import path
 
 from agents.domain.drafting import FEWEST_DECISIONS
 from agents.operations import drafts, suggestions
+from agents.operations.scorecard import catch_up
 from agents.queries import drafts as stored_drafts
 from agents.queries import scorecard
 from escalation.domain import wording
 from escalation.models import Case
 from escalation.operations import changes, gate
 from escalation.queries import previews
+from journal import queries
+from journal.domain.ids import is_id
 from journal.errors import Refused
 from workbench.kit.guard import PageRequest, allow
-from workbench.review import onward
+from workbench.review import onward, queues
+from workbench.review.filters import listed
 
 
 class _Seen(forms.Form):
@@ -49,6 +53,7 @@ def overview(request: PageRequest) -> HttpResponse:
         gate.switch(request.actor, stopped)
         messages.success(request, f"Unilateral action is {'stopped' if stopped else 'allowed again'}.")
         return redirect("agents")
+    catch_up()
     return render(
         request, "agents/overview.html", {**scorecard.autonomy(), "rows": scorecard.rows(), "days": scorecard.DAYS}
     )
@@ -59,11 +64,20 @@ def draft_list(request: PageRequest) -> HttpResponse:
     return render(request, "agents/drafts.html", {"drafts": stored_drafts.drafts(), "fewest": FEWEST_DECISIONS})
 
 
+@allow("read")
+def rule_for_list(request: PageRequest) -> HttpResponse:
+    """Takes a list's filters. It is loaded after the page, since it folds some of the list's fills again."""
+    first = listed(queues.Desk(request.actor, queries.now()), request.GET).order_by("id").first()
+    context = {"drafts": stored_drafts.that_settle(first.id), "like": first.id} if first else {}
+    return render(request, "agents/rule_for_list.html", context)
+
+
 @allow("read", post="propose-change")
 def draft(request: PageRequest, draft_id: str) -> HttpResponse:
+    like = int(text) if is_id(text := request.GET.get("like", "")) else None
     if request.method == "POST":
-        return redirect("settings-change", drafts.propose(request.actor, draft_id).id)
-    rehearsal = stored_drafts.rehearse(draft_id)
+        return redirect("settings-change", drafts.propose(request.actor, draft_id, like).id)
+    rehearsal = stored_drafts.rehearse(draft_id, like)
     effect = {
         "lines": wording.lines(changes.edits_for(rehearsal.settings, None)),
         "preview": previews.of(rehearsal.settings),
@@ -76,5 +90,6 @@ urlpatterns = [
     path("exceptions/<int:case_id>/suggestion/reject/", reject, name="suggestion-reject"),
     path("agents/", overview, name="agents"),
     path("agents/rules/", draft_list, name="draft-rules"),
+    path("agents/rule-for-list/", rule_for_list, name="rule-for-list"),
     path("agents/rules/<slug:draft_id>/", draft, name="draft-rule"),
 ]

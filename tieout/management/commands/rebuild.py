@@ -4,7 +4,11 @@ from django.utils.module_loading import import_string
 
 from tieout.management.base import TieoutCommand
 
-STEPS = ("escalation.operations.settling.rebuild", "rebates.operations.rebuild.rebuild")
+STEPS = (
+    "escalation.operations.settling.rebuild",
+    "rebates.operations.rebuild.rebuild",
+    "agents.operations.scorecard.rebuild",
+)
 
 
 class Command(TieoutCommand):
