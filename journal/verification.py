@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from itertools import islice
 
@@ -22,6 +22,8 @@ from journal.models import Batch, Block, Entry, Part, Row
 _BATCHES_AT_ONCE = 2000
 _ROWS_AT_ONCE = 200_000
 
+Explain = Callable[[BatchStored, PartDigest, pl.DataFrame], str]
+
 
 def log_faults() -> Iterator[str]:
     columns = ("seq", "kind", "actor", "subject", "tags")
@@ -38,7 +40,8 @@ def log_faults() -> Iterator[str]:
             yield f"Log entry {values[0]} has columns that differ from its hashed bytes."
 
 
-def batch_faults() -> Iterator[str]:
+def batch_faults(explain: Explain = lambda batch, part, rows: "") -> Iterator[str]:
+    """`explain` may say which rows of a part are wrong. That takes a reader, which this package does not have."""
     vouched_for: Counter[str] = Counter()
     stored = Entry.objects.filter(kind=BatchStored.KIND).order_by("seq")
     entries = stored.iterator()
@@ -46,11 +49,15 @@ def batch_faults() -> Iterator[str]:
         owners = [(entry, part) for entry in some for part in parts_of(entry)]
         yield from _description_faults(some, owners)
         yield from _original_faults(some)
+        yield from _later_column_faults([part for _, part in owners])
         for (entry, part), csv in zip(owners, stored_bytes([part for _, part in owners]), strict=True):
             vouched_for[_model_of(part).LOG_NAME] += part.count
             if hashlib.sha256(csv).hexdigest() != part.sha256:
                 ids = f"{part.first_id} to {part.first_id + part.count - 1}"
-                yield f"{_label(entry)} has rows in {part.table} (ids {ids}) that do not match their digest."
+                if which := explain(entry.read(BatchStored), part, _rows([part])):
+                    yield f"{_label(entry)} has been altered in {part.table}. {which}"
+                else:
+                    yield f"{_label(entry)} has rows in {part.table} (ids {ids}) that do not match their digest."
     if Batch.objects.count() > stored.count():
         yield "There are batches that the log does not name."
     for piece in (Part, Block):
@@ -101,6 +108,28 @@ def _rows(parts: list[PartDigest]) -> pl.DataFrame:
         pl.Schema({column: schema[column] for column in columns}),
     )
     return rows if rows["id"].is_sorted() else rows.sort("id")
+
+
+def _later_column_faults(parts: list[PartDigest]) -> Iterator[str]:
+    """A digest covers the columns that its rows were stored with. Any that were added since must have stayed empty."""
+    alike = defaultdict(list)
+    for part in parts:
+        alike[_model_of(part), tuple(part.columns)].append(part)
+    for (model, columns), same in alike.items():
+        covered = {RENAMED_COLUMNS.get((model.LOG_NAME, column), column) for column in columns}
+        later = [field.attname for field in model._meta.fields if field.null and field.column not in covered]
+        if not later:
+            continue
+        filled = bulk.read(
+            f"SELECT id FROM unnest(%s::bigint[], %s::bigint[]) AS part (first_id, size), LATERAL ("
+            f"SELECT id FROM {model._meta.db_table} WHERE id >= part.first_id AND id < part.first_id + part.size "
+            f"AND num_nonnulls({bulk.quoted(later)}) > 0 OFFSET 0) AS stored LIMIT 1",
+            [[part.first_id for part in same], [part.count for part in same]],
+            pl.Schema({"id": pl.Int64}),
+        )
+        for row in model._default_manager.filter(id__in=filled["id"].to_list()).values("id", *later):
+            name = next(name for name in later if row[name] is not None)
+            yield f"Row {row['id']} of {model.LOG_NAME} was stored with no {name}, and now has {row[name]}."
 
 
 def _model_of(part: PartDigest) -> type[Row]:

@@ -1,9 +1,11 @@
 """Writes tables as JSON Lines, CSV or XLSX, a frame at a time. Users' text stays text in a spreadsheet."""
 
 import io
+import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import date, datetime
 from functools import partial
 from itertools import chain, islice
 from typing import Any
@@ -19,6 +21,10 @@ _ROWS_AT_ONCE = 50_000
 _SHEET_ROWS = 1_048_575
 _SPREADSHEET_DIGITS = 15
 _CELL_CHARACTERS = 32_767
+_ROWS_MEASURED = 1000
+_WIDEST = 80
+_NAMES_A_TIME = re.compile(r"(^|[_ ])(at|time|date)$")
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d(?P<time>T[\d:.]+Z)?")
 _CUT = " [too long for a cell: the CSV and JSON exports have it all]"
 
 
@@ -28,6 +34,8 @@ class Table:
 
     frames: Iterable[pl.DataFrame]
     numbers: Sequence[str] = ()
+    # Text columns of ISO times or dates, beyond those whose names say so: `raised_at`, `valid_time`, `trade_date`.
+    times: Sequence[str] = ()
 
 
 def frames_of(rows: Iterable[Any], schema: dict[str, Any]) -> Iterator[pl.DataFrame]:
@@ -41,7 +49,7 @@ def frames_of(rows: Iterable[Any], schema: dict[str, Any]) -> Iterator[pl.DataFr
 def write(table: Table, format: str) -> Iterator[bytes]:
     frames = (piece for frame in table.frames for piece in list(frame.iter_slices(_ROWS_AT_ONCE)) or [frame])
     if format == "xlsx":
-        yield from _xlsx(map(_flat, frames), table.numbers)
+        yield from _xlsx(map(_flat, frames), table)
         return
     for position, frame in enumerate(frames):
         buffer = io.BytesIO()
@@ -61,38 +69,65 @@ def _flat(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(pl.selectors.list().cast(pl.List(pl.String)).list.join(" "))
 
 
-def _xlsx(frames: Iterator[pl.DataFrame], numbers: Sequence[str]) -> Iterator[bytes]:
+def _xlsx(frames: Iterator[pl.DataFrame], table: Table) -> Iterator[bytes]:
     import xlsxwriter
 
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "use_zip64": True}
     with tempfile.TemporaryFile() as file:
-        with xlsxwriter.Workbook(file, options) as workbook:
-            first = next(frames)
-            exact = [name in numbers for name in first.columns]
-            sheet = _add_sheet(workbook, first.columns)
-            for position, row in enumerate(row for frame in chain([first], frames) for row in frame.iter_rows()):
-                if position and not position % _SHEET_ROWS:
-                    sheet = _add_sheet(workbook, first.columns)
-                for column, value in enumerate(row):
-                    _write_cell(sheet, 1 + position % _SHEET_ROWS, column, value, exact[column])
+        with xlsxwriter.Workbook(file, options | {"remove_timezone": True}) as workbook:
+            sample = next(frames)
+            if sample.is_empty():
+                sample = next((frame for frame in frames if frame.height), sample)
+            sheets = _Sheets(workbook, sample, table)
+            for frame in chain([sample], frames):
+                for row in frame.iter_rows():
+                    sheets.add(row)
         file.seek(0)
         yield from iter(partial(file.read, 1 << 20), b"")
 
 
-def _add_sheet(workbook: Any, header: list[str]) -> Any:
-    sheet = workbook.add_worksheet()
-    sheet.write_row(0, 0, header, workbook.add_format({"bold": True}))
-    sheet.freeze_panes(1, 0)
-    return sheet
+class _Sheets:
+    """Rows go on to another sheet when one is full. The first rows set the columns' widths."""
 
+    def __init__(self, workbook: Any, sample: pl.DataFrame, table: Table) -> None:
+        self._workbook, self._header = workbook, sample.columns
+        self._is_number = [name in table.numbers for name in self._header]
+        self._is_time = [name in table.times or bool(_NAMES_A_TIME.search(name)) for name in self._header]
+        self._time_format = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss.000"})
+        self._date_format = workbook.add_format({"num_format": "yyyy-mm-dd"})
+        longest = sample.head(_ROWS_MEASURED).select(pl.all().cast(pl.String).str.len_chars().max()).row(0)
+        self._widths = [
+            min(max(len(name), most or 0) + 2, _WIDEST) for name, most in zip(self._header, longest, strict=True)
+        ]
+        self._start_sheet()
 
-def _write_cell(sheet: Any, row: int, column: int, value: Any, is_number: bool) -> None:
-    if not isinstance(value, str):
-        sheet.write(row, column, value)
-    elif is_number and len(value.replace(".", "").strip("-0")) <= _SPREADSHEET_DIGITS:
-        sheet.write_number(row, column, float(value))
-    elif len(value) > _CELL_CHARACTERS:
-        sheet.write_string(row, column, value[: _CELL_CHARACTERS - len(_CUT)] + _CUT)
-    else:
-        # Also for a number with more digits than a spreadsheet keeps.
-        sheet.write_string(row, column, value)
+    def add(self, row: Sequence[Any]) -> None:
+        if self._rows == _SHEET_ROWS:
+            self._start_sheet()
+        self._rows += 1
+        for column, value in enumerate(row):
+            self._write(column, value)
+
+    def _start_sheet(self) -> None:
+        self._sheet, self._rows = self._workbook.add_worksheet(), 0
+        for column, width in enumerate(self._widths):
+            self._sheet.set_column(column, column, width)
+        self._sheet.write_row(0, 0, self._header, self._workbook.add_format({"bold": True}))
+        self._sheet.freeze_panes(1, 0)
+
+    def _write(self, column: int, value: Any) -> None:
+        sheet, row = self._sheet, self._rows
+        if isinstance(value, date):
+            sheet.write_datetime(row, column, value, self._date_format)
+        elif not isinstance(value, str):
+            sheet.write(row, column, value)
+        elif self._is_time[column] and (found := _ISO_TIME.fullmatch(value)):
+            shown_as = self._time_format if found["time"] else self._date_format
+            sheet.write_datetime(row, column, datetime.fromisoformat(value), shown_as)
+        elif self._is_number[column] and len(value.replace(".", "").strip("-0")) <= _SPREADSHEET_DIGITS:
+            sheet.write_number(row, column, float(value))
+        elif len(value) > _CELL_CHARACTERS:
+            sheet.write_string(row, column, value[: _CELL_CHARACTERS - len(_CUT)] + _CUT)
+        else:
+            # Also for a number with more digits than a spreadsheet keeps.
+            sheet.write_string(row, column, value)

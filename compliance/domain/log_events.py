@@ -1,7 +1,7 @@
-"""What this package puts on the log: sign-offs and packs."""
+"""What this package puts on the log: sign-offs, failed verifications and packs."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import msgspec
@@ -118,6 +118,20 @@ class SignOffChanged(_EarlierSignOffEvent, frozen=True, kw_only=True):
 
     def sentence(self) -> str:
         return f"Marked {self.venue} {self.day} as changed since its sign-off. {self.cause}"
+
+
+class VerificationFailed(LogEvent, frozen=True, kw_only=True):
+    """It is written once a later verification has passed."""
+
+    KIND = "verification.failed"
+
+    at: datetime
+    finding: str
+
+    def sentence(self) -> str:
+        return (
+            f"Found the store whole again. Verification had failed at {self.at:%Y-%m-%d %H:%M:%S} UTC: {self.finding}"
+        )
 
 
 class PackExported(LogEvent, frozen=True, kw_only=True):

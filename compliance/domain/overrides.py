@@ -20,6 +20,8 @@ _TYING_OUT = ("link", "match", "register-order")
 
 def of(event: events.CaseEvent, suggestion: dict[str, Any] | None) -> str | None:
     """What kind of override a decision was, given the suggestion that its exception then had."""
+    if isinstance(event, events.Affected):
+        return f"{'ended' if event.ends else 'lowered'} it with no decision"
     if not isinstance(event, events.Decided):
         return ALWAYS.get(event.KIND)
     if event.part_of:
@@ -27,6 +29,13 @@ def of(event: events.CaseEvent, suggestion: dict[str, Any] | None) -> str | None
     if suggestion and _contradicts(event.decision, suggestion):
         return "went against a suggestion"
     return _AGAINST_THE_MATCHER.get(event.KIND)
+
+
+def people(event: events.CaseEvent, actor: str) -> tuple[str, str | None]:
+    """Whose act it was, and who approved it. An approved decision is logged under its approver."""
+    if isinstance(event, events.Decided) and event.approved_by:
+        return event.proposed_by or actor, event.approved_by
+    return actor, event.approved_by if isinstance(event, events.Affected) else None
 
 
 def _contradicts(decision: Decision, suggestion: dict[str, Any]) -> bool:

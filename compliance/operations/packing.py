@@ -14,14 +14,14 @@ from django.utils import timezone
 
 from access.domain.roles import Actor, require
 from compliance.domain.log_events import PackExported, day_subject
-from compliance.domain.verdicts import one_line
+from compliance.operations import verifying
 from compliance.queries import days, integrity, trail
 from compliance.queries.reports import Scope
 from escalation.domain.policy import Policy
 from escalation.models import Case
 from escalation.queries import exports, history, policy, risk, verification
 from escalation.queries.fills import STATES
-from journal import bulk, checkpoints, log, packing, queries, vault, writers
+from journal import bulk, log, packing, queries, vault, writers
 from journal.domain import packs, signing
 from journal.domain.time import iso, to_us
 from journal.errors import Refused
@@ -50,17 +50,17 @@ def export(
         raise Refused("The last day is before the first.")
     if (verdict := integrity.last_verdict()) and verdict.fault:
         raise Refused(f"The last verification failed, so no pack is signed until one passes. {verdict.fault}")
-    if checkpoints.sign() is None:
+    if verifying.signed_head() is None:
         raise Refused("Nothing has been stored, so there is nothing to pack.")
     signed, writer = vault.checkpoints(), packing.Writer(file)
-    with queries.snapshot(), writer.archive:
-        if fault := integrity.first_fault([verification.case_faults]):
-            raise Refused(f"No pack was made: the store is not whole. {fault}")
-        manifest = _Pack(writer, Scope(None, first_day, last_day)).write(actor, signed, render_report)
     try:
+        with queries.snapshot(), writer.archive:
+            if fault := integrity.first_fault([verification.case_faults]):
+                raise packs.Broken(fault)
+            manifest = _Pack(writer, Scope(None, first_day, last_day)).write(actor, signed, render_report)
         packs.verify(file)
     except packs.Broken as broken:
-        raise Refused(f"No pack was made: the store is not whole. {one_line(str(broken))}") from None
+        raise Refused(f"No pack was made: the store is not whole. {verifying.note_tampering(str(broken))}") from None
     exported = PackExported(
         first_seq=manifest.after.seq + 1,
         last_seq=manifest.last.seq,
@@ -83,10 +83,16 @@ class _Pack:
         self._counts: list[pl.DataFrame] = []
 
     def write(self, actor: Actor, signed: list[signing.Checkpoint], render_report: RenderReport) -> packs.Manifest:
-        add, cases = self._writer.add, Case.objects.filter(self._within).order_by("id")
+        add = self._writer.add
+        # A correction or a late fill puts its order in these days, though the exception has the first fill's time.
+        own = self._within | Q(book_id__in=Book.objects.filter(self._within).values("id"))
+        from_before = Q(status=Case.Status.OPEN) & (
+            Q(first_us__lte=self._last_us) | Q(raised_at__lte=self._scope.times[1])
+        )
+        cases = Case.objects.filter(own | from_before).order_by("id")
         add("fills.csv", writers.write(writers.Table(self._fills(), fills.NUMBERS), "csv"))
         add("exceptions.csv", writers.write(exports.exceptions(cases), "csv"))
-        first_seq, needed_seq = (1, signed[-1].seq) if self._is_whole_log else self._run(cases)
+        first_seq, needed_seq = (1, signed[-1].seq) if self._is_whole_log else self._run(cases.filter(own))
         last_seq = next((one.seq for one in signed if one.seq >= needed_seq), signed[-1].seq)
         if first_seq > last_seq:
             raise Refused("Those days have only just been stored. Ask again.")
@@ -154,7 +160,11 @@ class _Pack:
             "open_count": still_open.count(),
             "open_cases": still_open[:ROWS_PRINTED],
             "risk": risk.state("venue", among=still_open),
-            "sign_offs": days.sign_offs(self._venue_days()),
+            "sign_offs": [
+                (day, days.as_carried(day.request.content, day.carried[:ROWS_PRINTED]) if day.request else [])
+                for day in days.sign_offs(self._venue_days())
+            ],
+            "failures": integrity.failures(),
             "notable_count": notable.count(),
             "notable": trail.told(islice(notable.iterator(), ROWS_PRINTED)),
             "verdict": integrity.last_verdict(),

@@ -11,12 +11,13 @@ from access.operations import proposals
 from access.queries import proposals as stored_proposals
 from compliance.domain.days import DayStatus, Request, SignOff
 from compliance.domain.log_events import Carried, SignOffRequested, day_subject
+from compliance.operations import verifying
 from compliance.queries import days
 from compliance.queries.comparison import Comparison
 from escalation.domain.decisions import checked_note
 from escalation.operations import settling
 from escalation.queries import history, policy
-from journal import checkpoints, queries
+from journal import queries
 from journal.domain.time import to_us
 from journal.errors import Conflict, Refused
 from recon.operations import folding
@@ -37,7 +38,7 @@ def request(
     require(actor, "sign-off")
     note = checked_note(note, "Saying that a source had nothing to report" if nothing_to_report else "")
     # A log that cannot be signed must not be signed off.
-    checkpoints.sign()
+    verifying.signed_head()
     with transaction.atomic():
         folding.lock(venue)
         ready = _matched(venue, day)
@@ -61,13 +62,13 @@ def request(
             note=note,
         )
         proposals.propose(actor, put_forward, alone=policy.why_alone())
-    checkpoints.sign()
+    verifying.signed_head()
     return days.sign_off(venue, day)
 
 
 def approve(actor: Actor, proposal_id: int, note: str = "") -> SignOff:
     require(actor, "sign-off")
-    checkpoints.sign()
+    verifying.signed_head()
     asked = stored_proposals.one(proposal_id, SignOffRequested)
     venue, day = asked.content.venue, asked.content.day
     with transaction.atomic():
@@ -80,7 +81,7 @@ def approve(actor: Actor, proposal_id: int, note: str = "") -> SignOff:
                 _require_no_obstacles(venue, day, ready)
     if cause:
         raise Conflict(f"{venue} {day} must be put forward again. {cause}")
-    checkpoints.sign()
+    verifying.signed_head()
     return days.sign_off(venue, day)
 
 

@@ -3,18 +3,23 @@
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from datetime import datetime
 
 import msgspec
 import psycopg
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from polars.exceptions import PanicException
 
+from compliance.domain.log_events import VerificationFailed
 from compliance.domain.verdicts import Verdict, one_line
+from compliance.queries import altered_rows
 from escalation.queries.verification import book_faults, case_faults
 from journal import checkpoints, immutability, queries, vault, verification
 from journal.domain.signing import Checkpoint
-from journal.errors import Refused
+from journal.errors import Missing, Refused
+from journal.models import Entry
 from rebates.queries.verification import faults as rebate_faults
 from recon.queries.verification import mark_faults, ruling_faults, venues_behind
 
@@ -24,9 +29,14 @@ REQUEST = "verification-requested"
 
 Check = Callable[[], Iterable[str]]
 
+
+def batch_faults() -> Iterable[str]:
+    return verification.batch_faults(altered_rows.explain)
+
+
 # Each yields a sentence for each fault, and may trust what the ones before it have passed.
 _CHECKS: tuple[Check, ...] = (
-    verification.batch_faults,
+    batch_faults,
     mark_faults,
     ruling_faults,
     case_faults,
@@ -79,6 +89,24 @@ def last_verdict() -> Verdict | None:
         return None
 
 
+def logged_failures() -> QuerySet[Entry]:
+    return Entry.objects.filter(kind=VerificationFailed.KIND).order_by("-seq")
+
+
+def failures() -> list[tuple[datetime, str]]:
+    """Every verification that has failed, the latest first."""
+    verdict, logged = last_verdict(), (entry.read(VerificationFailed) for entry in logged_failures())
+    return [*(verdict.failures[::-1] if verdict else []), *((failed.at, failed.finding) for failed in logged)]
+
+
+def public_key() -> bytes:
+    """The public half of the key that signs checkpoints and packs now, as a PEM file."""
+    signed = vault.last_checkpoint()
+    if not (pem := signed and vault.read(vault.public_key_path(signed.key).name)):
+        raise Missing("Nothing has been signed yet, so there is no key.")
+    return pem
+
+
 def is_requested() -> bool:
     return vault.read(REQUEST) is not None
 
@@ -90,6 +118,7 @@ class Standing:
     entries: int
     checkpoints: list[Checkpoint]  # The latest first.
     unreadable: str | None
+    failures: list[tuple[datetime, str]]
 
     @property
     def unsigned(self) -> int:
@@ -101,4 +130,4 @@ def standing() -> Standing:
         signed, unreadable = vault.recent_checkpoints()[::-1][:8], None
     except Refused as damage:
         signed, unreadable = [], str(damage)
-    return Standing(last_verdict(), is_requested(), queries.head_seq(), signed, unreadable)
+    return Standing(last_verdict(), is_requested(), queries.head_seq(), signed, unreadable, failures())

@@ -4,16 +4,16 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
-from itertools import islice, pairwise
+from itertools import groupby, islice, pairwise
 from typing import Any
 
 import polars as pl
 from django.db import connection
-from django.db.models import Aggregate, Count, F, Max, Min, Q, QuerySet, Sum
+from django.db.models import Aggregate, Count, F, FloatField, Max, Min, Q, QuerySet, Sum
 
 from access.domain.roles import GATE
 from compliance.domain import overrides as departures
-from escalation.domain.case_events import Undone
+from escalation.domain.case_events import Affected, Decided, SuggestionRejected, Undone
 from escalation.models import Case
 from escalation.queries import cases, history
 from journal import queries
@@ -76,7 +76,8 @@ class Report:
         kinds = self.columns
         schema = {name: pl.Int64 if kinds[name] in ("count", "exception", "entry") else pl.String for name in kinds}
         numbers = [name for name in kinds if kinds[name] in ("amount", "seconds")]
-        return Table(frames_of((tuple(map(_cell, row)) for row in self.rows(scope)), schema), numbers)
+        times = [name for name in kinds if kinds[name] == "time"]
+        return Table(frames_of((tuple(map(_cell, row)) for row in self.rows(scope)), schema), numbers, times)
 
 
 def _cell(value: Any) -> Any:
@@ -105,7 +106,7 @@ def _resolution_times(scope: Scope) -> Iterable[tuple[Any, ...]]:
 
 class _Percentile(Aggregate):
     name = "percentile"
-    template = "percentile_disc(%(share)s) WITHIN GROUP (ORDER BY %(expressions)s)"
+    template = "percentile_cont(%(share)s) WITHIN GROUP (ORDER BY %(expressions)s)"
 
 
 def _causes(scope: Scope) -> Iterable[tuple[Any, ...]]:
@@ -129,24 +130,50 @@ def _with_histories(entries: QuerySet[Entry]) -> Iterator[tuple[history.Step, li
         yield from ((histories[entry.subject][entry.seq], list(histories[entry.subject].values())) for entry in some)
 
 
-def _stake(step: history.Step) -> tuple[Any, ...]:
-    stake = step.event.at_stake
-    return step.entry.seq, step.entry.at, stake.id, stake.venue, stake.kind, stake.value, stake.currency
+def _acts(entries: QuerySet[Entry]) -> Iterator[tuple[history.Step, list[history.Step], tuple[Any, ...]]]:
+    """One act may touch several exceptions, which share their fills' value. It is one row.
+
+    Yields the step of its first exception, all the steps of that exception, and the columns of `_ACT`.
+    """
+
+    def act(found: tuple[history.Step, list[history.Step]]) -> tuple[Any, ...]:
+        step, steps = found
+        return step.entry.at, step.entry.actor, step.entry.kind, _first_exception(step, steps)
+
+    for (*_, first_id), members in groupby(_with_histories(entries), act):
+        found = sorted(members, key=lambda member: (member[0].event.id != first_id, member[0].event.id))
+        (step, steps), case = found[0], found[0][0].after
+        largest = max((each.event.at_stake for each, _ in found), key=lambda stake: stake.value)
+        others = " ".join(str(each.event.id) for each, _ in found[1:]) or None
+        about = (case.id, others, case.venue, case.kind, case.symbol)
+        yield step, steps, (step.entry.seq, step.entry.at, *about, largest.value, largest.currency)
+
+
+def _first_exception(step: history.Step, steps: list[history.Step]) -> int:
+    event = step.event
+    if isinstance(event, Undone):
+        event = {each.entry.seq: each.event for each in steps}[event.undoes]
+    if isinstance(event, SuggestionRejected) and step.before and step.before.suggestion:
+        return int(step.before.suggestion["case_ids"][0])
+    return (event.part_of if isinstance(event, Decided) else None) or event.id
 
 
 def _closed_alone(scope: Scope) -> Iterator[tuple[Any, ...]]:
-    for step, steps in _with_histories(scope.entries().filter(actor=GATE.name, kind__in=history.DECIDED)):
+    for step, steps, act in _acts(scope.entries().filter(actor=GATE.name, kind__in=history.DECIDED)):
         suggestion = (step.before.suggestion if step.before else None) or {}
         undone = (e.actor for e, event, *_ in steps if isinstance(event, Undone) and event.undoes == step.entry.seq)
         told = (suggestion.get(name) for name in ("agent", "client_order_id", "reason"))
-        yield *_stake(step), *told, next(undone, None)
+        yield *act, *told, next(undone, None)
 
 
 def _overrides(scope: Scope) -> Iterator[tuple[Any, ...]]:
-    decisions = scope.entries().filter(kind__in=[*history.DECIDED, *departures.ALWAYS]).exclude(actor=GATE.name)
-    for step, _ in _with_histories(decisions):
+    decisions = (
+        scope.entries().filter(kind__in=[*history.DECIDED, *departures.ALWAYS, Affected.KIND]).exclude(actor=GATE.name)
+    )
+    for step, _, act in _acts(decisions):
         if how := departures.of(step.event, step.before.suggestion if step.before else None):
-            yield *_stake(step), step.entry.actor, how, step.event.in_words()
+            order = step.after.client_order_id or step.after.unknown_id
+            yield *act, order, *departures.people(step.event, step.entry.actor), how, step.event.in_words()
 
 
 def _excursions(scope: Scope) -> Iterator[tuple[Any, ...]]:
@@ -154,9 +181,11 @@ def _excursions(scope: Scope) -> Iterator[tuple[Any, ...]]:
     sampled = ClockSample.objects.filter(
         Q(venue=scope.venue) if scope.venue else Q(), valid_us__range=(to_us(first), to_us(last))
     ).exclude(batch_id__in=Batch.objects.filter(is_withdrawn()).values("id"))
-    for name, usual_us in _grouped(sampled, ("venue",), [_Percentile("dispersion_us", share=0.5)]):
+    for name, usual_us in _grouped(
+        sampled, ("venue",), [_Percentile("dispersion_us", share=0.5, output_field=FloatField())]
+    ):
         venue = in_force.venue(name)
-        limit_us = min(_TIMES_THE_USUAL * usual_us, round(venue.assumed_dispersion_s * SECOND_US))
+        limit_us = round(min(_TIMES_THE_USUAL * usual_us, venue.assumed_dispersion_s * SECOND_US))
         with connection.cursor() as cursor:
             cursor.execute(_EXCURSIONS, {"venue": name, "limit": limit_us, "first": to_us(first), "end": to_us(last)})
             runs = cursor.fetchall()
@@ -170,8 +199,8 @@ def _kinds(kind: str, *names: str) -> dict[str, str]:
     return dict.fromkeys(names, kind)
 
 
-_STAKE = {"entry": "entry", "at": "time", "exception": "exception", **_kinds("text", "venue", "class")}
-_STAKE |= {"value": "amount", "currency": "text"}
+_ACT = {"entry": "entry", "at": "time", "exception": "exception"}
+_ACT |= _kinds("text", "together_with", "venue", "class", "symbol") | {"value": "amount", "currency": "text"}
 
 REPORTS = {
     "ageing": Report(
@@ -202,13 +231,13 @@ REPORTS = {
     "closed-alone": Report(
         "Closed by agents alone",
         "Every suggestion that the gate put through with no person.",
-        _STAKE | _kinds("text", "agent", "order", "reason", "undone_by"),
+        _ACT | _kinds("text", "agent", "order", "reason", "undone_by"),
         _closed_alone,
     ),
     "overrides": Report(
         "Overrides",
         "Where a person went against the matcher, an agent or another person.",
-        _STAKE | _kinds("text", "by", "override", "what"),
+        _ACT | _kinds("text", "order", "by", "approved_by", "override", "what"),
         _overrides,
     ),
     "clock-excursions": Report(

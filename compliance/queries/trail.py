@@ -1,30 +1,38 @@
 """The log, for people to read."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cached_property
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import polars as pl
 from django.db import connection
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
+from access.domain.proposals import Proposed
 from access.domain.roles import Actor
 from compliance.domain import sentences
 from compliance.domain.catalogue import ALL_EVENTS
+from escalation.domain import edits, wording
+from escalation.domain.change_events import PolicyChanged
 from escalation.models import Case
+from escalation.queries import policy
 from journal import queries
-from journal.domain.events import Unreadable
+from journal.domain.events import LogEvent, Unreadable
 from journal.domain.time import iso
 from journal.errors import Missing
 from journal.models import Entry
 from journal.writers import Table, frames_of
+from recon.domain.log_events import SettingsChanged
 from recon.models import Book
-from recon.queries import books
+from recon.queries import books, settings
 
 _MOST_BOOKS = 200
 _MOST_NAMES = 500
+_ENTRIES_AT_ONCE = 2000
 # One step along the index for each distinct value, however long the log is.
 _DISTINCT = """
 WITH RECURSIVE found AS (
@@ -34,16 +42,42 @@ WITH RECURSIVE found AS (
 """
 
 
+class Trade(NamedTuple):
+    venue: str
+    symbol: str
+    order: str | None
+
+
 @dataclass(frozen=True)
 class Told:
     entry: Entry
+    trade: Trade | None = None  # For an exception's event, which does not repeat what the exception is about.
 
     @cached_property
-    def sentence(self) -> str:
+    def event(self) -> LogEvent | None:
         try:
-            return self.entry.read(ALL_EVENTS).in_words()
+            return self.entry.read(ALL_EVENTS)
         except Unreadable:
-            return sentences.of(self.entry.kind, self.entry.subject, self.entry.body)
+            return None
+
+    @property
+    def sentence(self) -> str:
+        entry = self.entry
+        return self.event.in_words() if self.event else sentences.of(entry.kind, entry.subject, entry.body)
+
+    @cached_property
+    def particulars(self) -> Sequence[str]:
+        """What the sentence has no room for: each value that a change altered, or each exception that was carried."""
+        match self.event:
+            case Proposed():
+                return self.event.particulars()
+            case PolicyChanged(policy=new):
+                altered = edits.between(policy.in_force(self.entry.seq - 1), new)
+            case SettingsChanged(settings=document):
+                altered = edits.between(settings.in_force(self.entry.seq - 1), document)
+            case _:
+                return ()
+        return ["{what}: from {before} to {after}".format_map(line) for line in wording.lines(altered)]
 
     @property
     def who(self) -> str:
@@ -59,7 +93,11 @@ class Told:
 
 
 def told(entries: Iterable[Entry]) -> list[Told]:
-    return list(map(Told, entries))
+    bare = list(map(Told, entries))
+    cases = Case.objects.filter(id__in={each.case_id for each in bare if each.case_id})
+    named = cases.values_list("id", "venue", "symbol", Coalesce("client_order_id", "unknown_id"))
+    trades = {case_id: Trade(*trade) for case_id, *trade in named}
+    return [Told(each.entry, trades.get(each.case_id or 0)) for each in bare]
 
 
 def seen_by(actor: Actor) -> QuerySet[Entry]:
@@ -78,7 +116,8 @@ def matching(actor: Actor, **asked: Any) -> QuerySet[Entry]:
     """Newest first. It takes the fields of the trail's filter form; an empty one asks for nothing."""
     conditions = {
         "since": lambda at: Q(seq__gt=_seq_before(at)),
-        "until": lambda at: Q(seq__lte=queries.seq_at(at)),
+        # Times are shown to the second, so "to" takes in the whole of its own.
+        "until": lambda at: Q(seq__lte=queries.seq_at(at if at.microsecond else at.replace(microsecond=999_999))),
         "by": lambda name: Q(actor=name),
         "action": lambda kind: Q(kind=kind),
         "subject": lambda subject: Q(subject=subject),
@@ -108,11 +147,18 @@ def distinct(column: str) -> list[str]:
 
 
 def table(entries: QuerySet[Entry]) -> Table:
-    rows = (
-        (e.seq, iso(e.at), e.actor, e.kind, Told(e).sentence, e.subject, e.tags, e.hash) for e in entries.iterator()
-    )
     texts = dict.fromkeys(("at", "by", "action", "what", "subject"), pl.String)
-    return Table(frames_of(rows, {"seq": pl.Int64, **texts, "tags": pl.List(pl.String), "hash": pl.String}))
+    more = dict.fromkeys(("hash", *Trade._fields, "particulars"), pl.String)
+    return Table(frames_of(_rows(entries), {"seq": pl.Int64, **texts, "tags": pl.List(pl.String), **more}))
+
+
+def _rows(entries: QuerySet[Entry]) -> Iterator[tuple[Any, ...]]:
+    remaining = entries.iterator()
+    while some := told(islice(remaining, _ENTRIES_AT_ONCE)):
+        for each in some:
+            entry, trade = each.entry, each.trade or (None, None, None)
+            said = (entry.seq, iso(entry.at), entry.actor, entry.kind, each.sentence, entry.subject, entry.tags)
+            yield *said, entry.hash, *trade, "\n".join(each.particulars) or None
 
 
 def _seq_before(at: datetime) -> int:

@@ -1,5 +1,6 @@
 """The risk state as it stands."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from django.db.models import Count, QuerySet, Sum
@@ -13,8 +14,15 @@ _AMOUNTS = ("value", "position", "cash")
 
 def state(*by: str, among: QuerySet[Case] | None = None, **counts: Count) -> list[dict[str, Any]]:
     """`risk.totals` of the open exceptions, or of those given."""
-    found = cases.still_open() if among is None else among
+    return risk.totals(parts(cases.still_open() if among is None else among, by, **counts), by, list(counts))
+
+
+def parts(found: QuerySet[Case], by: Sequence[str], **counts: Count) -> Iterator[dict[str, Any]]:
+    """What `risk.totals` takes, summed as far as the database can."""
     sums = {f"sum_of_{name}": Sum(name) for name in _AMOUNTS}
     groups = found.order_by().values(*{*by, "currency", "kind"}).annotate(count=Count("id"), **sums, **counts)
-    parts = ({**group, **{name: group[f"sum_of_{name}"] for name in _AMOUNTS}} for group in groups)
-    return risk.totals(parts, by, list(counts))
+    yield from ({**group, **{name: group[f"sum_of_{name}"] for name in _AMOUNTS}} for group in groups)
+    if "symbol" in by:
+        counted_above = dict.fromkeys(("count", *counts, *_AMOUNTS), 0)
+        across = found.order_by().exclude(other_positions={}).values(*{*by, "currency", "kind"}, "other_positions")
+        yield from ({**case, **counted_above} for case in across)

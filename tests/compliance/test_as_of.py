@@ -9,9 +9,10 @@ import pytest
 from django.db import connection, transaction
 
 from compliance.queries import past
+from escalation.domain.policy import Policy
 from escalation.models import Case
-from escalation.operations import settling
-from escalation.queries import cases, risk
+from escalation.operations import handling, policy, settling
+from escalation.queries import cases, history, risk
 from journal import log, queries, writers
 from journal.errors import Refused
 from recon.operations import batch_status, ingest
@@ -44,7 +45,8 @@ def recalled(at, chance=None):
         some = sorted(chance.sample(fills, min(3, len(fills))), key=lambda row: row["id"])
         assert then.fills([row["id"] for row in some]).to_dicts() == some
     fills = [{name: value for name, value in row.items() if name != "matched_with"} for row in fills]
-    return fills, [{name: case[name] for name in COMPARED} for case in then.exceptions], then.risk("venue", "symbol")
+    cases_then = then.exceptions(then.exception_ids)
+    return fills, [{name: case[name] for name in COMPARED} for case in cases_then], then.risk("venue", "symbol")
 
 
 def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
@@ -61,7 +63,8 @@ def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
 
     def write_off():
         for case in cases.still_open().exclude(kind="over-fill").filter(value__lt=50_000, currency="USD")[:2]:
-            stories.decide(cast.operator, case, "write-off", reason="immaterial")
+            if (decided := stories.decide(cast.operator, case, "write-off", reason="immaterial")).proposal:
+                stories.approve(cast.supervisor, decided)
 
     def undo():
         for case in Case.objects.filter(resolution="written-off")[:1]:
@@ -79,6 +82,52 @@ def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
     assert {"matched", "exception", "closed", "void"} <= {row["state"] for _, (fills, *_) in snapshots for row in fills}
     for at, books in snapshots:
         assert recalled(at, chance) == books
+
+
+def test_at_every_entry_the_open_exceptions_equal_a_replay_of_the_log(cast):
+    reconcile(orders=[order(name, 99) for name in "ABC"], exchange=[fill(name, name, 1, "2", 1) for name in "ABC"])
+    reconcile(exchange=[fill("A2", "A", 5, "2", 9)], firm=[fill("B", "B", 1, "2", 1), fill("C", "C", 1, "2", 1)])
+    stories.undo(cast.operator, stories.decide(cast.operator, stories.open_case(), "write-off", reason="immaterial"))
+    stories.decide(cast.operator, stories.open_case(), "write-off", reason="immaterial")
+    for seq in range(queries.head_seq() + 1):
+        then, replayed = past.as_of(seq=seq), history.states(history.entries().filter(seq__lte=seq)).values()
+        values = {case.id: case.value for case in replayed if case.status == "open"}
+        assert {case["id"]: case["value"] for case in then.exceptions(then.exception_ids)} == values
+        assert sum(line["gross_value"] for line in then.risk()) == sum(values.values())
+
+
+def test_it_shows_what_awaited_approval_and_no_claim_that_had_run_out(cast):
+    policy.change(Policy(claim_minutes=0.005), "system")
+    stray, pair = stories.damaged_id(qty=30_000)
+    stories.decide(cast.operator, stray, "match", with_ids=(pair.id,))
+    claimed = stories.unbooked()
+    handling.claim(cast.operator.actor, [claimed.id]).single()
+    claimed.refresh_from_db()
+    eventually(lambda: queries.now() > claimed.claimed_until)
+
+    def shown(**asked):
+        cases_then = cast.compliance.client.get("/as-of/", asked).context["cases"]
+        return [(case["stage"], case["owner"]) for case in cases_then]
+
+    waiting = [("awaiting-approval", None)] * 2
+    assert shown(seq=claimed.version) == [*waiting, (None, "operator")]
+    assert shown(at=claimed.claimed_until.isoformat()) == shown() == [*waiting, (None, None)]
+
+
+@pytest.mark.parametrize(
+    ("page", "said"),
+    [
+        ("/as-of/?at=noon", "Write a time such as"),
+        ("/as-of/fills/?at=2999-01-01T00:00", "has not come yet"),
+        ("/trail/?until=noon", "Write a time such as"),
+        ("/reports/causes/?first_day=June", "valid date"),
+        ("/sign-off/?until=June", "valid date"),
+    ],
+)
+def test_a_bad_time_gets_the_form_back_with_what_is_wrong(cast, page, said):
+    shown = cast.compliance.client.get(page).text
+    assert said in shown
+    assert '<form class="filters"' in shown
 
 
 def state_then(at, exec_id):

@@ -27,12 +27,12 @@ def test_the_officers_journey(visit, cast):
 
     page.get_by_label("By").select_option("operator")
     expect(page.locator("tbody tr")).to_have_count(1)
-    expect(page.locator("tbody")).to_contain_text(f"Wrote off exception {case.id}, worth 1,005 USD")
+    expect(page.locator("tbody")).to_contain_text(f"exception {case.id}, worth 1,005 USD")
     expect(page.locator("tbody")).to_contain_text("<b>Five dollars</b>")
     visit.check(page)
 
     page.get_by_role("link", name="Story").click()
-    expect(page.locator(".timeline")).to_contain_text("Raised exception")
+    expect(page.locator(".timeline")).to_contain_text("Raised: exception")
     page.get_by_text("Original rows").last.click()
     expect(page.locator(".timeline")).to_contain_text("XNYS,ACME,buy,100,10.05")
     visit.check(page)

@@ -9,16 +9,17 @@ from datetime import date
 
 import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
+from django.core.management import call_command
 
 from access.domain.roles import COMMAND_LINE
-from compliance.operations import packing
+from compliance.operations import packing, signing_off
 from journal import checkpoints, vault
 from journal.domain import chain, packs, signing
 from journal.errors import Refused
 from journal.models import Entry
 from tests.books import configure, fill, order, reconcile
-from tests.compliance.desk import busy_day, sql, triggers_off
-from tests.escalation.stories import price_break
+from tests.compliance.desk import DAY, busy_day, sql, triggers_off
+from tests.escalation.stories import decide, price_break
 from workbench.compliance.pack_report import render_report
 
 
@@ -174,6 +175,43 @@ def test_a_span_of_days_holds_their_trades_and_the_policy_then_and_starts_mid_ch
         export(date(2020, 1, 1), date(2020, 1, 2))
 
 
+def test_a_pack_of_the_day_of_a_correction_shows_the_exception_that_it_left_open(db):
+    twins = [fill("E1", "A", 10, "5", 1)]
+    reconcile(orders=[order("A", 100)], firm=twins, exchange=twins)
+    reconcile(exchange=[fill("C1", "A", 10, "6", 86400, action="correct", ref_exec_id="E1")])
+    members = export(date(2026, 6, 4), date(2026, 6, 4))
+    assert b"Nothing is at risk" not in members["report.html"]
+    assert [row["status"] for row in csv.DictReader(io.StringIO(members["exceptions.csv"].decode()))] == ["open"]
+
+
+def test_the_report_says_what_was_decided_carried_and_changed(cast):
+    configure(venues={"XNYS": {"window_multiple": 4}})
+    note = "Agreed with the venue. " * 80 + "The end."
+    decide(cast.operator, price_break("ORD-1", symbol="BOLT"), "write-off", reason="immaterial", note=note)
+    carried = price_break("ORD-2")
+    signing_off.request(cast.supervisor.actor, "XNYS", DAY, {carried.id: "The venue is checking."})
+    members = export()
+    report = " ".join(members["report.html"].decode().split())
+    for told in ("XNYS BOLT, order ORD-1", note, "The venue is checking.", "Window multiple: from not set to 4"):
+        assert told in report
+    rows = {row["action"]: row for row in csv.DictReader(io.StringIO(members["trail.csv"].decode()))}
+    assert (rows["exception.written-off"]["order"], note in rows["exception.written-off"]["what"]) == ("ORD-1", True)
+    assert "The venue is checking." in rows["sign-off.requested"]["particulars"]
+
+
+def test_a_pack_is_for_its_owner_alone(db, tmp_path):
+    price_break()
+    call_command("pack", "--output", tmp_path / "pack.zip", stdout=io.StringIO())
+    assert (tmp_path / "pack.zip").stat().st_mode & 0o777 == 0o600
+
+
+def test_the_public_key_that_an_officer_downloads_is_the_one_that_signs(cast, tmp_path):
+    assert cast.compliance.client.get("/audit/public-key/").status_code == 404
+    checkpoints.sign()
+    (tmp_path / "key.pem").write_bytes(cast.compliance.client.get("/audit/public-key/").getvalue())
+    assert fault(export(), signing.fingerprint(vault.public_key_in(tmp_path / "key.pem"))) is None
+
+
 def test_users_text_stays_text_in_the_report_and_the_tables(db):
     price_break("<script>alert(1)</script>", symbol="=cmd")
     members = export()
@@ -183,9 +221,10 @@ def test_users_text_stays_text_in_the_report_and_the_tables(db):
 
 
 @pytest.mark.parametrize("tampering", ["UPDATE recon_childfill SET qty = 1", "UPDATE escalation_case SET value = 1"])
-def test_a_store_that_was_tampered_with_is_not_packed(db, tampering):
+def test_a_store_that_was_tampered_with_is_not_packed_and_every_page_says_so(cast, tampering):
     price_break()
     with triggers_off(["recon_childfill"]):
         sql(tampering)
     with pytest.raises(Refused, match="not whole"):
         export()
+    assert "The last verification failed" in cast.operator.client.get("/trail/").text

@@ -1,14 +1,17 @@
 import csv
 import io
 import json
-from datetime import timedelta
+import re
+import zipfile
+from datetime import UTC, timedelta
 from decimal import Decimal
 
 import pytest
+from django.db.models import F
 from msgspec.structs import replace
 from python_calamine import load_workbook
 
-from agents.operations import tier
+from agents.operations import suggestions, tier
 from compliance.domain import overrides
 from compliance.queries import reports
 from escalation.domain.case_events import CASE_EVENTS
@@ -16,7 +19,10 @@ from escalation.domain.decisions import Decision
 from escalation.domain.policy import Policy
 from escalation.models import Case
 from escalation.operations import policy
+from intake.operations import withdrawal
 from journal import queries
+from journal.models import Batch
+from tests.agents.stories import damaged, set_policy
 from tests.books import fill, order, reconcile, sample, stamp
 from tests.escalation import stories
 
@@ -62,6 +68,56 @@ def test_times_to_resolve_and_causes(cast, report):
     assert report("causes", "causes", "raised", "still_open") == [("no-firm-fill", 1, 1), ("price", 3, 0)]
 
 
+def test_the_median_of_two_times_is_halfway_between_them(cast, report):
+    for name, seconds in (("A", 91.5), ("B", 419.5)):
+        case = stories.decide(cast.operator, stories.price_break(name), "write-off", reason="immaterial")
+        Case.objects.filter(id=case.id).update(raised_at=F("resolved_at") - timedelta(seconds=seconds))
+    assert report("time-to-resolve", "median_seconds") == [("255.5",)]
+
+
+def test_a_closure_and_its_undoing_are_one_row_each_however_many_exceptions_they_touch(cast, report):
+    set_policy({"unilateral": 100})
+    name = "ORD-20260603-7731"
+    ours = [fill("F1", name, 9, "2", 1), fill("F2", name, 9, "2", 50)]
+    theirs = [fill("X1", f"GW-{name}", 9, "2", 1), fill("X2", f"{name}-GW", 9, "2", 50)]
+    reconcile(orders=[order(name, 900)], firm=ours, exchange=theirs)
+    tier.run()
+    assert Case.objects.filter(resolution="matched").count() == 3
+    assert report("closed-alone", "value") == [("36",)]
+    stories.undo(cast.supervisor, Case.objects.get(kind="missing-pair"))
+    assert report("overrides", "override", "value") == [("undid a decision", "36")]
+
+
+def test_a_rejected_suggestion_is_one_row(cast, report):
+    stray, pair = damaged()
+    tier.run()
+    suggestions.reject(cast.operator.actor, pair.id, queries.head_seq())
+    assert report("overrides", "exception", "together_with", "value") == [(stray.id, str(pair.id), "1000")]
+
+
+def test_an_approved_override_is_its_proposers_and_keeps_its_whole_note(cast, report):
+    note = "The broker has agreed. " * 80 + "The end."
+    proposed = stories.decide(cast.operator, stories.large_break(), "write-off", reason="error-account", note=note)
+    stories.approve(cast.supervisor, proposed)
+    [(by, approved_by, what)] = report("overrides", "by", "approved_by", "what")
+    assert (by, approved_by, note in what) == ("operator", "supervisor", True)
+
+
+def test_what_a_persons_withdrawal_ended_is_an_override(cast, report):
+    case = stories.unbooked()
+    withdrawal.withdraw(cast.operator.actor, Batch.objects.get(name="exchange.csv").id, "The wrong file.")
+    assert report("overrides", "exception", "by", "override") == [(case.id, "operator", "ended it with no decision")]
+
+
+def test_a_workbook_has_real_times_and_columns_wide_enough_for_them(fetch):
+    case = stories.price_break()
+    content = fetch("reports/ageing", **{"as": "xlsx"})
+    header, row = load_workbook(io.BytesIO(content)).get_sheet_by_index(0).to_python()
+    assert abs(row[header.index("oldest")].replace(tzinfo=UTC) - case.raised_at) < timedelta(milliseconds=1)
+    sheet = zipfile.ZipFile(io.BytesIO(content)).read("xl/worksheets/sheet1.xml").decode()
+    assert float(re.search(f'<col min="{header.index("oldest") + 1}" max="[0-9]+" width="([0-9.]+)"', sheet)[1]) > 23
+
+
 def test_all_that_agents_closed_alone_is_listed_and_undoing_it_is_an_override(cast, report):
     limits = replace(Policy().thresholds["USD"], unilateral=Decimal(100))
     policy.change(Policy(thresholds={"USD": limits}), "system")
@@ -99,12 +155,12 @@ def test_a_clock_excursion_lasts_until_the_next_good_sample(report):
     reconcile(
         clock=[
             sample(seconds, at)
-            for at, seconds in enumerate(["0.01", "0.04", "0.3", "0.01", "0.01", "0.01", "0.03", "9"])
+            for at, seconds in enumerate(["0.01", "0.04", "0.3", "0.01", "0.01", "0.01", "0.03", "0.01", "9"])
         ]
     )
     assert report("clock-excursions", "from", "until", "samples", "peak_seconds", "above_ceiling") == [
         (stamp(1), stamp(3), 2, "0.3", "no"),
-        (stamp(7), None, 1, "9", "yes"),
+        (stamp(8), None, 1, "9", "yes"),
     ]
 
 

@@ -15,9 +15,10 @@ from tests.compliance.desk import busy_day, filled_tables, finding, hash_again, 
 ALTERED = {
     "text": "coalesce({0}, '') || 'x'",
     "bigint": "coalesce({0}, 0) + 100000",
-    "integer": "{0} + 1",
+    "integer": "coalesce({0}, 0) + 1",
     "numeric": "coalesce({0}, 0) * 1.0",  # The same number, written with one more decimal.
-    "boolean": "NOT {0}",
+    "date": "coalesce({0}, '2026-01-01') + 1",
+    "boolean": "NOT coalesce({0}, false)",
     "timestamp with time zone": "{0} + interval '1 microsecond'",
     "ARRAY": "{0} || ARRAY['x']",
     "jsonb": """{0} || '{{"x": 1}}'""",

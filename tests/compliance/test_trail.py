@@ -35,6 +35,11 @@ def test_the_trail_is_filtered_by_time_person_class_venue_order_and_action(cast)
     assert "since" in officer.api.get("/api/v1/trail/", {"since": "noon"}).text
 
 
+def test_the_trail_up_to_a_second_takes_in_that_second(cast):
+    case = stories.price_break()
+    assert "exception.raised" in kinds(cast.compliance, until=f"{case.raised_at:%Y-%m-%dT%H:%M:%S}")
+
+
 def test_the_trail_does_not_show_accounts_and_tokens_to_those_who_may_not_see_them(cast):
     assert set(kinds(cast.compliance)) == {"account.created", "token.issued"}
     assert kinds(cast.operator) == []

@@ -10,6 +10,7 @@ from django.db import connection
 from django.test import Client
 from rest_framework.test import APIClient
 
+from tests.compliance.desk import finding, sql, triggers_off
 from tests.released.books import FOLDER, PASSWORD, exported_then
 
 TABLES = ("exceptions", "fills", "log", "rebates", "statements")
@@ -106,6 +107,12 @@ def test_the_books_are_as_they_were_before_and_after_a_rebuild(released, tmp_pat
 
     run("pack", "--output", tmp_path / "pack.zip")
     assert run("verify", tmp_path / "pack.zip").startswith("Whole")
+
+
+def test_a_value_put_in_a_column_that_the_release_did_not_have_is_found(released):
+    with triggers_off(["recon_childfill"]):
+        sql("UPDATE recon_childfill SET multiplier = 100 WHERE exec_id = 'M2'")
+    assert "stored with no multiplier" in finding()
 
 
 def test_the_pack_verifies(db):

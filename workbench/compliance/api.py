@@ -12,7 +12,8 @@ from journal.errors import Missing
 from journal.models import Entry
 from workbench.compliance import forms
 from workbench.compliance import serializers as shapes
-from workbench.compliance.proof import pack_response
+from workbench.compliance.history import story_download
+from workbench.compliance.proof import pack_response, public_key_response
 from workbench.kit.api.base import Endpoint, ListEndpoint, Unpaged
 from workbench.kit.api.bodies import TABLE_FORMAT, TABLE_RESPONSES
 from workbench.kit.downloads import download
@@ -40,8 +41,13 @@ class Trail(ListEndpoint):
 
 
 class Story(Unpaged):
-    @extend_schema(operation_id="order_story", responses=shapes.StoryStepSerializer(many=True))
-    def get(self, request: Request, key: str) -> Response:
+    @extend_schema(
+        operation_id="order_story", parameters=[TABLE_FORMAT], responses=shapes.StoryStepSerializer(many=True)
+    )
+    def get(self, request: Request, key: str) -> HttpResponseBase:
+        """With `as`, a table of every step and row, with each row's original text."""
+        if format := request.query_params.get("as"):
+            return story_download(key, format)
         return Response(shapes.StoryStepSerializer(story.of(key).steps, many=True).data)
 
 
@@ -95,6 +101,15 @@ class Verification(Endpoint):
         """Asks a worker to verify the store. `is_requested` is false again once it has."""
         verifying.request(self.actor)
         return Response(shapes.StandingSerializer(integrity.standing()).data, status=202)
+
+
+class PublicKey(Endpoint):
+    needs = {"GET": "read"}
+
+    @extend_schema(responses={(200, "application/x-pem-file"): OpenApiTypes.BINARY})
+    def get(self, request: Request) -> HttpResponseBase:
+        """The public half of the key that signs checkpoints and packs."""
+        return public_key_response()
 
 
 class Pack(Endpoint):
@@ -163,6 +178,7 @@ urlpatterns = [
     path("as-of/<table>/", AsOf.as_view(), name="api-as-of"),
     path("reports/<name>/", ReportEndpoint.as_view(), name="api-report"),
     path("verification/", Verification.as_view(), name="api-verification"),
+    path("verification/public-key/", PublicKey.as_view(), name="api-public-key"),
     path("packs/", Pack.as_view(), name="api-pack"),
     path("sign-offs/", Days.as_view(), name="api-sign-offs"),
     path("sign-offs/answer/<str:day>/<path:venue>/", Answer.as_view(), name="api-sign-off-answer"),

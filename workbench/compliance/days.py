@@ -9,7 +9,7 @@ from compliance.operations import signing_off
 from compliance.queries import days, trail
 from journal.domain.ids import is_id
 from journal.errors import Refused
-from workbench.compliance.forms import AnswerForm, DaysForm, SignOffForm
+from workbench.compliance.forms import AnswerForm, DaysForm, SignOffForm, unanswered
 from workbench.kit.forms import attempt
 from workbench.kit.guard import PageRequest, allow
 
@@ -20,7 +20,9 @@ CASES_LISTED = 100
 @allow("read")
 def listing(request: PageRequest) -> HttpResponse:
     form = DaysForm(request.GET)
-    found, earlier = days.recent(**form.asked())
+    if (asked := form.asked_or_shown(request)) is None:
+        return unanswered(request, form, "Sign-off")
+    found, earlier = days.recent(**asked)
     return render(request, "compliance/days.html", {"form": form, "days": found, "earlier": earlier})
 
 

@@ -4,6 +4,8 @@ from datetime import date, datetime
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django.utils.choices import CallableChoiceIterator
 
 from compliance.domain import sentences
@@ -23,7 +25,13 @@ def _sane(when: date | datetime) -> None:
 
 def _moment(label: str) -> forms.Field:
     widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"})
-    return forms.DateTimeField(label=label, widget=widget, validators=[_sane], help_text="UTC, unless it has a zone.")
+    return forms.DateTimeField(
+        label=label,
+        widget=widget,
+        validators=[_sane],
+        help_text="UTC, unless it has a zone.",
+        error_messages={"invalid": "Write a time such as 2026-06-03 14:05:00."},
+    )
 
 
 def _day(label: str) -> forms.Field:
@@ -49,6 +57,15 @@ class Question(forms.Form):
 
     def asked(self) -> dict[str, Any]:
         return cleaned(self)
+
+    def asked_or_shown(self, request: HttpRequest) -> dict[str, Any] | None:
+        """For a page, which shows a fault beside its field. A download has no page, and is refused."""
+        return self.asked() if self.is_valid() or request.GET.get("as") else None
+
+
+def unanswered(request: HttpRequest, form: Question, title: str) -> HttpResponse:
+    """The question again, with what is wrong with it."""
+    return render(request, "compliance/unanswered.html", {"form": form, "title": title}, status=400)
 
 
 class TrailForm(Question):

@@ -3,6 +3,7 @@
 import tempfile
 from contextlib import ExitStack
 from datetime import date
+from io import BytesIO
 
 from django.conf import settings
 from django.http import FileResponse, HttpResponse
@@ -28,6 +29,16 @@ def overview(request: PageRequest) -> HttpResponse:
 @allow(post="pack")
 def pack(request: PageRequest) -> FileResponse:
     return pack_response(request.actor, **SpanForm(request.POST).asked())
+
+
+@allow("read")
+def public_key(request: PageRequest) -> FileResponse:
+    return public_key_response()
+
+
+def public_key_response() -> FileResponse:
+    pem = BytesIO(integrity.public_key())
+    return FileResponse(pem, as_attachment=True, filename="tieout.public.pem", content_type="application/x-pem-file")
 
 
 def pack_response(actor: Actor, first_day: date | None, last_day: date | None) -> FileResponse:

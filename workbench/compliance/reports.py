@@ -4,7 +4,7 @@ from django.http import HttpResponseBase
 from django.shortcuts import render
 
 from compliance.queries import reports
-from workbench.compliance.forms import ReportForm
+from workbench.compliance.forms import ReportForm, unanswered
 from workbench.kit.downloads import download
 from workbench.kit.guard import PageRequest, allow
 
@@ -14,7 +14,9 @@ ROWS_SHOWN = 100
 @allow("read")
 def report(request: PageRequest, name: str = "ageing") -> HttpResponseBase:
     form, chosen = ReportForm(request.GET), reports.named(name)
-    scope = reports.Scope(**form.asked())
+    if (asked := form.asked_or_shown(request)) is None:
+        return unanswered(request, form, "Reports")
+    scope = reports.Scope(**asked)
     if format := request.GET.get("as"):
         return download(lambda: chosen.table(scope), name, format)
     rows = list(islice(chosen.rows(scope), ROWS_SHOWN + 1))

@@ -46,6 +46,10 @@ class StandingSerializer(serializers.Serializer[Any]):
     is_requested = serializers.BooleanField()
     entries = serializers.IntegerField()
     checkpoints = CheckpointSerializer(many=True)
+    failures = serializers.ListField(
+        child=serializers.ListField(child=serializers.CharField()),
+        help_text="The time and finding of each verification that has failed.",
+    )
 
 
 class PackSpanSerializer(serializers.Serializer[Any]):

@@ -5,6 +5,7 @@ from workbench.compliance import days, history, proof, reports
 urlpatterns = [
     path("audit/", proof.overview, name="audit"),
     path("audit/pack/", proof.pack, name="audit-pack"),
+    path("audit/public-key/", proof.public_key, name="audit-key"),
     path("trail/", history.entries, name="trail"),
     path("trail/<int:seq>/", history.entry, name="trail-entry"),
     path("trail/order/<path:key>/", history.order, name="order-story"),

@@ -30,6 +30,7 @@ class Command(TieoutCommand):
         # An earlier pack of that name stays until the new one is whole.
         with tempfile.TemporaryDirectory(dir=output.parent, prefix=".pack-") as folder:
             draft = Path(folder) / "pack.zip"
+            draft.touch(mode=0o600)  # It holds every trade.
             with draft.open("w+b", buffering=0) as file:
                 manifest = packing.export(COMMAND_LINE, file, render_report, options["first_day"], options["last_day"])
             os.replace(draft, output)
