@@ -5,7 +5,7 @@ after, and `examples` are some of the orders or exceptions that would differ.
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import timedelta
 from typing import Any
 
@@ -21,8 +21,9 @@ from escalation.queries import cases
 from escalation.queries import policy as stored_policy
 from journal import queries
 from journal.domain.time import DAY_US
+from journal.domain.words import exact
 from recon.domain import states
-from recon.domain.findings import Worth
+from recon.domain.findings import Finding, Worth
 from recon.domain.fold import Fold
 from recon.domain.settings import Settings
 from recon.models import Book
@@ -83,6 +84,10 @@ def _of_settings(proposed: Settings) -> dict[str, Any]:
         return _preview("No stored fill is affected.", Counter(), Counter(), [])
     old, new = replay.replay(book_ids, current), replay.replay(book_ids, View(proposed))
     was, would_be = _findings(old), _findings(new)
+    worth_before, worth_after = _values(old), _values(new)
+    for book in was:
+        if was[book] == would_be.get(book):
+            was[book], would_be[book] = worth_before[book], worth_after[book]
     examples = [
         _example(venue, name, was.get(book, ["no exception"]), would_be.get(book, ["no exception"]))
         for book in sorted(was | would_be, key=lambda book: (book not in would_be, book[:2]))
@@ -124,10 +129,22 @@ def _recent_books(venues: list[str]) -> tuple[list[int], bool]:
 
 
 def _findings(fold: Fold) -> dict[tuple[str, str, str | None], list[str]]:
+    return _by_book(fold, lambda finding: f"{finding.kind} ({', '.join(finding.causes)})")
+
+
+def _values(fold: Fold) -> dict[tuple[str, str, str | None], list[str]]:
+    def worth(finding: Finding) -> str:
+        amount = f"worth {exact(finding.worth.value)} {finding.worth.currency or ''}".strip()
+        return amount if finding.worth.is_known else "of unknown size"
+
+    return _by_book(fold, worth)
+
+
+def _by_book(fold: Fold, described: Callable[[Finding], str]) -> dict[tuple[str, str, str | None], list[str]]:
     found: dict[tuple[str, str, str | None], list[str]] = {}
     for finding in fold.findings:
         book = (finding.venue, finding.subject, finding.client_order_id or finding.unknown_id)
-        found.setdefault(book, []).append(f"{finding.kind} ({', '.join(finding.causes)})")
+        found.setdefault(book, []).append(described(finding))
     return found
 
 

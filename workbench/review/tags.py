@@ -12,6 +12,7 @@ from journal.domain.time import from_us
 from journal.domain.words import words
 from recon.domain.fills import Fill
 from recon.domain.numbers import from_units
+from recon.domain.value import value_of
 from workbench.kit.tags import badge
 from workbench.review.filters import NOT_GIVEN
 
@@ -43,6 +44,7 @@ def or_not_given(name: str | None) -> str:
 
 
 register.filter(moves_the_books)
+register.filter("units_of_value", value_of)
 
 
 @register.filter

@@ -74,7 +74,7 @@ class Preview(Endpoint):
     def post(self, request: Request) -> Response:
         """What a change would alter, and what it would have done. Nothing is stored."""
         fields = self.valid(DraftSerializer)
-        document = edits.parsed(fields["document"], fields["content"])
+        document = stored.document_from(fields["document"], fields["content"])
         found = {"edits": changes.edits_for(document, fields["version"]), "preview": previews.of(document)}
         return Response(PreviewSerializer(found).data)
 
@@ -91,7 +91,7 @@ class Proposals(Endpoint):
     @extend_schema(request=NewProposalSerializer, responses={201: ProposalSerializer})
     def post(self, request: Request) -> Response:
         fields = self.valid(NewProposalSerializer)
-        document = edits.parsed(fields["document"], fields["content"])
+        document = stored.document_from(fields["document"], fields["content"])
         proposal = changes.propose(self.actor, document, fields["reason"], fields["version"])
         return Response(ProposalSerializer(proposal).data, status=201)
 

@@ -20,7 +20,7 @@ from recon.queries import settings as stored_settings
 from workbench.kit.forms import attempt
 from workbench.kit.guard import PageRequest, allow
 from workbench.kit.paging import page_of
-from workbench.settings import forms
+from workbench.settings import forms, instruments
 
 
 def _frame(**context: Any) -> dict[str, Any]:
@@ -111,7 +111,8 @@ def _edit(
         document = edits.document_of(name, changed)
         seen = request.POST.get("version", "")
         lines = wording.lines(operations.edits_for(document, int(seen) if seen.isdecimal() else None))
-        proposal = {"document": name, "content": msgspec.to_builtins(document), "version": version}
+        content = {part: value for part, value in msgspec.to_builtins(document).items() if part != "instruments"}
+        proposal = {"document": name, "content": content, "version": version}
         return {"lines": lines, "preview": previews.of(document), "proposal_form": forms.ProposalForm(initial=proposal)}
 
     reviewed = attempt(form, review) or {}
@@ -137,7 +138,7 @@ def _propose(request: PageRequest) -> HttpResponse:
     if not form.is_valid():
         raise Refused("A change needs its content and a reason.")
     fields = form.cleaned_data
-    document = edits.parsed(fields["document"], fields["content"] or {})
+    document = queries.document_from(fields["document"], fields["content"] or {})
     proposal = operations.propose(request.actor, document, fields["reason"], fields["version"])
     waits = proposal.is_pending
     messages.success(
@@ -178,6 +179,7 @@ urlpatterns = [
     path("sources/", sources, name="settings-sources"),
     path("sources/venue/", edit_venue, name="settings-venue-edit"),
     path("sources/source/", edit_source, name="settings-source-edit"),
+    *instruments.urlpatterns,
     path("changes/", changes, name="settings-changes"),
     path("changes/<int:proposal_id>/", change, name="settings-change"),
     path("changes/<int:proposal_id>/approve/", approve, name="settings-change-approve"),

@@ -30,9 +30,9 @@ function showDifference(form) {
   const counts = all("[data-side]", form).map((side) => {
     const ticked = all("[name=fill_ids]:checked", side).map((box) => box.dataset);
     for (const fill of ticked) {
-      const qty = BigInt(fill.qty) * ((fill.way === "buy") === (side.dataset.side === "exchange") ? 1n : -1n);
-      add(positions, fill.symbol, qty);
-      add(cash, fill.currency, -qty * BigInt(fill.price));
+      const direction = (fill.way === "buy") === (side.dataset.side === "exchange") ? 1n : -1n;
+      add(positions, fill.symbol, direction * BigInt(fill.qty));
+      add(cash, fill.currency, -direction * BigInt(fill.value));
     }
     const total = ticked.reduce((sum, fill) => sum + BigInt(fill.qty), 0n);
     side.querySelector("[data-total]").textContent = `${ticked.length} ticked, for ${written(total, QTY_PLACES)}`;
