@@ -54,6 +54,11 @@ class Case(models.Model):
     multiplier = ExactField(default=Decimal(1))
     valuation = models.TextField(default=Valuation.PRICED.value, help_text="Priced, inverse, or of unknown size.")
     other_positions = models.JSONField(default=dict, help_text="By symbol, where the sides name different instruments.")
+    side = models.TextField(null=True)
+    account = models.TextField(null=True)
+    trade_date = models.DateField(null=True)
+    sources = ArrayField(models.TextField(), null=True, help_text="The records that differ from the firm's.")
+    statement = models.TextField(null=True, help_text="The source with no order ids in whose day it lies, if any.")
     known_us = models.BigIntegerField(null=True, help_text="For an over-fill: the last receipt that it was raised on.")
     lapses_until_us = models.BigIntegerField(null=True)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from readers import schemas
 
-Kind = Literal["orders", "firm", "exchange", "clock"]
+Kind = Literal["orders", "firm", "exchange", "clearing", "clock"]
 MAX_KINDS = 40
 
 

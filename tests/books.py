@@ -19,6 +19,7 @@ VENUE = "XNYS"
 _REQUIRED = {
     "orders": ("venue", "client_order_id", "symbol", "side", "qty", "time"),
     "clock": ("venue", "time", "dispersion"),
+    "clearing": ("trade_date", "symbol", "side", "qty", "price"),
     "firm": ("venue", "symbol", "side", "qty", "price", "time"),
     "exchange": ("venue", "symbol", "side", "qty", "price", "time"),
 }

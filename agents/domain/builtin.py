@@ -2,7 +2,7 @@
 
 from itertools import permutations
 
-from agents.domain import descriptions, likeness
+from agents.domain import descriptions, likeness, on_statements
 from agents.domain.placing import Placing, contest_of, place
 from escalation.domain.gate import aliases, encodings
 from escalation.domain.gate.case_file import CaseFile
@@ -22,6 +22,7 @@ _FAULTS = {
     "currency": "the currencies differ",
     "account": "the accounts differ",
     "fee": "the fees differ",
+    "trade-date": "the trade dates differ",
     "settle-date": "the settlement dates differ",
     "conflicting-duplicate": "one exec id came twice with different terms",
     "orphan-correction": "a bust or correction names no single fill",
@@ -38,6 +39,8 @@ class BuiltIn:
     def __call__(self, file: CaseFile) -> Proposal:
         if file.actions == ("escalate",):
             return _escalate("Only a person may deal with this.")
+        if file.on_statement:
+            return _for_statement(file)
         placing = self._placing(file)
         order = placing.homes.get(file, file)
         if strays := placing.strays.get(order):
@@ -122,6 +125,24 @@ def _for_order(order: CaseFile, placing: Placing) -> Proposal:
         return _escalate("Only the symbols differ, and one may be a code for the other, such as an ISIN.")
     faults = "; ".join(_FAULTS[cause] for cause in order.causes)
     return _break(order, f"{faults[:1].upper()}{faults[1:]}. No stray fill or known encoding explains it.")
+
+
+def _for_statement(file: CaseFile) -> Proposal:
+    if on_statements.is_rounded_average(file):
+        return _match("The line's price is the average of these fills, rounded to its own decimals.", file.fill_ids)
+    if on_statements.names_rivals(file):
+        return _escalate("More than one fill would explain the difference, and nothing says which is at fault.")
+    if alike := on_statements.look_alikes(file):
+        other = alike[0]
+        is_mutual = len(alike) == 1 and on_statements.look_alikes(other) == [file]
+        if is_mutual and on_statements.is_one_name(file, other) and not on_statements.names_rivals(other):
+            names = f"{file.worth.symbol} and {other.worth.symbol}"
+            return _match(
+                f"Only the names differ, and {names} look like one instrument.", file.fill_ids | other.fill_ids
+            )
+        return _escalate("The other side has a trade of this quantity and price in another instrument or day.", alike)
+    faults = "; ".join(_FAULTS[cause] for cause in file.causes).replace("exchange", "statement")
+    return _break(file, f"{faults[:1].upper()}{faults[1:]}. Nothing else on the statement explains it.")
 
 
 def _described_and_named(order: CaseFile) -> tuple[str, str] | None:

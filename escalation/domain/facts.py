@@ -1,5 +1,6 @@
 """What the engine found about an exception. Later fills can change any of it."""
 
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
@@ -31,6 +32,11 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     multiplier: Decimal = Decimal(1)
     valuation: str = Valuation.PRICED.value
     other_positions: dict[str, str] = {}
+    side: str | None = None
+    account: str | None = None
+    trade_date: date | None = None
+    sources: list[str] | None = None  # The records that differ from the firm's.
+    statement: str | None = None  # The source with no order ids, if its scope is that record's day and not an order.
 
 
 # An exception that an earlier release raised has null for each of these.
@@ -51,6 +57,11 @@ def facts_of(finding: Finding) -> Facts:
         exchange_exec_ids=[fill.exec_id for fill in exchange if fill.exec_id],
         first_us=finding.fills[0].valid_us,
         last_us=finding.fills[-1].valid_us,
+        side=finding.side,
+        account=finding.account,
+        trade_date=finding.trade_date,
+        sources=finding.sources,
+        statement=finding.statement.source if finding.statement else None,
     )
 
 

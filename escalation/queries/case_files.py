@@ -7,23 +7,32 @@ from decimal import Decimal
 import polars as pl
 
 from escalation.domain.gate import aliases
-from escalation.domain.gate.case_file import LEG_REACH_US, CaseFile, Written, relate
+from escalation.domain.gate.case_file import (
+    LEG_REACH_US,
+    STATEMENT_REACH_US,
+    CaseFile,
+    Written,
+    relate,
+    relate_on_statements,
+)
 from escalation.models import Case
 from journal import bulk
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
+from recon.domain.book import Book
 from recon.domain.book_set import BookSet
 from recon.domain.numbers import to_units
 from recon.domain.settings import Settings
+from recon.domain.sources import Venue
 from recon.models import Alias, ChildFill
-from recon.queries import replay
-from recon.queries.stored import View
+from recon.queries import neighbourhood
+from recon.queries.stored import View, no_ids
 
 # An unknown key's candidate orders, their other strays, and where else those could go.
 _STEPS_OUT = 3
 _NEIGHBOURS = """
 SELECT * FROM escalation_case c
-WHERE status = 'open' AND kind <> 'over-fill' AND id <> ALL(%s::bigint[]) AND EXISTS (
+WHERE status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::bigint[]) AND EXISTS (
     SELECT FROM unnest(%s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::boolean[])
         AS near (venue, symbol, first_us, last_us, stray)
     WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
@@ -42,8 +51,11 @@ class Dossier:
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Dossier":
         view = View.at()
-        found = with_neighbours(cases, view.settings)
-        return cls(found, replay.book_set({case.book_id for case in found.values()}, view))
+        found = with_neighbours([case for case in cases if not case.statement], view.settings)
+        found |= _with_counterparts([case for case in cases if case.statement])
+        named = pl.Series([each for case in found.values() if case.statement for each in case.fill_ids], dtype=pl.Int64)
+        book_ids = pl.Series([case.book_id for case in found.values()], dtype=pl.Int64)
+        return cls(found, neighbourhood.gather(view, view.events(named.unique(), no_ids()), book_ids, False).book_set())
 
     def __init__(self, cases: dict[int, Case], book_set: BookSet) -> None:
         self.cases = cases
@@ -55,13 +67,15 @@ class Dossier:
         self.files: dict[int, CaseFile] = {}
         for case in self.cases.values():
             # Settings may have changed since the last fold. Then the exception is about to be revised.
-            if case.book_id in books and all(fill_id in live for fill_id in case.fill_ids):
+            if not case.statement and case.book_id in books and all(fill_id in live for fill_id in case.fill_ids):
                 fills = [fill for _, fill in sorted(map(live.__getitem__, case.fill_ids), key=lambda item: item[0])]
                 self.files[case.id] = CaseFile(
                     case.id, case.version, case.kind, case.causes, case.worth, books[case.book_id], fills, written
                 )
+        self.files |= _on_statements([case for case in cases.values() if case.statement], book_set, written)
         relate(self.files.values())
-        contenders = [file for file in self.files.values() if file.related]
+        relate_on_statements(self.files.values())
+        contenders = [file for file in self.files.values() if file.related and not file.on_statement]
         if orders := [file for file in contenders if not file.is_stray]:
             strays = [file for file in contenders if file.is_stray]
             ids = order_ids(book_set, [file.book.id for file in orders])
@@ -69,6 +83,37 @@ class Dossier:
                 file.order_ids = ids[file.book.id]
             _add_namesakes(strays)
             _add_repeats(strays, rows)
+
+
+def _on_statements(cases: list[Case], book_set: BookSet, written: dict[int, Written]) -> dict[int, CaseFile]:
+    live = {fill.id: fill for fill in book_set.fills_among(each for case in cases for each in case.fill_ids)}
+    files = {}
+    for case in cases:
+        if all(fill_id in live for fill_id in case.fill_ids):
+            fills = sorted(map(live.__getitem__, case.fill_ids), key=lambda fill: (fill.valid_us, fill.id))
+            venue = book_set.venues.get(case.venue) or Venue(case.venue, book_set.settings, [], [])
+            book = Book(id=case.book_id, venue=venue, subject=case.subject, fills=fills, terms=None, is_day=True)
+            book.symbol, book.client_order_id = case.symbol, case.client_order_id
+            files[case.id] = CaseFile(
+                case.id, case.version, case.kind, case.causes, case.worth, book, fills, written, on_statement=True
+            )
+    return files
+
+
+def _with_counterparts(cases: list[Case]) -> dict[int, Case]:
+    """These exceptions on statements, and the open ones at their price that would undo their position."""
+    one_sided = [case for case in cases if case.position]
+    found = list(cases)
+    if one_sided:
+        found += Case.objects.exclude(statement=None).filter(
+            status=Case.Status.OPEN,
+            venue__in={case.venue for case in one_sided},
+            position__in={-case.position for case in one_sided},
+            price__in={case.price for case in one_sided},
+            last_us__gte=min(case.first_us for case in one_sided) - STATEMENT_REACH_US,
+            first_us__lte=max(case.last_us for case in one_sided) + STATEMENT_REACH_US,
+        )
+    return {case.id: case for case in reversed(found)}
 
 
 def with_neighbours(cases: Sequence[Case], settings: Settings) -> dict[int, Case]:

@@ -78,8 +78,16 @@ def fills_withdrawn_since(case: Case) -> bool:
 
 
 def raised_fill_ids(open_cases: Iterable[Case]) -> set[int]:
-    """The fills that these exceptions name as unpaired. An over-fill's may well be matched."""
-    return {fill_id for case in open_cases if case.kind != "over-fill" for fill_id in case.fill_ids}
+    """The fills that these exceptions name as unpaired. An over-fill's may well be matched.
+
+    A fill that a statement lacks may still be waiting for its venue's record, so it is not among them.
+    """
+    return {
+        fill_id
+        for case in open_cases
+        if case.kind != "over-fill"
+        for fill_id in (case.exchange_fill_ids if case.statement else case.fill_ids)
+    }
 
 
 def open_by_cause() -> list[tuple[str, str, int]]:

@@ -6,6 +6,7 @@ import polars as pl
 from django.db.models import F, Q
 from django.db.models.functions import Abs
 
+from escalation.domain.gate.case_file import STATEMENT_REACH_US
 from escalation.models import Case
 from escalation.queries import cases
 from journal.domain.time import DAY_US, SECOND_US
@@ -16,10 +17,10 @@ from recon.domain.fills import Fill
 from recon.domain.groups import Tolerance
 from recon.domain.overfill import Version
 from recon.models import ChildFill, ClockSample, OrderEvent
-from recon.queries import books
+from recon.queries import books, neighbourhood
 from recon.queries.fills import book_holding
 from recon.queries.neighbourhood import Neighbourhood
-from recon.queries.stored import View
+from recon.queries.stored import View, no_ids
 
 MOST_CANDIDATES = 6
 MOST_VERSIONS = 50
@@ -52,11 +53,11 @@ def of(case: Case) -> Evidence:
     book_set = around.book_set()
     is_named = pl.col("id").is_in(case.fill_ids)
     is_live = (pl.col("id") == pl.col("stands_for")) & ~pl.col("void")
-    fills = _fills(book_set, is_named | is_live)
+    fills = _fills(book_set, is_named if case.statement else is_named | is_live)
     placed = caches.placements(around.books)
     named_ids = set(case.fill_ids)
     named = [fill for fill in fills if fill.id in named_ids]
-    pairings = book_set.venues[case.venue].pairings if named else {}
+    pairings = book_set.venues[case.venue].pairings if named and not case.statement else {}
     return Evidence(
         fills=fills,
         named=named,
@@ -74,7 +75,7 @@ def fills_named_by(among: list[Case]) -> list[Fill]:
 
 
 def counterparts(case: Case, wanted: Q | None = None) -> list[Case]:
-    """For an unknown key the missing pairs that it might explain, or the other way round. The likeliest is first."""
+    """The exceptions that might hold the pair of one of its fills. The likeliest is first."""
     other_side = Q()
     if case.firm_fill_ids:
         other_side |= ~Q(exchange_fill_ids=[])
@@ -83,8 +84,26 @@ def counterparts(case: Case, wanted: Q | None = None) -> list[Case]:
     kind = "missing-pair" if case.kind == "unknown-key" else "unknown-key"
     nearby = Q(first_us__lte=case.last_us + DAY_US, last_us__gte=case.first_us - DAY_US, symbol=case.symbol)
     at_once = Q(first_us__lte=case.last_us + SECOND_US, last_us__gte=case.first_us - SECOND_US)
-    found = cases.still_open().filter(other_side, wanted or (nearby | at_once), venue=case.venue, kind=kind)
-    return list(found.order_by(Abs(F("first_us") - case.first_us), "id")[:MOST_CANDIDATES])
+    if case.statement:
+        # Its pair may be in another account, on another day, or under another symbol or side.
+        within = Q(first_us__lte=case.last_us + STATEMENT_REACH_US, last_us__gte=case.first_us - STATEMENT_REACH_US)
+        same_record = Q(venue=case.venue, statement=case.statement) | Q(
+            statement=None, exchange_fill_ids=[], kind="missing-pair"
+        )
+        found = cases.still_open().filter(
+            other_side, same_record, wanted or within & (Q(symbol=case.symbol) | Q(qty=case.qty))
+        )
+        return list(found.exclude(id=case.id).order_by(Abs(F("value") - case.value), "id")[:MOST_CANDIDATES])
+    # A line may cover fills of another order too.
+    kinds = Q(kind=kind) | Q(kind="missing-pair", statement=None) & (wanted or nearby)
+    found = (
+        cases.still_open().filter(other_side, wanted or (nearby | at_once), kinds, venue=case.venue).exclude(id=case.id)
+    )
+    return list(
+        found.order_by("kind" if kind == "missing-pair" else "-kind", Abs(F("first_us") - case.first_us), "id")[
+            :MOST_CANDIDATES
+        ]
+    )
 
 
 def related(case: Case) -> list[Case]:
@@ -129,6 +148,9 @@ def has_clock_sample(case: Case) -> bool:
 def _around(among: list[Case]) -> Neighbourhood:
     """The fold has already placed these books' rows, so the books that bear on them need not be read."""
     book_ids = [case.book_id for case in among]
+    if any(case.statement for case in among):
+        view, named = View.at(), pl.Series([fill_id for case in among for fill_id in case.fill_ids]).unique()
+        return neighbourhood.gather(view, view.events(named, no_ids()), no_ids(), whole_days=False)
     kept = books.by_id(pl.Series(book_ids, dtype=pl.Int64))
     held = set(kept["fill_ids"].explode(empty_as_null=False))
     # The fills of a resolved exception may since have moved to another book.

@@ -25,6 +25,8 @@ _EXCEPTIONS = {
     "suggestion": pl.Struct({"action": pl.String, "client_order_id": pl.String}),
     **dict.fromkeys(("unknown_id", "queue", "resolution", "raised_at", "resolved_at"), pl.String),
     "previous_id": pl.Int64,
+    **dict.fromkeys(("side", "account", "trade_date"), pl.String),
+    "sources": _TEXTS,
 }
 _LOG = {
     "seq": pl.Int64,
@@ -54,6 +56,8 @@ def _described(case: Case) -> dict[str, Any]:
         **{name: getattr(case, name, None) for name in _EXCEPTIONS},
         **{name: plain(getattr(case, name)) for name in ("qty", "price", "value")},
         "class": case.kind,
+        "trade_date": case.trade_date and case.trade_date.isoformat(),
+        "sources": case.sources or [case.venue],
         "risk_delta": {"position": plain(case.position), "cash": plain(case.cash)},
         "suggestion": case.suggestion and {name: case.suggestion.get(name) for name in ("action", "client_order_id")},
         "raised_at": iso(case.raised_at),

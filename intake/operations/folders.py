@@ -11,7 +11,7 @@ from recon.operations import ingest
 def load_day(folder: Path) -> None:
     """Stores and folds the four files that the simulator writes. No agent runs."""
     with ExitStack() as files:
-        paths = {kind: folder / f"{kind}.csv" for kind in get_args(Kind)}
+        paths = {kind: folder / f"{kind}.csv" for kind in get_args(Kind) if kind != "clearing"}
         inputs = [
             ingest.open_input(files.enter_context(path.open("rb")), path.name, kind) for kind, path in paths.items()
         ]

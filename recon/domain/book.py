@@ -10,7 +10,7 @@ from recon.domain.fills import Fill, gross
 from recon.domain.findings import Cause, Disagreement, Finding, FindingClass, in_order, worth_of
 from recon.domain.groups import Group
 from recon.domain.matching import match
-from recon.domain.sources import Pairing, Venue
+from recon.domain.sources import Pairing, Venue, source_label
 
 NEVER_US = -(2**62)
 FOREVER_US = 2**62
@@ -31,11 +31,14 @@ class Book(msgspec.Struct, kw_only=True):
     closures: Mapping[int, int] = {}  # For each fill that a decision closed, the id of its group.
     accepted: Set[int] = frozenset()  # Fills whose excess a person has dealt with.
     amended_us: int = 0  # When the last bust or correction that has grace arrived.
+    deferred: Set[int] = frozenset()  # Fills that only records with no order ids answer for.
+    is_day: bool = False  # It holds a day's fills in one instrument, from a file of the firm's that has no order ids.
 
 
 class Grace(msgspec.Struct, frozen=True):
     now_us: int = FOREVER_US
     raised: Set[int] = frozenset()  # Fills that an open exception names never go back to waiting.
+    days_whole: bool = True  # If not, rows of a statement's day are yet to be folded, and nothing is concluded of it.
 
 
 class Outcome(msgspec.Struct):
@@ -51,15 +54,17 @@ _ALL_OVER = Grace()
 
 def tie_out(book: Book, grace: Grace = _ALL_OVER, may_be_over_filled: bool = True) -> Outcome:
     outcome = Outcome(dict.fromkeys(book.closures, states.CLOSED), dict(book.closures), [], [])
-    open_fills = [fill for fill in book.fills if fill.id not in book.closures] if book.closures else book.fills
-    if book.terms is None:
+    open_fills = book.fills
+    if book.closures or book.deferred:
+        open_fills = [fill for fill in book.fills if fill.id not in book.closures and fill.id not in book.deferred]
+    if book.terms is None and not book.is_day:
         _report_strays(book, open_fills, grace, outcome)
         return outcome
     prices.align_unmarked(open_fills)
     unpaired, disagreeing = _match_sources(book, open_fills, outcome)
     if unpaired or disagreeing:
         _report_unpaired(book, unpaired, disagreeing, grace, outcome)
-    if may_be_over_filled:
+    if may_be_over_filled and book.terms is not None:
         _report_excess(book, book.terms, outcome)
     return outcome
 
@@ -109,7 +114,7 @@ def _is_overdue(fill: Fill, end_us: int, grace: Grace, outcome: Outcome) -> bool
 def _report_unpaired(
     book: Book, unpaired: dict[Pairing, list[Fill]], disagreeing: list[Disagreement], grace: Grace, outcome: Outcome
 ) -> None:
-    venue, found_causes, overdue_by_pairing = book.venue, set(), []
+    venue, found_causes, overdue_by_pairing, sources = book.venue, set(), [], set()
     for pairing, fills in unpaired.items():
         overdue = [
             fill
@@ -120,14 +125,16 @@ def _report_unpaired(
         ]
         if overdue:
             overdue_by_pairing.append(overdue)
+            sources.add(pairing[1])
             found_causes |= causes.explain(overdue, book.fills, venue.pairings[pairing])
     disagreeing = [each for each in disagreeing if _has_disagreed_too_long(book, each.group, grace, outcome)]
     found_causes.update(cause for each in disagreeing for cause in each.causes)
     if found_causes:
         valued = views.counted_once(overdue_by_pairing) if overdue_by_pairing else []
         named = [fill for fill in book.fills if outcome.states.get(fill.id) == states.EXCEPTION]
+        sources.update(each.group.exchange[0].source for each in disagreeing)
         outcome.findings.append(
-            _finding(book, FindingClass.MISSING_PAIR, in_order(found_causes), named, valued, disagreeing)
+            _finding(book, FindingClass.MISSING_PAIR, in_order(found_causes), named, valued, disagreeing, sources)
         )
 
 
@@ -190,7 +197,9 @@ def _finding(
     named: list[Fill],
     valued: list[Fill],
     disagreeing: Sequence[Disagreement] = (),
+    sources: Set[str] = frozenset(),
 ) -> Finding:
+    sources = sources or {fill.source for fill in named if not fill.firm} or {""}
     return Finding(
         kind=kind,
         subject=book.subject,
@@ -202,4 +211,6 @@ def _finding(
         causes=why,
         fills=named,
         worth=worth_of(valued, book.symbol, book.currency, disagreeing),
+        valued=valued,
+        sources=sorted({source_label(book.venue.name, source) for source in sources}),
     )

@@ -14,7 +14,8 @@ from recon.domain.fills import Fill
 from recon.domain.overfill import Terms, Version
 from recon.domain.registry import register
 from recon.domain.settings import Settings
-from recon.domain.sources import ReportedSpan, Venue
+from recon.domain.sources import ReportedSpan, venues_of
+from recon.domain.statement_records import Statements
 
 _FILLS_AT_ONCE = 50_000
 
@@ -27,6 +28,7 @@ class Context:
     clock: pl.DataFrame  # frames.CLOCK
     reports: list[ReportedSpan]
     rulings: pl.DataFrame  # frames.RULINGS: those in force
+    statements: Statements
 
 
 class BookSet:
@@ -36,15 +38,15 @@ class BookSet:
     """
 
     def __init__(self, events: Events, context: Context) -> None:
+        self.context = context
         self.settings = context.settings
         self.registry = register(events.orders.filter("counts"))
         self.fills = placement.place(events.fills.filter("counts"), self.registry, context.clock, context.settings)
-        reports, seen = defaultdict(list), defaultdict(list)
-        for report in context.reports:
-            reports[report.venue].append(report)
-        for venue, firm, source in self.fills.select("venue", "firm", "source").unique().iter_rows():
-            seen[venue].append((firm, source))
-        self.venues = {name: Venue(name, context.settings, reports[name], seen[name]) for name in seen}
+        seen = self.fills.select("venue", "firm", "source", "no_order_ids").unique().iter_rows()
+        by_order = [(venue, firm, source if firm or not by_day else None) for venue, firm, source, by_day in seen]
+        self.venues = venues_of(context.settings, context.statements.with_order_ids(context.reports), by_order)
+        for name, venue in self.venues.items():
+            venue.awaits_statements = context.statements.bear_on(name)
         # Fills at one instant are ordered by content, so that the order of arrival changes nothing.
         self.live = (
             self.fills.filter(pl.col("id") == pl.col("stands_for"), ~pl.col("void"))
@@ -57,8 +59,8 @@ class BookSet:
         self.rulings = self._obeyed(context.rulings)
         self.heads = self._heads()
 
-    def books(self, ids: pl.Series | Iterable[int]) -> Iterator[Book]:
-        """The books with these ids that have live fills."""
+    def books(self, ids: pl.Series | Iterable[int], deferred: pl.Series | None = None) -> Iterator[Book]:
+        """The books with these ids that have live fills. Statements alone answer for the `deferred` fills."""
         wanted = pl.col("book").is_in(pl.Series(ids, dtype=pl.Int64).implode())
         live = self.live.filter(wanted)
         fills = (
@@ -72,7 +74,9 @@ class BookSet:
         ruled: dict[tuple[int, str], dict[int, int]] = defaultdict(dict)
         for book_id, kind, fill_id, group_id in self.rulings.filter(wanted).iter_rows():
             ruled[book_id, kind][fill_id] = group_id
-        causes = dict(self.fills.filter(pl.col("stray").is_not_null()).select("id", "unknown_cause").iter_rows())
+        strays = self.fills.select("book", "id", "unknown_cause").filter(wanted).drop_nulls()
+        causes = dict(strays.drop("book").iter_rows())
+        left_out = set() if deferred is None else set(deferred.filter(deferred.is_in(live["id"].implode())))
         heads = live.group_by("book").len().join(self.heads, on="book").sort("book")
         for head in heads.iter_rows(named=True):
             book_id, venue = head["book"], self.venues[head["venue"]]
@@ -90,21 +94,28 @@ class BookSet:
                 closures=ruled.get((book_id, "close"), {}),
                 accepted=ruled.get((book_id, "accept"), {}).keys(),
                 amended_us=head["amended_us"] or 0,
+                deferred=left_out,
+                is_day=bool(head["is_day"]),
             )
 
+    def fills_among(self, ids: Iterable[int]) -> list[Fill]:
+        """Those of these fills that are live, whatever their books, in order of time."""
+        rows = self.live.filter(pl.col("id").is_in(pl.Series(list(ids), dtype=pl.Int64).implode()))
+        return [Fill(*row) for row in rows.sort("valid_us", maintain_order=True).drop("book").iter_rows()]
+
     def _obeyed(self, rulings: pl.DataFrame) -> pl.DataFrame:
-        """A closure holds only while every fill that it named still stands, and in one book."""
+        """A closure holds only while every fill that it named still stands: in one book, unless it spans orders."""
         if rulings.is_empty():
             return frames.OBEYED_RULINGS.to_frame()
-        named = rulings.filter(pl.col("kind").is_in(["close", "accept"]))
+        named = rulings.filter(pl.col("kind").is_in(["close", "close-across", "accept"]))
         concerned = self.fills.filter(pl.col("id").is_in(named["fill_id"].implode()), ~pl.col("void"))
         standing = named.join(concerned.select("book", "stands_for", fill_id="id"), on="fill_id").filter(
             pl.col("stands_for").is_in(self.live["id"].implode())
         )
         return (
-            standing.filter(
-                (pl.col("kind") == "accept") | (pl.len().over("decision", "kind", "book") == pl.col("size"))
-            )
+            standing.with_columns(within=pl.when(pl.col("kind") == "close").then("book"))
+            .filter((pl.col("kind") == "accept") | (pl.len().over("decision", "kind", "within") == pl.col("size")))
+            .with_columns(pl.col("kind").replace("close-across", "close"))
             .sort("decision")
             .select("book", "kind", "stands_for", group=pl.col("fill_id").min().over("decision", "kind"))
         )
@@ -116,7 +127,12 @@ class BookSet:
             self.fills.filter(pl.col("stray").is_not_null())
             .sort("valid_us", "id")
             .group_by("book")
-            .agg(pl.col("venue", "side", "unknown_id").first(), subject=pl.col("stray").first())
+            .agg(
+                pl.col("venue", "side", "unknown_id").first(),
+                subject=pl.col("stray").first(),
+                symbol=pl.col("symbol").filter(pl.col("day_name").is_not_null()).first(),
+                is_day=(pl.col("firm") & pl.col("day_name").is_not_null()).any(),
+            )
             .with_columns(is_order=False, looped=False)
         )
         amended = (

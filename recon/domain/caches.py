@@ -12,7 +12,7 @@ def outlines(book_set: BookSet) -> pl.DataFrame:
     """All that is kept of each book and does not depend on matching."""
     unsettled = (
         pl.col("orphan").is_not_null()
-        | pl.col("stray").is_not_null()
+        | (pl.col("stray").is_not_null() & pl.col("day_name").is_null())
         | pl.col("borrows_key")
         | (pl.col("symbol").ne_missing(pl.col("order_symbol")) & ~pl.col("leg"))
         | (pl.col("seen_us") < pl.col("opened_us"))
@@ -53,6 +53,7 @@ def books(fold: Fold, outlined: pl.DataFrame | None = None) -> pl.DataFrame:
         .lazy()
         .join(fills.agg(fill_ids="id", match_ids="match_id", states="state"), left_on="id", right_on="book", how="left")
         .join(fold.due.lazy(), left_on="id", right_on="book", how="left")
+        .join(fold.day_keys.lazy(), left_on="id", right_on="book", how="left")
         .with_columns(pl.col("fill_ids", "match_ids").fill_null([]), pl.col("states").list.join("").fill_null(""))
         .sort("id")
         .collect()

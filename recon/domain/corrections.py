@@ -10,7 +10,7 @@ from journal.domain.time import DAY_US, HOUR_US
 
 _HOME = ("book", "stray", "unknown_id", "unknown_cause")
 # A correction replaces quantity and price. In all else it is the fill that it corrects.
-_INSTRUMENT = ("symbol", "multiplier", "valuation", "variant")
+_INSTRUMENT = ("symbol", "multiplier", "valuation", "variant", "trade_date", "clearer")
 _INHERITED = (*_HOME, *_INSTRUMENT, "side", "leg", "valid_us", "resolution_us", "slack_us", "dispersion_us")
 _UNLESS_RESTATED = ("account", "settle_date")
 
@@ -35,12 +35,14 @@ class _Row(msgspec.Struct, eq=False):
 
 def apply(fills: pl.DataFrame) -> pl.DataFrame:
     """Adds `void` and `orphan`, and moves each amendment to its target. Repeats must be marked already."""
-    fills = fills.with_columns(void=False, orphan=pl.lit(None, pl.String))
+    fills = fills.with_columns(void=pl.col("replaced"), orphan=pl.lit(None, pl.String))
     refs = fills["ref_exec_id"].drop_nulls()
     amends = pl.col("action") != "new"
     if not fills.select(amends.any()).item():
         return fills
-    involved = fills.filter(pl.col("id") == pl.col("stands_for"), amends | pl.col("exec_id").is_in(refs.implode()))
+    involved = fills.filter(
+        pl.col("id") == pl.col("stands_for"), ~pl.col("void"), amends | pl.col("exec_id").is_in(refs.implode())
+    )
     rows = [_Row(*values) for values in involved.select(_Row.__struct_fields__).iter_rows()]
     schema = {"id": pl.Int64, "origin": pl.Int64, "void": pl.Boolean, "orphan": pl.String}
     origins = involved.select(*_INHERITED, *_UNLESS_RESTATED, "currency", origin="id")

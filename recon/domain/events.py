@@ -8,7 +8,8 @@ import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
 from readers.currencies import MINOR_UNITS
-from recon.domain import charges, conventions, frames, identifying
+from readers.schemas import ORDER_IDS
+from recon.domain import charges, conventions, frames, identifying, trade_dates
 from recon.domain.numbers import EXACT, PLACES, unit
 from recon.domain.reference import Reference
 from recon.domain.settings import FIRM, Settings, SourceSettings
@@ -24,6 +25,7 @@ class IdKind(StrEnum):
     VENUE_ORDER = "v"
     KEY = "k"
     EXEC = "x"
+    DAY = "d"  # Stands in for the order id of a row whose file has none.
     TIMESTAMP = "n"  # Stands in for the id of a fill that has none at all.
 
 
@@ -90,8 +92,9 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, 
         fills = pl.concat(_as_source(rows, settings.source(*stream)) for stream, rows in streams.items())
     fills = identifying.identified(fills, settings, reference.directory)
     fills = _with_terms(_in_major_units(fills).with_columns(firm=pl.col("source_side") == FIRM), settings, reference)
+    fills = _by_day(fills.with_columns(trade_date=trade_dates.trade_date(settings)))
     amends = pl.col("action") != "new"
-    anonymous = pl.all_horizontal(pl.col("client_order_id", "venue_order_id", "key").is_null())
+    anonymous = pl.all_horizontal(pl.col(ORDER_IDS).is_null()) & pl.col("day_name").is_null()
     point = pl.col("price").str.find(".", literal=True)
     return (
         fills.lazy()
@@ -111,6 +114,19 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, 
         )
         .select(frames.PREPARED_FILLS.names())
         .collect()
+    )
+
+
+def _by_day(fills: pl.DataFrame) -> pl.DataFrame:
+    """A row whose file has no order ids, or only its sender's own, is filed by its date and instrument."""
+    if not fills["no_order_ids"].any():
+        return fills.with_columns(no_order_ids=False, day_name=pl.lit(None, pl.String))
+    is_by_day = pl.col("no_order_ids").fill_null(False) & ~pl.col("borrows_key")
+    label = pl.concat_str(pl.col("trade_date").cast(pl.String), "symbol", separator=" ")
+    return fills.with_columns(
+        pl.when(~is_by_day).then(pl.col(ORDER_IDS)).name.keep(),
+        no_order_ids=is_by_day,
+        day_name=pl.when(is_by_day).then(name(label, IdKind.DAY)),
     )
 
 
@@ -220,7 +236,7 @@ def mentions(events: Events, *by: str) -> pl.LazyFrame:
         long = rows.with_columns(opens_us=opens_us).unpivot(columns, index=[*keep, "first_us", "last_us", "opens_us"])
         return long.drop("variable").rename({"value": "name"}).drop_nulls("name")
 
-    ids = ["client", "venue_name", "key_name", "linked"]
+    ids = ["client", "venue_name", "key_name", "linked", "day_name"]
     given = [column for column in ids if events.fills[column].null_count() < events.fills.height] or ids[:1]
     found = [named(events.fills.lazy().group_by(*keep, *given).agg(*span), given)]
     if events.fills["found_by_exec_id"].any():

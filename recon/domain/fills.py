@@ -50,6 +50,7 @@ class Fill(msgspec.Struct, eq=False, gc=False):
     other_fees: int | None = None
     fee_currency: str | None = None
     settle_date: date | None = None
+    trade_date: date | None = None
 
 
 def window(a: Fill, b: Fill) -> int:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence, Set
+from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 
@@ -36,6 +37,7 @@ class Cause(StrEnum):
     ACCOUNT = "account"
     FEE = "fee"
     SETTLE_DATE = "settle-date"
+    TRADE_DATE = "trade-date"
     CONFLICTING_DUPLICATE = "conflicting-duplicate"
     ORPHAN_CORRECTION = "orphan-correction"
     # Of an unknown key.
@@ -82,6 +84,18 @@ class Worth(msgspec.Struct, frozen=True):
         return max(self.cash.copy_abs(), EXACT.multiply(self.position, each).copy_abs())
 
 
+class OnStatement(msgspec.Struct, frozen=True, kw_only=True):
+    """Where a finding lies, if its scope is a record's day rather than an order."""
+
+    source: str
+    day: date
+    account: str | None
+    closes: list[int]  # The fills that a decision must close, so that the rest ties out without them.
+    # For a trade that the statement shows in the wrong place.
+    shown_day: date | None = None
+    shown_account: str | None = None
+
+
 class Finding(msgspec.Struct, frozen=True, kw_only=True):
     kind: FindingClass
     subject: str  # With the venue and kind, it says which open exception this is.
@@ -94,6 +108,33 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     fills: list[Fill]
     worth: Worth
     lapses_until_us: int | None = None  # For an over-fill, the end of its grace.
+    valued: list[Fill] = []  # Those that give the risk delta, each break once.
+    sources: list[str] = []  # The records that differ from the firm's.
+    statement: OnStatement | None = None
+
+    @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.venue, self.subject, self.kind
+
+    @property
+    def side(self) -> str | None:
+        return _only({fill.side for fill in self.fills})
+
+    @property
+    def account(self) -> str | None:
+        if self.statement and self.statement.account:
+            return self.statement.account
+        ours = [fill for fill in self.fills if fill.firm and fill.account]
+        return _only({fill.account for fill in ours or self.fills})
+
+    @property
+    def trade_date(self) -> date | None:
+        return self.statement.day if self.statement else self.fills[0].trade_date
+
+
+def _only(values: set[str] | set[str | None]) -> str | None:
+    stated = [value for value in values if value]
+    return stated[0] if len(stated) == 1 else None
 
 
 def worth_of(

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from recon.domain import clean_orders, screen, states
+from recon.domain import clean_orders, frames, screen, states
 from recon.domain.book import Grace, set_aside, tie_out
 from recon.domain.book_set import BookSet
 from recon.domain.findings import Finding
+from recon.domain.statements.fold import StatementFold
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,7 @@ class Fold:
     due: pl.DataFrame  # book, due_us: when to look again at a book that has fills waiting.
     findings: list[Finding]
     failures: dict[int, Exception]  # By book.
+    day_keys: pl.DataFrame  # frames.DAY_KEYS
 
     def book_of(self, fill_id: int) -> int | None:
         position = int(self.fills["id"].search_sorted(fill_id))
@@ -36,14 +38,18 @@ class Fold:
 def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
     """Unless `screened`, every book goes to the plain matcher. The result is the same, and only slower."""
     suspects = _maybe_over_filled(book_set) if screened else book_set.heads["book"]
-    plain = clean_orders.tie_out(book_set, _unusual(book_set, suspects))
+    statements = StatementFold(book_set, grace) if book_set.context.statements else None
+    deferred = statements.deferred if statements else pl.Series(dtype=pl.Int64)
+    with_deferred, left_to_statements = _books_deferring(book_set, deferred)
+    plain = clean_orders.tie_out(book_set, pl.concat([_unusual(book_set, suspects), with_deferred]))
+    done = pl.concat([plain["book"], left_to_statements.filter(~left_to_statements.is_in(suspects.implode()))])
     suspect_ids = set(suspects)
     fill_states: dict[int, str] = {}
     match_ids: dict[int, int] = {}
     due: dict[int, int] = {}
     findings = []
     failures = {}
-    for book in book_set.books(book_set.heads.join(plain, on="book", how="anti")["book"]):
+    for book in book_set.books(book_set.heads.join(done.to_frame("book"), on="book", how="anti")["book"], deferred):
         try:
             outcome = tie_out(book, grace, may_be_over_filled=book.id in suspect_ids)
         except Exception as error:
@@ -59,6 +65,10 @@ def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
         orient="col",
     )
     placed = pl.concat([plain.select("id", "match_id", "state"), decided])
+    deadlines = pl.DataFrame([list(due), list(due.values())], {"book": pl.Int64, "due_us": pl.Int64}, orient="col")
+    day_keys = frames.DAY_KEYS.to_frame()
+    if statements:
+        placed, deadlines, findings, day_keys = statements.finish(placed, deadlines, findings)
     state = (
         pl.when(pl.col("id") != pl.col("stands_for"))
         .then(pl.lit(states.DUPLICATE))
@@ -67,8 +77,18 @@ def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
         .otherwise(pl.col("state").fill_null(states.WAITING))
     )
     fills = book_set.fills.join(placed, on="id", how="left", maintain_order="left").with_columns(state=state)
-    deadlines = pl.DataFrame([list(due), list(due.values())], {"book": pl.Int64, "due_us": pl.Int64}, orient="col")
-    return Fold(book_set, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures)
+    return Fold(
+        book_set, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures, day_keys
+    )
+
+
+def _books_deferring(book_set: BookSet, deferred: pl.Series) -> tuple[pl.Series, pl.Series]:
+    """The books in which statements alone answer for some fills, and those in which they do for all."""
+    if deferred.is_empty():
+        return deferred, deferred
+    marked = book_set.live.select("book", is_deferred=pl.col("id").is_in(deferred.implode()))
+    books = marked.group_by("book").agg(some=pl.col("is_deferred").any(), every=pl.col("is_deferred").all())
+    return books.filter("some")["book"], books.filter("every")["book"]
 
 
 def _maybe_over_filled(book_set: BookSet) -> pl.Series:

@@ -49,6 +49,12 @@ PREPARED_FILLS = pl.Schema(
         "other_fees": pl.Int128,
         "fee_currency": pl.String,
         "settle_date": pl.Date,
+        "trade_date": pl.Date,
+        "clearer": pl.String,
+        "give_up": pl.String,
+        "no_order_ids": pl.Boolean,  # Its file has none, so it is tied out by day.
+        "day_name": pl.String,  # For such a row, the name of its date and instrument, which stands in for an order id.
+        "replaced": pl.Boolean,  # A later statement has taken the place of its own.
         "written_account": pl.String,
         "compared": pl.Boolean,  # False if the first release stored it, and then it states no terms.
         "stamp_us": pl.Int64,  # Its own time, as written.
@@ -115,7 +121,14 @@ VERSIONS = pl.Schema({"book": pl.Int64, "from_us": pl.Int64, "resolution_us": pl
 
 # One row for each book.
 HEADS = pl.Schema(
-    {**_ORDER, "subject": pl.String, "is_order": pl.Boolean, "unknown_id": pl.String, "amended_us": pl.Int64}
+    {
+        **_ORDER,
+        "subject": pl.String,
+        "is_order": pl.Boolean,
+        "unknown_id": pl.String,
+        "amended_us": pl.Int64,
+        "is_day": pl.Boolean,
+    }
 )
 
 CLOCK = pl.Schema({"batch_id": pl.Int64, "venue": pl.String, "valid_us": pl.Int64, "dispersion_us": pl.Int64})
@@ -123,3 +136,6 @@ RULINGS = pl.Schema(
     {"id": pl.Int64, "decision": pl.Int64, "kind": pl.String, "fill_id": pl.Int64, "key": pl.String, "size": pl.Int64}
 )
 OBEYED_RULINGS = pl.Schema({"book": pl.Int64, "kind": pl.String, "stands_for": pl.Int64, "group": pl.Int64})
+
+# How books are found when a statement's day is folded, and the statements that they wait for: see `statements.index`.
+DAY_KEYS = pl.Schema({"book": pl.Int64, "day_keys": pl.String, "awaited": pl.String})

@@ -1,6 +1,7 @@
 """What this package puts on the log, and what it reads from others' entries."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import msgspec
 
@@ -25,6 +26,29 @@ class BatchCompleted(BatchEvent, frozen=True, kw_only=True):
 
     def sentence(self) -> str:
         return f"Declared {self.name} complete, which ends its grace."
+
+
+class StatementRestated(BatchEvent, frozen=True, kw_only=True):
+    KIND = "statement.restated"
+    replaced_id: int
+    replaced_name: str
+    venue: str
+    dates: list[date]
+    # Counts of rows.
+    unchanged: int
+    changed: int
+    removed: int
+    added: int
+
+    def log_tags(self) -> Sequence[str]:
+        return [f"venue:{self.venue}"]
+
+    def sentence(self) -> str:
+        days = str(self.dates[0]) if len(self.dates) == 1 else f"{self.dates[0]} to {self.dates[-1]}"
+        rows = (
+            f"{self.unchanged:,} unchanged, {self.changed:,} changed, {self.removed:,} taken out, {self.added:,} added"
+        )
+        return f"Replaced rows of {self.replaced_name} for {days} with those of {self.name}: {rows}."
 
 
 class SettingsChanged(LogEvent, frozen=True, kw_only=True):

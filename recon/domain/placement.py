@@ -29,6 +29,7 @@ def _named_strays(fills: pl.DataFrame) -> pl.DataFrame:
     side = pl.when("firm").then(pl.lit(FIRM)).otherwise(pl.lit(EXCHANGE))
     label = pl.coalesce(
         pl.concat_str(pl.lit("id "), _unknown_id()),
+        pl.concat_str(pl.lit("on "), pl.col("day_name").str.split(SEPARATOR).list.first()),
         pl.concat_str(pl.lit("exec "), "exec_id"),
         pl.concat_str(pl.lit("at "), "stamp_us"),
     )

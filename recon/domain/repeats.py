@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from journal.domain.time import DAY_US
 from recon.domain.events import day
 
 _CONTENT = ("venue", "firm", "source", "symbol", "side", "exec_id", "action", "ref_exec_id", "qty", "price", "when")
@@ -17,6 +18,11 @@ def deliveries(fills: pl.DataFrame, *order: str | pl.Expr) -> pl.DataFrame:
     fills = fills.with_columns(when=pl.when(has_id).then(day("stamp_us")).otherwise("stamp_us"))
     # A cheap hash finds the few suspects, which are then compared in full.
     suspects = fills.filter(pl.struct("firm", "exec_id", "when", "qty").hash().is_duplicated())
+    if suspects["no_order_ids"].any():
+        # A line that a statement gives again with other terms is a restatement. Two equal lines in one are two trades.
+        terms = pl.struct("trade_date", "currency", *_TERMS).hash()
+        suspects, order = suspects.with_columns(terms=pl.when("no_order_ids").then(terms)), (*order, "terms")
+        has_id &= ~pl.col("no_order_ids") | (pl.col("resolution_us") < DAY_US)
     same_trade = (*_CONTENT, *order)
     # The same trade in two accounts is two fills, but a delivery that names no account repeats one that does.
     named = pl.col("written_account")
@@ -42,6 +48,7 @@ def mark(fills: pl.DataFrame) -> pl.DataFrame:
         "stands_for",
         pl.col("received_us").min().over("stands_for"),
         pl.col("complete").any().over("stands_for"),
+        pl.col("replaced").all().over("stands_for"),
         pl.col("decimals", *_TERMS).max().over("stands_for"),
     )
     return fills.with_columns(stands_for="id").update(shared, on="id")

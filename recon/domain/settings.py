@@ -75,6 +75,8 @@ class SourceSettings(Document, frozen=True, kw_only=True):
     heard_at_weekends: bool = False
     statement_due: time = time(9)
     due_from: date | None = None  # From then on a named source of a named venue is due every day.
+    due_until: date | None = None  # The last day for which its statement is owed.
+    only_accounts: tuple[str, ...] = ()  # It answers for these alone, by the firm's names for them.
 
     def __post_init__(self) -> None:
         for factor in (*self.contract_sizes.values(), *self.price_scales.values()):
@@ -85,8 +87,15 @@ class SourceSettings(Document, frozen=True, kw_only=True):
     def scope(self) -> tuple[SourceSide, str | None, str | None]:
         return self.side, self.name, self.venue
 
+    def is_due_on(self, day: date) -> bool:
+        return self.due_until is None or day <= self.due_until
+
+    def covers(self, account: str | None) -> bool:
+        return not self.only_accounts or account is None or account in self.only_accounts
+
 
 class VenueSettings(Document, frozen=True, kw_only=True):
+    also_called: tuple[str, ...] = ()  # Rows that come under one of these names are stored under the venue's own.
     timezone: str = "UTC"
     end_of_day: time = time(0)
     calendar: str | None = None  # By default, that of the market after which the venue is named.
@@ -104,6 +113,10 @@ class VenueSettings(Document, frozen=True, kw_only=True):
         if self.calendar is not None and calendar_named(self.calendar) is None:
             raise ValueError(f"{self.calendar!r} is not a calendar; give a market such as XNYS, weekdays or every-day")
 
+    @property
+    def has_own_day(self) -> bool:
+        return (self.timezone, self.end_of_day) != ("UTC", time(0))
+
 
 class Settings(Document, frozen=True, kw_only=True):
     venues: dict[str, VenueSettings] = {}  # "*" stands for any venue that has no entry.
@@ -112,6 +125,18 @@ class Settings(Document, frozen=True, kw_only=True):
 
     def __post_init__(self) -> None:
         table.check(self.instruments)
+        if self.venue("*").also_called:
+            raise ValueError("only a named venue can have other names")
+        for name, venue in self.venues.items():
+            for other in venue.also_called:
+                if self.venue_named(other) != name or (other in self.venues and other != name):
+                    raise ValueError(f"{other!r} cannot be the name of two venues")
+
+    def venue_named(self, written: str) -> str:
+        """The venue's own name, for any that it is called by."""
+        wanted = written.casefold()
+        called = (name for name, venue in self.venues.items() if wanted in map(str.casefold, venue.also_called))
+        return next(called, written)
 
     def venue(self, name: str) -> VenueSettings:
         return self.venues.get(name) or self.venues.get("*") or _DEFAULT_VENUE

@@ -1,6 +1,7 @@
 """Who reports fills, for which days, and how long each may take."""
 
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence, Set
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
@@ -16,6 +17,8 @@ from recon.domain.instruments.directory import Directory
 from recon.domain.settings import EXCHANGE, FIRM, Settings, SourceSettings, VenueSettings
 
 _DAY = timedelta(days=1)
+
+DEFAULT_SOURCE = "main"
 
 Pairing = tuple[str, str]  # A source of the firm's and a source of the exchange's.
 
@@ -40,6 +43,14 @@ class Source(msgspec.Struct, eq=False):
 
     def answers_for(self, day: date) -> bool:
         return day in self.reported or (self.settings.due_from is not None and self.settings.due_from <= day)
+
+    def has_begun_by(self, day: date) -> bool:
+        return self.answers_for(day) or min(self.reported, default=date.max) <= day
+
+
+def source_label(venue: str, source: str) -> str:
+    """What a record of the other side is called: by its own name, or if it has none by its venue's."""
+    return venue if source in ("", DEFAULT_SOURCE) else source
 
 
 def trading_day(valid_us: int, venue: VenueSettings) -> date:
@@ -66,6 +77,7 @@ class Venue:
         self.name = name
         self.settings = settings.venue(name)
         self._all_settings = settings
+        self.awaits_statements = False  # Some record that is tied out by day may yet show the firm's fills.
         self._sides: dict[bool, dict[str, Source]] = {True: {}, False: {}}
         due = [(s.side == FIRM, s.name) for s in settings.sources if s.name and s.due_from and s.venue == name]
         for is_firm, source_name in (*seen, *due):
@@ -110,11 +122,16 @@ class Venue:
         others = self.sources(not fill.firm)
         if not others:
             # Until that side has reported, expect it to be as quick as this one.
-            return [self.source(not fill.firm, "", self.source(fill.firm, fill.source).live)]
+            live = self.source(fill.firm, fill.source).live and not (fill.firm and self.awaits_statements)
+            return [self.source(not fill.firm, "", live)]
         if len(others) == 1:
             return others
-        day = trading_day(fill.valid_us, self.settings)
-        return [source for source in others if source.answers_for(day)] or others
+        return self.answering(not fill.firm, {trading_day(fill.valid_us, self.settings)}, fill.account) or others
+
+    def answering(self, firm: bool, days: Set[date], account: str | None) -> list[Source]:
+        """Of one side's sources for this account, those that reported on the day or were due. Failing that, all."""
+        covering = [source for source in self.sources(firm) if source.settings.covers(account)]
+        return [source for source in covering if any(map(source.answers_for, days))] or covering
 
     def grace_end(self, fill: Fill, other: Source, amended_us: int = 0) -> int:
         """When to stop waiting for `other`. A bust or correction starts the wait again, as its twin may follow."""
@@ -128,3 +145,16 @@ class Venue:
             deadline_us = statement_deadline(day, start_us, self.settings, self.calendar, other.settings.statement_due)
             delivered_us = max(start_us, min(deadline_us, other.reported.get(day, deadline_us)))
         return delivered_us + round(self.settings.grace_multiple * fill.dispersion_us)
+
+
+def venues_of(
+    settings: Settings, reports: Iterable[ReportedSpan], seen: Iterable[tuple[str, bool, str | None]]
+) -> dict[str, Venue]:
+    """`seen` has the venue, side and source of the fills in hand. One with no source only names its venue."""
+    reported = defaultdict(list)
+    sources: dict[str, list[tuple[bool, str]]] = defaultdict(list)
+    for report in reports:
+        reported[report.venue].append(report)
+    for venue, firm, source in seen:
+        sources[venue] += [] if source is None else [(firm, source)]
+    return {name: Venue(name, settings, reported[name], sources[name]) for name in sources}

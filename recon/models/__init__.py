@@ -1,6 +1,7 @@
 from recon.models.caches import Alias, Book, Placement, Tally, Work
 from recon.models.feeds import Feed, Outage
 from recon.models.notes import AccountNote, InstrumentNote
+from recon.models.statements import Restatement, StatementDay
 from recon.models.stored import (
     BatchStatus,
     ChildFill,
@@ -26,8 +27,10 @@ __all__ = [
     "Placement",
     "QuarantinedRow",
     "ReportedDay",
+    "Restatement",
     "Revocation",
     "Ruling",
+    "StatementDay",
     "Tally",
     "Work",
 ]

@@ -30,11 +30,14 @@ class Book(models.Model):
     states = models.TextField(help_text="One letter for each fill: see recon.domain.states.")
     unsettled = models.BooleanField(help_text="It holds a fill that another day's order might claim.")
     due_us = models.BigIntegerField(null=True, help_text="When it must be folded again, even if nothing arrives.")
+    day_keys = models.TextField(null=True, help_text="How a statement's day finds it: see domain.statements.index.")
+    awaited = models.TextField(null=True, help_text="The clearers' statements that its fills wait for.")
 
     class Meta:
         indexes = (
             models.Index(fields=["venue", "last_us"], name="book_venue_time"),
             models.Index(fields=["venue", "due_us"], name="book_due", condition=models.Q(due_us__isnull=False)),
+            models.Index(fields=["id"], name="book_awaits", condition=models.Q(awaited__isnull=False)),
         )
 
 
@@ -75,6 +78,8 @@ class Work(models.Model):
     first_us = models.BigIntegerField()
     last_us = models.BigIntegerField()
     only_waiting = models.BooleanField(default=False, help_text="The change can only move deadlines.")
+    every_venue = models.BooleanField(db_default=False, default=False, help_text="A statement spans all venues.")
+    day_key = models.TextField(null=True, help_text="It only bears on the books whose day keys contain this.")
     symbols = ArrayField(models.TextField(), null=True, help_text="It only renames or sizes these instruments.")
     fill_ids = ArrayField(models.BigIntegerField(), default=list, db_default=[], help_text="Those that were decided.")
     former_book_ids = ArrayField(

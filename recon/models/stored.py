@@ -159,6 +159,8 @@ class Ruling(models.Model):
         LINK = "link"  # The fill belongs to the order `key`.
         ALIAS = "alias"  # So do other fills with its ids.
         CLOSE = "close"  # It needs no match, while all `size` fills of the decision stand.
+        CLOSE_ACROSS = "close-across"  # The same, though they are of several orders.
+        CLOSE_FOR = "close-for"  # The same, for the one record with no order ids that `key` names.
         ACCEPT = "accept"  # Its excess has been dealt with.
 
     id = models.BigAutoField(primary_key=True)

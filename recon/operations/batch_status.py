@@ -7,15 +7,15 @@ from journal.domain.log_events import BatchEvent
 from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn
-from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
-from recon.operations import notes, work
+from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, StatementDay, Work
+from recon.operations import notes, statements, work
 
 
 @transaction.atomic
 def withdraw(batch: Batch, actor: str, reason: str) -> None:
     """From now on the fold ignores this batch, and the same file may be loaded again."""
     locks.hold(batch.fingerprint)
-    if "kind" not in batch.details or batch.details.get("live") is not False:
+    if "kind" not in batch.details or batch.details.get("live"):
         raise Refused(f"{batch.name} is not a loaded file. What a live source delivered is undone by busts.")
     if _has(batch, BatchStatus.Kind.WITHDRAWN):
         raise Refused(f"{batch.name} has already been withdrawn.")
@@ -36,15 +36,15 @@ def _has(batch: Batch, kind: BatchStatus.Kind) -> bool:
 
 
 def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, events: list[BatchEvent]) -> None:
-    Work.objects.bulk_create(item for batch in batches for item in _work_of(batch))
+    Work.objects.bulk_create(item for batch in batches for item in _work_of(batch, kind))
     entries = log.record_all((actor, event) for event in events)
     BatchStatus.objects.bulk_create(
         BatchStatus(seq=entry.seq, batch=batch, kind=kind) for batch, entry in zip(batches, entries, strict=True)
     )
 
 
-def _work_of(batch: Batch) -> list[Work]:
-    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
+def _work_of(batch: Batch, kind: BatchStatus.Kind) -> list[Work]:
+    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay, StatementDay)}
     caused = []
     for part in batch.parts.filter(table__in=models):
         model = models[part.table]
@@ -52,6 +52,8 @@ def _work_of(batch: Batch) -> list[Work]:
         if model is ReportedDay:
             for venue, first_us, last_us in rows.select("venue", "first_us", "last_us").iter_rows():
                 caused += work.for_report(venue, first_us, last_us, has_rivals=True)
+        elif model is StatementDay:
+            caused += statements.work_of_withdrawal(rows) if kind == BatchStatus.Kind.WITHDRAWN else []
         else:
             caused += work.for_samples(rows) if model is ClockSample else work.for_part(rows)
     return caused

@@ -16,9 +16,10 @@ from journal.spool import Spool
 from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
+from recon.domain.statements.fold import AT_ONCE_US
 from recon.models import Alias, Book, ChildFill, OrderEvent, ReportedDay, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.queries import books, neighbourhood
+from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
 
@@ -37,12 +38,15 @@ class Round:
     # Stored rows are still to come, so what looks like a break now may not be one.
     partial: bool
     former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
+    days_whole: bool = True  # It holds all the fills of each statement's day that it touches.
 
 
 def lock(*venues: str) -> None:
     """No two folds of one venue overlap. Whoever changes a venue's books or exceptions holds its lock."""
-    locks.share(_EVERY_VENUE)
-    locks.hold(*(_PREFIX + venue for venue in venues))
+    if _share_unless_statements_exist():
+        locks.hold(*(_PREFIX + venue for venue in venues))
+    else:
+        lock_all()
 
 
 def lock_all() -> None:
@@ -50,8 +54,17 @@ def lock_all() -> None:
 
 
 def lock_free(venues: Iterable[str]) -> list[str]:
+    if _share_unless_statements_exist():
+        return [name.removeprefix(_PREFIX) for name in locks.hold_free(_PREFIX + venue for venue in venues)]
+    return list(venues) if locks.hold_free([_EVERY_VENUE]) else []
+
+
+def _share_unless_statements_exist() -> bool:
+    """A statement spans venues, so from the first one on, any fold may reach any venue's books."""
+    if statements.exist():
+        return False
     locks.share(_EVERY_VENUE)
-    return [name.removeprefix(_PREFIX) for name in locks.hold_free(_PREFIX + venue for venue in venues)]
+    return not statements.exist()  # The first is stored under `lock_all`, and this may have waited for it.
 
 
 def venues_with_work(now_us: int) -> list[str]:
@@ -65,7 +78,8 @@ def venues_with_own_work() -> set[str]:
 
 
 def venues_with_stale_books(among: Iterable[str]) -> set[str]:
-    return set(Book.objects.filter(venue__in=list(among), due_us=STALE).values_list("venue", flat=True).distinct())
+    stale = Book.objects.filter(due_us__in=[STALE, AT_ONCE_US])
+    return set((stale if statements.exist() else stale.filter(venue__in=list(among))).values_list("venue", flat=True))
 
 
 def next_due_us() -> int | None:
@@ -88,7 +102,10 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
         if item.fill_ids:
             decided.append(item)
         elif item.part is None:
-            changed = Book.objects.filter(venue=item.venue, last_us__gte=item.first_us, first_us__lte=item.last_us)
+            changed = Book.objects.filter(last_us__gte=item.first_us, first_us__lte=item.last_us)
+            changed = changed.filter(venue__in=all_venues() if item.every_venue else [item.venue])
+            if item.day_key:
+                changed = changed.filter(day_keys__contains=item.day_key)
             if item.symbols is not None:
                 amiss = Q(states__contains=states.EXCEPTION) | Q(due_us__isnull=False)
                 changed = changed.filter(amiss | Q(symbol__in=item.symbols) | Q(unsettled=True))
@@ -101,16 +118,28 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
         taken.append(item.id)
     Work.objects.filter(id__in=taken).delete()
     partial = len(taken) < len(work)
-    due = Book.objects.filter(venue__in=venues, due_us__lte=now_us).order_by("venue", "due_us", "id")
     view = View.at()
+    due = Book.objects.filter(due_us__lte=now_us)
+    due = (
+        due.order_by("due_us", "id")
+        if view.statements
+        else due.filter(venue__in=venues).order_by("venue", "due_us", "id")
+    )
     book_ids = no_ids() if partial else books.first_chunk(due, DUE_BOOKS_PER_ROUND)
+    days_whole = not partial and not (view.statements and _some_are_unindexed(besides=book_ids))
     wanted = {part: None if sum(counts.values()) == part.count else list(counts) for part, counts in parts.items()}
     arrivals = view.events_of_parts(wanted, at_hand)
     if decided:
         moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
         arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
     former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
-    return Round(neighbourhood.gather(view, arrivals, book_ids), partial, former_book_ids)
+    return Round(neighbourhood.gather(view, arrivals, book_ids, days_whole), partial, former_book_ids, days_whole)
+
+
+def _some_are_unindexed(besides: pl.Series) -> bool:
+    """A book that was last folded before there was any statement cannot yet be found by its days."""
+    unindexed = Book.objects.filter(due_us=STALE, day_keys=None).values_list("id", flat=True)[: len(besides) + 1]
+    return not set(besides).issuperset(unindexed)
 
 
 def around_books(book_ids: Iterable[int]) -> Round:

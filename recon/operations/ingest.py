@@ -10,7 +10,7 @@ import polars as pl
 from django.db import transaction
 
 import readers.files
-from journal import batches, locks, originals
+from journal import batches, locks, log, originals
 from journal.background import Submit, in_background
 from journal.errors import Refused
 from journal.models import Batch, Row
@@ -18,16 +18,19 @@ from journal.spool import Spool
 from readers import answers
 from readers.contract import Chunk, Kind, Reading
 from readers.options import ReadOptions
+from readers.specs import UNNAMED_CLEARER, UNNAMED_VENUE
 from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
+from recon.domain.sources import DEFAULT_SOURCE
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
 from recon.operations import batch_status, work
 from recon.operations.notes import Notes
 from recon.operations.reported_days import Coverage
+from recon.operations.statements import Noting
 from recon.queries import settings as stored_settings
-from recon.queries.stored import is_withdrawn
+from recon.queries.stored import View, is_withdrawn
 
-SIDE_OF = {"orders": FIRM, "firm": FIRM, "exchange": EXCHANGE, "clock": EXCHANGE}
+SIDE_OF = {"orders": FIRM, "firm": FIRM, "exchange": EXCHANGE, "clearing": EXCHANGE, "clock": EXCHANGE}
 _COUNTED = {ChildFill: "fills", OrderEvent: "orders", ClockSample: "samples", QuarantinedRow: "quarantined"}
 
 
@@ -62,6 +65,8 @@ def read_options(kind: Kind, venue: str | None, source: str | None, timezone: st
     """The source's saved way of reading, with whatever the caller says over it."""
     if kind == "clock" or (kind == "orders" and not source):
         return ReadOptions(venue=venue, timezone=timezone)
+    if kind == "clearing":
+        venue, source = venue or UNNAMED_CLEARER, DEFAULT_SOURCE
     saved = stored_settings.in_force().source(venue, SIDE_OF[kind], source)
     return msgspec.structs.replace(
         saved.reading,
@@ -81,9 +86,14 @@ def open_input(
     timezone: str | None = None,
     pinned: bool = False,
     answered: Sequence[str] = (),
+    needs_venue: bool = True,
 ) -> Input:
+    """A clearer answers for fills at any venue, so beside its statement the firm's files need name none."""
     options = answers.applied(read_options(kind, venue, source, timezone), kind, answered)
-    return Input(name, kind, readers.files.read(stream, name, kind, options), options, source, pinned)
+    reading = options
+    if not needs_venue and kind in ("orders", "firm") and not options.venue:
+        reading = msgspec.structs.replace(options, defaults={"venue": UNNAMED_VENUE} | options.defaults)
+    return Input(name, kind, readers.files.read(stream, name, kind, reading), options, source, pinned)
 
 
 @transaction.atomic
@@ -121,6 +131,7 @@ def store(
     if complete:
         batch_status.complete(list(known.values()), actor)
     fresh = {batch.fingerprint: batch for batch in batches.seal(list(drafts.values()), actor)}
+    log.record_all((actor, event) for event in storing.statements.restated)
     receipts = []
     for fingerprint in fingerprints:
         receipts.append(Receipt(known.get(fingerprint) or fresh[fingerprint], already_stored=fingerprint in known))
@@ -133,7 +144,10 @@ class _Storing:
         self._live = live
         self._infer_orders = infer_orders
         self._on_rows = on_rows
-        self._coverage = Coverage(stored_settings.in_force())
+        view = View.at()
+        self._settings = view.settings
+        self._coverage = Coverage(view.settings)
+        self.statements = Noting(view)
         self._submit = submit
         self.notes = Notes(live)
         self.work: list[Work] = []
@@ -145,6 +159,7 @@ class _Storing:
         counts = Counter(dict.fromkeys(_COUNTED.values(), 0))
         for chunk in item.reading.chunks():
             tables = self._tables(item, chunk)
+            self.statements.take(tables[ChildFill])
             self.notes.take(draft, tables[ChildFill], chunk.orders)
             for model, rows in tables.items():
                 if rows.height:
@@ -153,7 +168,7 @@ class _Storing:
         reports, caused = self._coverage.finish(item.name, format, self._live)
         if reports.height:
             draft.add(ReportedDay, reports)
-        self.work += caused
+        self.work += caused + self.statements.finish(draft, reports, item.kind == "clearing", bool(item.continues))
         draft.keep_original(item.reading.original())
         inferred = self._infer_orders and item.kind == "firm"
         options = msgspec.to_builtins(item.options)
@@ -165,7 +180,13 @@ class _Storing:
     def _tables(self, item: Input, chunk: Chunk) -> dict[type[Row], pl.DataFrame]:
         if item.pinned:
             _require_own_rows(item, chunk)
-        fills, orders = chunk.fills, chunk.orders.with_columns(inferred=False)
+        fills, orders, clock = map(self._under_own_names, (chunk.fills, chunk.orders, chunk.clock))
+        orders = orders.with_columns(inferred=False)
+        if item.kind == "clearing":
+            fills = fills.with_columns(source=pl.lit(DEFAULT_SOURCE), no_order_ids=True)
+        elif self._live:
+            # A feed's day is never whole, so its row with no id is a stray.
+            fills = fills.with_columns(no_order_ids=pl.lit(None, pl.Boolean))
         if fills.height:
             side = SIDE_OF[item.kind]
             fills = fills.with_columns(pl.col("source").fill_null(pl.lit(item.source)), source_side=pl.lit(side))
@@ -174,7 +195,13 @@ class _Storing:
                 orders = pl.concat([orders, registration.inferred_orders(fills).with_columns(inferred=True)])
         if orders.height:
             orders = orders.with_columns(registration.mint_keys(orders.height))
-        return {OrderEvent: orders, ChildFill: fills, ClockSample: chunk.clock, QuarantinedRow: chunk.rejects}
+        return {OrderEvent: orders, ChildFill: fills, ClockSample: clock, QuarantinedRow: chunk.rejects}
+
+    def _under_own_names(self, rows: pl.DataFrame) -> pl.DataFrame:
+        if not any(venue.also_called for venue in self._settings.venues.values()):
+            return rows
+        names = {written: self._settings.venue_named(written) for written in rows["venue"].unique()}
+        return rows.with_columns(pl.col("venue").replace(names))
 
     def _note(self, draft: batches.Draft, model: type[Row], rows: pl.DataFrame) -> None:
         self._on_rows(rows.height)

@@ -9,12 +9,10 @@ from journal.domain.time import SECOND_US
 from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.settings import Settings
-from recon.domain.sources import trading_day
+from recon.domain.sources import DEFAULT_SOURCE, trading_day
 from recon.models import ReportedDay, Work
 from recon.operations import work
 from recon.queries.stored import is_withdrawn
-
-DEFAULT_SOURCE = "main"
 
 Side = tuple[str, str]  # A venue and a source side.
 

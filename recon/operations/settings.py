@@ -9,6 +9,7 @@ from recon.domain.settings import Settings, SourceSettings
 from recon.models import Work
 from recon.operations import folding, notes, work
 from recon.queries import settings as stored
+from recon.queries import statements
 from recon.queries.stored import View
 
 
@@ -28,7 +29,10 @@ def change(settings: Settings, actor: str, **particulars: Any) -> int:
     if _only_adds_instruments(current, settings):
         notes.refold_changed(View(current).reference.directory, View(settings).reference.directory)
     else:
-        Work.objects.bulk_create(work.for_venues(altered))
+        caused = work.for_venues(altered)
+        if not set(statements.clearers()).isdisjoint(altered):
+            caused[0].every_venue = True
+        Work.objects.bulk_create(caused)
     changed = SettingsChanged(settings=settings, previous=version, altered_venues=tuple(altered), **particulars)
     return log.record(actor, changed).seq
 

@@ -8,9 +8,12 @@ from journal import bulk
 from recon.domain import relevance
 from recon.domain.book_set import BookSet
 from recon.domain.events import Events, IdKind, day, name
-from recon.models import Alias, ChildFill, OrderEvent
+from recon.models import Alias, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
+from recon.queries import statement_days
 from recon.queries.stored import View, no_ids
+
+_ACROSS_BOOKS = [Ruling.Kind.CLOSE_ACROSS.value, Ruling.Kind.CLOSE_FOR.value]
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,35 @@ def of_books(view: View, book_ids: pl.Series) -> Neighbourhood:
     return gather(view, view.events(no_ids(), no_ids()), book_ids)
 
 
-def gather(view: View, arrivals: Events, book_ids: pl.Series) -> Neighbourhood:
-    events, books = arrivals, stored_books.by_id(no_ids())
+def gather(view: View, arrivals: Events, book_ids: pl.Series, whole_days: bool = True) -> Neighbourhood:
+    """With `whole_days`, a fill of a day that has a statement brings all of that day's fills in its instrument."""
+    around = _with(Neighbourhood(view, arrivals, stored_books.by_id(no_ids())), arrivals, book_ids)
+    days = statement_days.Finder(view, around.events.fills) if whole_days and view.statements else None
+    asked = no_ids()
+    while True:
+        partners = _closed_together(
+            view, around.events.fills["id"].filter(~around.events.fills["id"].is_in(asked.implode()))
+        )
+        asked = around.events.fills["id"]
+        partners = partners.filter(~partners.is_in(asked.implode()))
+        wanted = days.more_books(around.books) if days else no_ids()
+        if not (len(partners) or len(wanted)):
+            return around
+        more = view.events(partners, no_ids())
+        around = _with(Neighbourhood(view, around.events + more, around.books), more, wanted)
+
+
+def _closed_together(view: View, fill_ids: pl.Series) -> pl.Series:
+    """The fills of each decision that closed any of these together with fills of other books."""
+    rulings = view.rulings(fill_ids).filter(pl.col("kind").is_in(_ACROSS_BOOKS))
+    return bulk.select_among(Ruling, "decision", rulings["decision"])["fill_id"].unique()
+
+
+def _with(around: Neighbourhood, arrivals: Events, book_ids: pl.Series) -> Neighbourhood:
+    """Adds these books, and all that share a name with them or with the arrivals, which are among its events."""
+    view, events, books = around.view, around.events, around.books
     wanted = pl.concat([book_ids, _related(view, arrivals, events, arriving=True)]).unique()
+    wanted = wanted.filter(~wanted.is_in(books["id"].implode()))
     withdrawal = not (arrivals.fills["counts"].all() and arrivals.orders["counts"].all())
     while len(wanted):
         found = stored_books.by_id(wanted)

@@ -13,12 +13,15 @@ from journal.models import Part, Row
 from journal.spool import Spool
 from recon.domain import events, frames, sources
 from recon.domain.book_set import Context
+from recon.domain.conventions import Stream
 from recon.domain.events import Events
 from recon.domain.reference import Reference
 from recon.domain.settings import Settings
+from recon.domain.statement_records import Statements
 from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, Revocation, Ruling
 from recon.queries import reference
 from recon.queries import settings as stored_settings
+from recon.queries import statements as stored_statements
 
 LATEST = 2**62
 
@@ -69,6 +72,13 @@ class View:
     def reference(self) -> Reference:
         return reference.as_of(self.as_of, self.settings)
 
+    @cached_property
+    def statements(self) -> Statements:
+        return stored_statements.known(self.as_of, self.settings, self.firms_account)
+
+    def firms_account(self, venue: str, source: str, written: str) -> str:
+        return self.reference.conventions.firm_account(self.settings, Stream(venue, False, source), written)
+
     def events(self, fill_ids: pl.Series, event_ids: pl.Series) -> Events:
         return self.prepared(
             bulk.select_among(ChildFill, "id", fill_ids), bulk.select_among(OrderEvent, "id", event_ids)
@@ -96,13 +106,15 @@ class View:
         facts = self.batch_facts(pl.concat([fills["batch_id"].unique(), orders["batch_id"].unique()]))
         links = (
             self.rulings(fills["id"])
-            .filter(pl.col("key").is_not_null())
+            .filter(pl.col("kind").is_in([Ruling.Kind.LINK.value, Ruling.Kind.ALIAS.value]))
             .sort("decision")
             .unique("fill_id", keep="last")
             .select("fill_id", linked="key", teaches=pl.col("kind") == Ruling.Kind.ALIAS.value)
         )
         # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
         fills = fills.join(facts, on="batch_id", maintain_order="left").with_columns(batch_id="file_id")
+        replaced = stored_statements.replaced_ids(fills, lambda ids: self.batch_facts(ids).filter("counts")["batch_id"])
+        fills = fills.with_columns(replaced=pl.col("id").is_in(replaced.implode()))
         return Events(
             events.prepare_fills(fills, links, self.settings, self.reference),
             events.prepare_orders(
@@ -137,7 +149,9 @@ class View:
         spans = rows.fills.group_by("venue").agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())
         clock = bulk.read(_CLOCK, [*map(bulk.array, spans), self.as_of, self.as_of], frames.CLOCK)
         clock = clock.join(self.batch_facts(clock["batch_id"]).filter("counts"), on="batch_id", how="semi")
-        return Context(self.settings, clock, self.reports(spans["venue"]), self.rulings(rows.fills["id"]))
+        return Context(
+            self.settings, clock, self.reports(spans["venue"]), self.rulings(rows.fills["id"]), self.statements
+        )
 
 
 def is_withdrawn() -> Q:

@@ -15,10 +15,11 @@ from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn, Binding
+from recon.domain.statements.fold import AT_ONCE_US
 from recon.models import Alias, BatchStatus, Book, ChildFill, OrderEvent, Revocation, Ruling, Tally, Work
-from recon.queries import books, neighbourhood
+from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
-from recon.queries.stored import View, is_withdrawn
+from recon.queries.stored import View, is_withdrawn, no_ids
 
 
 def mark_faults() -> Iterator[str]:
@@ -58,7 +59,10 @@ def venues_behind() -> set[str]:
     New rows that wait are no such change: they are in no book yet. A busy venue nearly always has some.
     """
     changes = Work.objects.filter(Q(part=None) | Q(part__batch__statuses__isnull=False))
-    return set(changes.values_list("venue", flat=True).union(Book.objects.filter(due_us=0).values_list("venue")))
+    behind = set(changes.values_list("venue", flat=True).union(Book.objects.filter(due_us=0).values_list("venue")))
+    if statements.exist() and (behind or Book.objects.filter(due_us=AT_ONCE_US).exists()):
+        return behind.union(Book.objects.values_list("venue", flat=True).distinct())  # A statement spans them all.
+    return behind
 
 
 def cache_faults(raised: Set[int]) -> Iterator[str | Fold]:
@@ -88,6 +92,15 @@ def cache_faults(raised: Set[int]) -> Iterator[str | Fold]:
 
 def _neighbourhoods(view: View, kept: QuerySet[Book]) -> Iterator[tuple[pl.Series, Neighbourhood]]:
     """Each book once, with whatever has to be folded beside it."""
+    if view.statements:
+        done = no_ids()
+        for ids in books.in_chunks(kept):
+            if len(ids := ids.filter(~ids.is_in(done.implode()))):
+                around = neighbourhood.of_books(view, ids)
+                ids = around.books["id"].filter(~around.books["id"].is_in(done.implode()))
+                done = pl.concat([done, ids])
+                yield ids, around
+        return
     sizes = kept.values_list("venue").annotate(size=Sum(Length("states")) + Count("id")).order_by("venue")
     for venue, size in sizes:
         if size <= books.FILLS_PER_CHUNK:

@@ -39,8 +39,6 @@ def test_a_match_needs_both_sides_and_only_the_fills_in_question(cast):
         decide(cast.operator, lone, "match", reason="rounding")
     with pytest.raises(Refused, match="not one of the fills"):
         decide(cast.operator, lone, "match", reason="rounding", fill_ids=(*lone.fill_ids, *other.firm_fill_ids))
-    with pytest.raises(Refused, match="different orders"):
-        decide(cast.operator, other, "match", reason="rounding", with_ids=(lone.id,))
 
 
 def test_matching_some_fills_leaves_the_exception_open_with_the_rest(cast):

@@ -7,6 +7,7 @@ FILE_KINDS = {
     "orders": "the firm's orders",
     "firm": "the trading system's fills",
     "exchange": "the venues' fills",
+    "clearing": "a clearer's or prime broker's statements",
     "clock": "clock samples",
 }
 
@@ -32,6 +33,7 @@ def add_inputs(parser: ArgumentParser) -> None:
 
 def add_reading(parser: ArgumentParser) -> None:
     add_origin(parser)
+    parser.add_argument("--clearer", type=_name, metavar="NAME", help="whose statements those are (default: clearing)")
     add_timezone(parser)
     parser.add_argument(
         "--set",

@@ -12,6 +12,7 @@ from readers import answers
 from readers.contract import Kind
 from recon.operations import ingest
 from recon.queries import settings as stored_settings
+from recon.queries import statements
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 _NAMES_A_SETTING = re.compile(r"\b(?:set|setting) `([\w.]+)`")
@@ -29,16 +30,18 @@ def store_opened(
     complete: bool = False,
     on_rows: Callable[[int], None] = lambda count: None,
 ) -> ingest.Load:
+    by_day = any(kind == "clearing" for kind, _, _ in files) or statements.exist()
     with _saying_how_to_answer():
         inputs = [
             ingest.open_input(
                 file,
                 name,
                 kind,
-                venue=options["venue"],
+                venue=options["clearer" if kind == "clearing" else "venue"],
                 source=_source_for(kind, options["source"]),
                 timezone=options["timezone"],
                 answered=options["set"],
+                needs_venue=not by_day,
             )
             for kind, name, file in files
         ]

@@ -1,5 +1,6 @@
 """All that an agent is shown about one exception, and all that the gate judges its answer by."""
 
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from typing import Literal
 
 import msgspec
 
-from journal.domain.time import SECOND_US
+from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import states
 from recon.domain.book import Book, Outcome, tie_out
 from recon.domain.fills import Fill, widest_window
@@ -18,6 +19,8 @@ from recon.domain.findings import Worth
 Action = Literal["suggest-match", "suggest-break", "escalate"]
 
 LEG_REACH_US = 600 * SECOND_US  # How far from the rest of its group a stray leg is looked for.
+STATEMENT_REACH_US = 5 * DAY_US  # How far apart a fill and a statement's line for it may be dated.
+_NEAREST_PRICES = 5
 _PART_US = 120 * SECOND_US  # The same, for one that makes up only part of what is lacking.
 
 
@@ -44,6 +47,8 @@ class CaseFile:
     written: Mapping[int, Written]
     # Open exceptions in its symbol near its time: for an order, unknown keys; for an unknown key, orders too.
     related: list["CaseFile"] = field(default_factory=list)
+    on_statement: bool = False  # Its scope is a statement's day. Then its book holds only the fills in question.
+    counterparts: Sequence["CaseFile"] = ()  # That statement's other exceptions that have what this one lacks.
     order_ids: Sequence[tuple[str, str]] = ()  # Each id of its order, with the kind of id.
     namesakes: Sequence[int] = ()  # The books of the orders whose id stands whole inside its unknown one.
     repeats_a_fill: bool = False  # Its source has reported the same execution under another order id.
@@ -88,6 +93,8 @@ class CaseFile:
     @cached_property
     def candidates(self) -> list["CaseFile"]:
         """The related exceptions of the other class that hold fills which could be the pair of one of these."""
+        if self.on_statement:
+            return list(self.counterparts)
         wanted = {(not firm, side) for firm, side in self.lanes}
         return [other for other in self.related if other.is_stray != self.is_stray and wanted & other.lanes]
 
@@ -123,7 +130,7 @@ def relate(files: Iterable[CaseFile]) -> None:
     """Introduces each unknown key to the exceptions of its symbol that it may have to do with."""
     by_symbol = defaultdict(list)
     for file in files:
-        if file.fills and file.kind != "over-fill":
+        if file.fills and file.kind != "over-fill" and not file.on_statement:
             by_symbol[file.venue, file.worth.symbol].append(file)
     for of_symbol in by_symbol.values():
         strays: list[CaseFile] = []
@@ -138,6 +145,20 @@ def relate(files: Iterable[CaseFile]) -> None:
                     file.related.append(other)
                     other.related.append(file)
             (strays if file.is_stray else orders).append(file)
+
+
+def relate_on_statements(files: Iterable[CaseFile]) -> None:
+    """Introduces each trade that one side lacks to those of the same side and quantity that the other lacks."""
+    alike = defaultdict(list)
+    for file in sorted(files, key=lambda file: (file.worth.price, file.id)):
+        if file.on_statement and len(file.lanes) == 1:
+            alike[file.venue, file.worth.position, file.fills[0].firm].append(file)
+    for (venue, position, firm), own in alike.items():
+        others = alike.get((venue, -position, not firm), [])
+        for file in own:
+            middle = bisect_left(others, file.worth.price, key=lambda other: other.worth.price)
+            near = others[max(0, middle - _NEAREST_PRICES) : middle + _NEAREST_PRICES]
+            file.counterparts = file.related = [other for other in near if file.overlaps(other, STATEMENT_REACH_US)]
 
 
 def _concerns(stray: CaseFile, other: CaseFile) -> bool:

@@ -11,10 +11,12 @@ from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import Proposal, Reading
 from journal.errors import Refused
 from recon.domain import terms
-from recon.domain.fills import Fill
+from recon.domain.fills import Fill, gross, notional, total_qty
 from recon.domain.findings import Cause, in_order, worth_of
 from recon.domain.groups import Group, one_currency
-from recon.domain.numbers import plain
+from recon.domain.numbers import plain, same
+
+_WIDEST_ROUNDING = 200  # Half a cent in a dollar.
 
 
 @dataclass(frozen=True)
@@ -82,8 +84,10 @@ def _within_reach(file: CaseFile, proposal: Proposal) -> list[CaseFile]:
 def _match(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verdict:
     strays = [file for file in files if file.is_stray]
     orders = [file for file in files if not file.is_stray]
+    if not strays and (len(orders) > 1 or orders[0].on_statement):
+        return _match_across(proposal, orders, cited)
     if len(orders) != 1:
-        raise Refused("A match must cite the unpaired fills of exactly one order.")
+        raise Refused("A match of an unknown key must cite the unpaired fills of exactly one order.")
     (order,) = orders
     if not all(stray.fill_ids <= set(proposal.fill_ids) for stray in strays):
         raise Refused("A match must cite every fill of an unknown key.")
@@ -110,6 +114,21 @@ def _match(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verd
 def _check_figures(proposal: Proposal, position: Decimal, cash: Decimal) -> None:
     if proposal.position not in (None, position) or proposal.cash not in (None, cash):
         raise Refused(f"Its arithmetic is wrong: the position is {plain(position)} and the cash {plain(cash)}.")
+
+
+def _match_across(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verdict:
+    """Fills of several orders, accounts or days. No rule can prove it, so it always goes to a person."""
+    ours, theirs = [fill for fill in cited if fill.firm], [fill for fill in cited if not fill.firm]
+    worth = worth_of(cited, files[0].book.symbol, files[0].book.currency)
+    _check_figures(proposal, worth.position, worth.cash)
+    if not (ours and theirs and len({fill.side for fill in cited}) == 1 and one_currency(cited)) or not (
+        same(total_qty(ours), total_qty(theirs))
+        and same(notional(ours), notional(theirs), gross(ours) // _WIDEST_ROUNDING)
+    ):
+        raise Refused("The cited fills do not add up: the two sides differ in quantity, price, side or currency.")
+    if differing := [cause for file in files for cause in _terms_that_differ(file, cited)]:
+        raise Refused(f"The cited fills differ in {differing[0]}, which no reading of them explains.")
+    return Verdict(proposal, files, files[0], doubt="no named rule joins these fills")
 
 
 def _terms_that_differ(order: CaseFile, fills: list[Fill]) -> list[Cause]:

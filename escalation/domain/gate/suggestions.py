@@ -46,7 +46,7 @@ def of_verdict(verdict: Verdict, agent: str, held: str | None) -> Suggestion:
         reason=proposal.reason,
         case_ids=tuple(file.id for file in verdict.files),
         fill_ids=tuple(sorted(set(proposal.fill_ids))),
-        key=order.book.subject if order else None,
+        key=order.book.subject if order and order.book.terms else None,
         client_order_id=order.book.client_order_id if order else None,
         readings=tuple(verdict.readings),
         verified=verdict.verified,
@@ -63,7 +63,7 @@ def to_match(suggestion: Suggestion, **basis: Any) -> Decision:
     """The decision on the first of its exceptions."""
     basis = {"agent": suggestion.agent, "rules": [reading.rule for reading in suggestion.readings], **basis}
     others, note = suggestion.case_ids[1:], suggestion.reason
-    if len(others) == 1:
+    if len(others) == 1 and any(reading.rule == "alias" for reading in suggestion.readings):
         # Attached to their order, the fills are tied out by the ordinary matcher.
         return Decision("link", note=note, with_ids=others, key=suggestion.key, basis=basis)
     reason = _MATCH_REASONS[suggestion.readings[0].rule] if suggestion.readings else "other"

@@ -2,24 +2,27 @@
 
 import csv
 import io
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import cached_property
+from decimal import Decimal
+from functools import cached_property, reduce
 from typing import Any
 
 from escalation.domain.case_events import Difference
 from escalation.domain.decisions import Action, Decision
 from escalation.models import Case
 from escalation.operations.deciding.acting import ActionContext
+from escalation.queries import records
 from journal.domain.time import DAY_US, from_us, iso
 from journal.errors import Refused
 from recon.domain import registration
 from recon.domain.events import IdKind
 from recon.domain.fills import Fill
-from recon.domain.findings import FindingClass, worth_of
+from recon.domain.findings import Finding, FindingClass, worth_of
 from recon.domain.log_events import Directive
-from recon.domain.numbers import plain
+from recon.domain.numbers import EXACT, plain
+from recon.domain.sources import source_label
 from recon.models import Book
 from recon.operations import ingest
 from recon.queries import books, replay
@@ -44,7 +47,10 @@ class Effects:
         is_over_fill = FindingClass.OVER_FILL in [item.kind for item in (case, *partners)]
         if decision.action != "escalate" and is_over_fill != (decision.action == "close-over-fill"):
             raise Refused("An over-fill can only be closed or escalated." if is_over_fill else "It is no over-fill.")
-        if any(partner.venue != case.venue for partner in partners):
+        involved = [case, *partners]
+        # A clearer's line may be of a fill that no record covered, and that is an exception at its own venue.
+        on_statements = [item for item in involved if item.statement or item.exchange_fill_ids]
+        if len({item.venue for item in (on_statements if any(item.statement for item in involved) else involved)}) > 1:
             raise Refused("Fills of different venues cannot be matched.")
         ways: dict[Action, Callable[[Decision, Case, list[Case]], Effect]] = {
             "match": self._match,
@@ -65,20 +71,24 @@ class Effects:
         firm = {fill_id for item in involved for fill_id in item.firm_fill_ids}
         if chosen <= firm or chosen.isdisjoint(firm):
             raise Refused("A match needs fills from both sides.")
+        if any(item.statement for item in involved):
+            return self._match_on_statement(decision, involved, chosen)
         orders = [item for item in involved if item.key]
-        if len(orders) != 1:
-            raise Refused(
-                "These fills belong to different orders."
-                if orders
-                else "Register the order that these belong to first."
-            )
+        if not orders:
+            raise Refused("Register the order that these belong to first.")
         order = orders[0]
         position, cash = case.position, case.cash
         if partners or decision.fill_ids:
             worth = worth_of([self._fills[fill_id] for fill_id in sorted(chosen)], order.symbol, order.currency)
             position, cash = worth.position, worth.cash
-        if (position or cash) and not decision.reason:
-            raise Refused("The two sides differ, so the match needs a reason code.")
+        _require_reason(decision, position, cash)
+        if len(orders) > 1:
+            closed = sorted({each for item in involved for each in self._with_their_matches(chosen, item)})
+            return Effect(
+                closes=[item for item in involved if chosen.issuperset(item.fill_ids)],
+                directives=[Directive("close-across", closed)],
+                particulars={"difference": Difference(position, cash)},
+            )
         strays = sorted(chosen.difference(order.fill_ids))
         links = [Directive("link", strays, order.key)] if strays else []
         return Effect(
@@ -89,6 +99,36 @@ class Effects:
                 "difference": Difference(position, cash),
             },
         )
+
+    def _match_on_statement(self, decision: Decision, involved: list[Case], chosen: set[int]) -> Effect:
+        """It holds for that one record, across its accounts, instruments and days."""
+        if len({item.statement for item in involved} - {None}) > 1 or any(
+            item.exchange_fill_ids and not item.statement for item in involved
+        ):
+            raise Refused("A match on a statement can hold the lines of that statement alone.")
+        whole = [item for item in involved if chosen.issuperset(item.fill_ids)]
+        # An exception that is taken whole stands for its difference, whichever of several like fills that is.
+        loose = chosen.difference(*(item.fill_ids for item in whole))
+        position, cash = (_total(getattr(item, name) for item in whole) for name in ("position", "cash"))
+        if loose:
+            worth = worth_of([self._fills[fill_id] for fill_id in sorted(loose)], involved[0].symbol, None)
+            position, cash = _total([position, worth.position]), _total([cash, worth.cash])
+        _require_reason(decision, position, cash)
+        closed = loose.union(*(self._closed_by(item) for item in whole))
+        closure = Directive("close-for", sorted(closed), _record_of(next(item for item in involved if item.statement)))
+        return Effect(whole, [closure], {"difference": Difference(position, cash)})
+
+    def _closed_by(self, case: Case) -> list[int]:
+        if not case.statement:
+            return case.fill_ids
+        finding = self._statement_findings.get(case.id)
+        if finding is None or finding.statement is None:
+            raise Refused("Its fills are being matched again. Look at it once more in a moment.")
+        return sorted(set(finding.statement.closes))
+
+    @cached_property
+    def _statement_findings(self) -> dict[int, Finding]:
+        return records.findings_of(case for case in self._context.cases.values() if case.statement)[1]
 
     def _link(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
         if case.kind != FindingClass.UNKNOWN_KEY:
@@ -153,6 +193,8 @@ class Effects:
         return Effect(particulars={"correct_by": due_at, "was_due_at": case.due_at, "was_escalated": case.escalated})
 
     def _write_off(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
+        if case.statement:
+            return Effect([case], [Directive("close-for", self._closed_by(case), _record_of(case))])
         closure = Directive("close", self._with_their_matches(set(case.fill_ids), case))
         return Effect([case], [closure])
 
@@ -186,7 +228,8 @@ class Effects:
             for case_id in (own_id, *decision.with_ids)
             if case_id in cases
         }
-        return {fill.id: fill for book in replay.book_set(book_ids).books(list(book_ids)) for fill in book.fills}
+        named = [fill_id for case in cases.values() if case.book_id in book_ids for fill_id in case.fill_ids]
+        return {fill.id: fill for fill in replay.book_set(book_ids).fills_among(named)}
 
     @cached_property
     def _orders(self) -> dict[tuple[str, str], Book]:
@@ -194,6 +237,19 @@ class Effects:
         return books.orders_with_keys(
             (cases[case_id].venue, decision.key) for case_id, decision in self._decisions.items() if decision.key
         )
+
+
+def _record_of(case: Case) -> str:
+    return source_label(case.venue, case.statement or "")
+
+
+def _require_reason(decision: Decision, position: Decimal, cash: Decimal) -> None:
+    if (position or cash) and not decision.reason:
+        raise Refused("The two sides differ, so the match needs a reason code.")
+
+
+def _total(amounts: Iterable[Decimal]) -> Decimal:
+    return reduce(EXACT.add, amounts, Decimal(0))
 
 
 def _chosen(decision: Decision, involved: list[Case]) -> set[int]:

@@ -17,6 +17,8 @@ from recon.domain.numbers import plain
 from recon.domain.reference import Reference
 from recon.domain.settings import Settings
 from recon.domain.sources import ReportedSpan
+from recon.domain.statement_records import Statements
+from recon.domain.statements import restating
 from recon.models import ChildFill, ClockSample, OrderEvent, Ruling
 from recon.operations.ingest import SIDE_OF
 from recon.operations.reported_days import DEFAULT_SOURCE
@@ -43,7 +45,8 @@ class Stored:
 class InMemory:
     """The readers and the pure core alone. It folds all that was loaded, with all grace over."""
 
-    def __init__(self, settings=None):
+    def __init__(self, settings=None, infer_orders=False):
+        self._infer_orders = infer_orders
         self._settings = settings or Settings()
         self._tables = {model: bulk.schema_of(model).to_frame() for model in (ChildFill, OrderEvent, ClockSample)}
         self._batches = 0
@@ -59,13 +62,21 @@ class InMemory:
                 source = pl.col("source").fill_null(DEFAULT_SOURCE)
                 self._add(ChildFill, chunk.fills.with_columns(source, source_side=pl.lit(SIDE_OF[kind])))
                 self._add(ClockSample, chunk.clock)
+                if self._infer_orders and kind == "firm":
+                    orders = registration.inferred_orders(chunk.fills)
+                    self._add(OrderEvent, orders.with_columns(registration.mint_keys(orders.height), inferred=True))
                 if count := chunk.orders.height:
                     self._add(OrderEvent, chunk.orders.with_columns(registration.mint_keys(count), inferred=False))
 
     def book_set(self):
         fills, orders = (
             self._tables[model].with_columns(
-                received_us="batch_id", complete=True, counts=True, compared=True, fee_columns=pl.lit("[]")
+                received_us="batch_id",
+                complete=True,
+                counts=True,
+                compared=True,
+                replaced=False,
+                fee_columns=pl.lit("[]"),
             )
             for model in (ChildFill, OrderEvent)
         )
@@ -73,7 +84,16 @@ class InMemory:
         known = self._settings, Reference(identifying.directory_of(identifying.notes(fills), self._settings))
         prepared = events.Events(events.prepare_fills(fills, links, *known), events.prepare_orders(orders, *known))
         rulings = bulk.schema_of(Ruling).to_frame()
-        return BookSet(prepared, Context(self._settings, self._tables[ClockSample], _reports(fills), rulings))
+        return BookSet(
+            prepared,
+            Context(
+                self._settings,
+                self._tables[ClockSample],
+                _reports(fills),
+                rulings,
+                Statements(_delivered(fills), self._settings),
+            ),
+        )
 
     def export(self, table):
         self._folded = self._folded or fold(self.book_set(), Grace())
@@ -113,15 +133,26 @@ def _reports(fills):
     return [ReportedSpan(**row, live=False) for row in days.drop("day").to_dicts()]
 
 
+def _delivered(fills):
+    return [
+        each
+        for (received_us,), rows in fills.filter("no_order_ids").group_by("received_us")
+        for each in restating.delivered(
+            restating.days(restating.outline(rows)).with_columns(is_clearer=pl.col("venue") == "clearing"), received_us
+        )
+    ]
+
+
 def _exception_line(finding):
     worth = finding.worth
     return {
         "class": finding.kind,
         "status": "open",
-        **{name: getattr(finding, name) for name in ("causes", "venue", "key", "client_order_id")},
+        **{name: getattr(finding, name) for name in ("causes", "venue", "key", "client_order_id", "side", "account")},
         "firm_exec_ids": [fill.exec_id for fill in finding.fills if fill.firm and fill.exec_id],
         "exchange_exec_ids": [fill.exec_id for fill in finding.fills if not fill.firm and fill.exec_id],
         "symbol": worth.symbol,
+        "qty": plain(worth.qty),
         "value": plain(worth.value),
         "risk_delta": {"position": plain(worth.position), "cash": plain(worth.cash)},
     }

@@ -9,7 +9,8 @@ from tieout.management.base import TieoutCommand
 class Command(TieoutCommand):
     help = (
         "Store files, tie them out, and print what is left.\n"
-        "Exit status: 0 nothing is open; 1 exceptions are open; 2 input was refused or quarantined."
+        "Exit status: 0 nothing is open; 1 exceptions are open, or a statement is overdue;\n"
+        "2 input was refused or quarantined."
     )
 
     def add_arguments(self, parser: ArgumentParser) -> None:
@@ -19,8 +20,8 @@ class Command(TieoutCommand):
         from agents.operations import tier
         from escalation.operations import settling
         from escalation.queries import cases
-        from intake.queries import health, quarantine
-        from tieout.management import inputs, progress, summary
+        from intake.queries import health, quarantine, statements
+        from tieout.management import inputs, progress, statement_summary, summary
 
         stored, looped = 0, set()
         with progress.status() as show:
@@ -43,7 +44,11 @@ class Command(TieoutCommand):
 
         loops = [f"The replace chain of {order} loops, so no fill can belong to it." for order in sorted(looped)]
         failures = [health.describe(book) for book in health.set_aside()]
-        self.stdout.write("\n".join([*summary.of_load(load.receipts), *summary.of_books(), *loops, *failures]))
+        overdue = statements.overdue()
+        loaded = [*summary.of_load(load.receipts), *statement_summary.of_load(load.receipts)]
+        self.stdout.write(
+            "\n".join([*loaded, *summary.of_books(), *statement_summary.of_overdue(overdue), *loops, *failures])
+        )
         if loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts):
             sys.exit(2)
-        sys.exit(int(cases.still_open().exists()))
+        sys.exit(int(bool(overdue) or cases.still_open().exists()))

@@ -1,0 +1,39 @@
+"""Finds the books that must be folded together because a statement's day holds fills of each."""
+
+from datetime import date, timedelta
+
+import polars as pl
+
+from journal import bulk
+from recon.domain.statements import index
+from recon.domain.statements.places import Places
+from recon.models import Book, Tally
+from recon.queries.stored import View, no_ids
+
+_WITH_KEYS = """
+SELECT id FROM recon_book WHERE venue = ANY(%s) AND last_us >= %s AND day_keys IS NOT NULL
+AND EXISTS (SELECT FROM string_to_table(day_keys, %s) AS key WHERE key IN (SELECT unnest(%s::text[])))
+"""
+
+
+class Finder:
+    def __init__(self, view: View, changed: pl.DataFrame) -> None:
+        """Any of the `changed` fills may turn out to be left over. Of other books, their keys say so."""
+        self._days = view.statements.days
+        self._asked: set[str] = set()
+        self._keys: set[str] = set()
+        dates, last_day = changed["trade_date"], max(self._days, default=date.min)
+        if (dates <= last_day + timedelta(days=1)).any() and Book.objects.exists():
+            places = Places(changed, view.statements, view.reports(changed["venue"].unique()))
+            self._keys = set(places.keys(left_over=pl.col("firm").is_not_null())["key"])
+
+    def more_books(self, books: pl.DataFrame) -> pl.Series:
+        kept = books["day_keys"].drop_nulls().unique().str.split(index.BETWEEN_KEYS).explode(empty_as_null=False)
+        sought = index.sought(self._keys.union(kept.unique()), self._days) - self._asked
+        if not sought:
+            return no_ids()
+        self._asked |= sought
+        venues = bulk.array(pl.Series(list(Tally.objects.values_list("venue", flat=True).distinct()), dtype=pl.String))
+        params = [venues, index.earliest_us(sought), index.BETWEEN_KEYS, bulk.array(pl.Series(sorted(sought)))]
+        found = bulk.read(_WITH_KEYS, params, pl.Schema({"id": pl.Int64}))["id"]
+        return found.filter(~found.is_in(books["id"].implode()))

@@ -1,0 +1,64 @@
+"""Reads what the fold needs to know of records with no order ids."""
+
+from collections.abc import Callable
+from datetime import date
+
+import polars as pl
+from django.db import connection
+from django.db.models import Max
+
+from journal import bulk
+from recon.domain.settings import FIRM, Settings
+from recon.domain.statement_records import Delivered, Statements
+from recon.domain.statements import index, restating
+from recon.models import Book, ReportedDay, Restatement, StatementDay
+
+_DELIVERED = """
+SELECT venue, source_side, source, is_clearer, trade_date, is_stated, timed, first_us, last_us,
+       string_to_array(accounts, E'\\t'), (extract(epoch FROM at) * 1000000)::bigint,
+       b.seq <= %s AND NOT EXISTS (
+           SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
+FROM recon_statementday day JOIN journal_batch b ON b.id = day.batch_id ORDER BY day.id
+"""
+
+
+def exist() -> bool:
+    return StatementDay.objects.exists()
+
+
+def delivered(as_of: int) -> list[Delivered]:
+    with connection.cursor() as cursor:
+        cursor.execute(_DELIVERED, [as_of, as_of])
+        return [Delivered(*row) for row in cursor.fetchall()]
+
+
+def known(as_of: int, settings: Settings, firms_account: Callable[[str, str, str], str]) -> Statements:
+    if not (found := delivered(as_of)):
+        return Statements([], settings)
+    until_us = ReportedDay.objects.filter(source_side=FIRM).aggregate(last=Max("last_us"))["last"]
+    return Statements(found, settings, firms_account, until_us)
+
+
+def clearers() -> list[str]:
+    """All that have ever sent a statement."""
+    return list(
+        StatementDay.objects.filter(is_clearer=True).values_list("venue", flat=True).distinct().order_by("venue")
+    )
+
+
+def replaced_ids(fills: pl.DataFrame, counted: Callable[[pl.Series], pl.Series]) -> pl.Series:
+    """Of stored rows, those that a later file has replaced. `counted` keeps the batches that count."""
+    batch_ids = fills["batch_id"].filter(fills["no_order_ids"]).unique()
+    stretches = bulk.select_among(Restatement, "replaced_batch_id", batch_ids)
+    if stretches.is_empty():
+        return fills["id"].clear()
+    listed = fills.filter("no_order_ids")
+    stretches = stretches.filter(pl.col("batch_id").is_in(counted(stretches["batch_id"]).implode())).drop("id", "line")
+    rows = restating.outline(listed).hstack(listed.select("id", replaced_batch_id="batch_id"))
+    return restating.within(rows, stretches, "replaced_batch_id")["id"]
+
+
+def awaited() -> set[tuple[str, date]]:
+    """Each clearer and day for which fills wait."""
+    keys = Book.objects.exclude(awaited=None).values_list("awaited", flat=True).distinct()
+    return {pair for text in keys if text for pair in index.awaited_from(text)}
