@@ -88,7 +88,8 @@ class RowRules:
         return specs.sides(frame["side"], self.options) if "side" in frame else frame["qty"].clear(frame.height)
 
     def _is_new(self, frame: pl.DataFrame) -> pl.Expr:
-        return _lower("action").fill_null("").is_in(["", "new", "fill", "trade"]) if "action" in frame else pl.lit(True)
+        is_new = _lower("action").fill_null("").is_in(["", "new", "fill", "trade"]) if "action" in frame else True
+        return pl.col("supersedes").is_null() & is_new if "supersedes" in frame else pl.lit(True) & is_new
 
     def _by_side(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Statements put "Dividend" and "Cancel Buy" where a side belongs."""

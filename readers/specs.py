@@ -23,6 +23,7 @@ AVERAGE_PRICES = (
     "average filled price, filled avg price, avg exec price, average execution price, avg trading price"
 )
 OPTION_MULTIPLIER = "100"
+IBKR_EXEC_ID = r"^[0-9a-f]{8}\.[0-9a-f]{8}(\.[0-9]{2}){2,3}$"
 
 VENUE = Column("venue", required=True, loose_spellings="exchange, venue name, broker, mic")
 SYMBOL = Column(
@@ -153,6 +154,21 @@ def _prices_from_cash(frame: pl.DataFrame) -> pl.DataFrame:
     return frame.with_columns(price=pl.Series(prices, dtype=pl.String))
 
 
+def _with_later_versions(frame: pl.DataFrame) -> pl.DataFrame:
+    """Interactive Brokers corrects an execution by sending it again, with the last part of its id one higher."""
+    exec_id = pl.col("exec_id")
+    if not frame["exec_id"].str.contains(".", literal=True).any():
+        return frame
+    is_theirs = exec_id.str.contains(IBKR_EXEC_ID) | (
+        pl.col("venue").str.contains("(?i)^(ib$|ibkr|interactive)") & exec_id.str.contains(r"\.[0-9]{2}\.[0-9]{2}$")
+    )
+    version = exec_id.str.tail(2).cast(pl.Int8, strict=False)
+    earlier = exec_id.str.head(-2) + (version - 1).cast(pl.String).str.zfill(2)
+    return frame.with_columns(
+        pl.col("supersedes").fill_null(pl.when(is_theirs, version > 1, action == "new").then(earlier))
+    )
+
+
 def _unsigned(frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
     if not options.signed_quantities:
         return frame
@@ -200,6 +216,7 @@ def _derive_fills(frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
     frame = _unsigned(with_instrument(frame), options).with_columns(
         leg=pl.col("leg").is_not_null() & (pl.col("leg") == "yes")
     )
+    frame = _with_later_versions(frame)
     frame = _prices_from_cash(frame) if options.price_is_cash else frame
     if not (frame["action"] == "bust").any():
         return frame

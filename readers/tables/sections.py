@@ -94,7 +94,7 @@ def open_table(format: str, grid: Grid, wanted: Wanted) -> Table:
             elif heading and _values_in(cells) and len(_filled(cells)) > 1:
                 yield Record(line, {}, text, None if other else UNKNOWN_SECTION.format(heading.line), other)
 
-    return replace(table_of(format, records, _distinct(best.cells)), header_row=best.line)
+    return replace(table_of(format, records, _distinct(best.cells)), header_row=best.line, is_empty=False)
 
 
 def _headings(grid: Grid, wanted: Wanted) -> Iterator[Heading]:

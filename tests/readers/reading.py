@@ -67,3 +67,7 @@ def fix(body, sender="VENUE", target="DESK", at="12:00:00.000"):
 
 def sent(body, at="12:00:00.000"):
     return fix(body, "DESK", "VENUE", at)
+
+
+def figures(result):
+    return [f"{side} {qty} at {price}" for side, qty, price in result.fills.select("side", "qty", "price").rows()]

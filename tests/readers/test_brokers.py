@@ -93,3 +93,113 @@ def test_a_clocks_bound_is_offset_plus_dispersion_plus_half_the_delay_and_only_w
 def test_a_dispersion_is_rounded_up_and_never_negative():
     result = loaded(f"venue,time,dispersion\nV,{NOON},0.0000011\nV,{NOON},-1\nV,{NOON},1e19\n", "clock")
     assert (result.clock["dispersion_us"].to_list(), result.rejects.height) == ([2], 2)
+
+
+def test_flex_gives_a_contracts_size_and_a_bonds_price_in_percent_of_par():
+    data = flex(
+        'assetCategory="OPT" multiplier="100" strike="50" expiry="20260417" putCall="C" quantity="1" tradePrice="2"',
+        'assetCategory="BOND" multiplier="1" quantity="1000" tradePrice="98.5" ibCommission="-1" taxes="-2"',
+    ).replace("20260302;120000", "2026-03-02120000")
+    columns = ("instrument_type", "multiplier", "expiry", "percent_of_par", "fee", "valid_us")
+    assert loaded(data, timezone="UTC").fills.select(columns).rows() == [
+        ("option", "100", "2026-04-17", None, None, us(NOON)),
+        ("bond", None, None, True, "3", us(NOON)),
+    ]
+
+
+def test_a_flex_correction_and_a_later_version_of_an_exec_id_supersede_the_first():
+    data = flex(
+        'transactionType="TradeCorrect" tradeID="6" origTradeID="5" quantity="1" tradePrice="3"',
+        'ibExecID="0001.0a.01.02" quantity="1" tradePrice="3"',
+        'ibExecID="0001.0b.02.01" quantity="1" tradePrice="3"',
+    )
+    assert loaded(data, timezone="UTC").fills["supersedes"].to_list() == ["5", "0001.0a.01.01", None]
+
+
+def test_a_flex_file_whose_section_is_not_known_is_never_a_quiet_day():
+    section = "BOF,U1\nHEADER,{0},ClientAccountID,Symbol,Quantity,{1},DateTime\nDATA,{0},U1,A,1,2,20260302;120000\n"
+    assert "section" in loaded(section.format("XTRD", "TradePrice"), timezone="UTC").reasons[0]
+    assert "no section of trades" in refusal(section.format("POST", "MarkPrice"))
+    assert "no Trades section" in refusal("<FlexQueryResponse><OpenPositions/></FlexQueryResponse>")
+
+
+def test_an_inverse_contract_is_known_by_its_value_in_coins():
+    bybit = {"symbol": "BTCUSD", "orderLinkId": "", "side": "Buy", "execId": "1", "execPrice": "60000"}
+    bybit |= {"execQty": "1200", "execValue": "0.02", "execTime": NOON}
+    binance = {"symbol": "BTCUSD_PERP", "orderId": 1, "side": "BUY", "price": "50000", "qty": "10"}
+    binance |= {"baseQty": "0.02", "commissionAsset": "BTC", "time": NOON}
+    columns = ("instrument_type", "currency", "amount", "multiplier")
+    assert loaded(json.dumps([bybit])).fills.select(columns).row(0) == ("inverse", "USD", None, None)
+    assert loaded(json.dumps([binance])).fills.select(columns).row(0) == ("inverse", "USD", None, "100")
+
+
+# Each holds a sale of 2 at 1.5 on 2 March, with what else its layout is known for.
+EXPORTS = {
+    "schwab": (
+        '"Date","Action","Symbol","Description","Quantity","Price","Fees & Comm","Amount"\n'
+        '"03/04/2026 as of 03/02/2026","Sell to Open","A","","2","$1.50","$0.25","$2.75"\n'
+        '"03/02/2026","Bank Interest","","","","","","$1.00"\n"Transactions Total","","","","","","","$3.75"\n',
+        {"fee": "0.25", "amount": None, "currency": "USD"},
+    ),
+    "thinkorswim": (
+        "Account Trade History\n,Exec Time,Spread,Side,Qty,Pos Effect,Symbol,Exp,Strike,Type,Price,Net Price\n"
+        ",3/2/26 12:00:00,VERTICAL,BUY,+2,TO OPEN,A,17 APR 26,55,CALL,2.30,.80\n"
+        ",,,SELL,-2,TO OPEN,A,17 APR 26,60,CALL,1.5,DEBIT\n\nProfits and Losses\nSymbol,Description,P/L Open\nA,x,$1\n",
+        {"strike": "60", "put_call": "call", "expiry": "2026-04-17"},
+    ),
+    "tastytrade": (
+        "Date,Type,Action,Symbol,Instrument Type,Description,Value,Quantity,Average Price,Commissions,Fees,"
+        "Multiplier,Order #\n2026-03-02T07:00:00-0500,Money Movement,,,,Deposit,10,0,,--,0.00,,\n"
+        "2026-03-02T07:00:00-0500,Trade,SELL_TO_OPEN,A,Equity Option,,300.00,2,150.00,-2.00,-0.25,100,7\n",
+        {"multiplier": "100", "commission": "2.00", "fee": "2.25"},
+    ),
+    "degiro": (
+        "Date,Time,Product,ISIN,Venue,Quantity,Price,,Local value,,Transaction and/or third,,Order ID\n"
+        '02-03-2026,12:00,APPLE,US0378331005,XNAS,-2,"1,50",USD,"3,00",USD,"-0,50",EUR,a1\n',
+        {"venue": "DEGIRO", "isin": "US0378331005", "currency": "USD", "fee": "0.50", "fee_currency": "EUR"},
+    ),
+    "tradovate": (
+        "_orderId,_contractId,_timestamp,_tradeDate,_qty,_price,Fill ID,Order ID,Timestamp,B/S,Price,Contract\n"
+        "7,1,2026-03-02 12:00:00.000Z,2026-03-02,2,1.5,8,7,03/02/2026 14:00:00, Sell,1'16,ZNM6\n",
+        {"exec_id": "8", "venue_order_id": "7"},
+    ),
+    "tradovate-orders": (
+        "orderId,B/S,Contract,avgPrice,filledQty,Fill Time,lastCommandId,Status,Quantity,Limit Price\n"
+        "6, Buy,ESM6,,,,6, Canceled,5,1\n7, Sell,ESM6,1.5,2,03/02/2026 12:00:00,7, Canceled,5,1.25\n",
+        {"venue_order_id": "7"},
+    ),
+    "okx": (
+        '{"data":[{"instId":"A-USDT","tradeId":"8","ordId":"7","clOrdId":"","side":"sell","fillSz":"2",'
+        '"fillPx":"1.5","fee":"-0.003","feeCcy":"USDT","ts":"1772452800000"}]}',
+        {"fee": "0.003", "venue_order_id": "7"},
+    ),
+    "okx-export": (
+        "UID:1,Account Type:Main,Time Zone:UTC+8\n"
+        "id,Order id,Time,Trade Type,Symbol,Action,Amount,Trading Unit,Filled Price,Fee,Fee Unit,Balance Unit\n"
+        "9,7,2026-03-02 20:00:00,Spot,A-USDT,Buy,3,A,1.5,-0.003,USDT,USDT\n"
+        "8,7,2026-03-02 20:00:00,Spot,A-USDT,Sell,2,A,1.5,0,A,A\n"
+        "6,5,2026-03-02 19:00:00,Transfer,,Transfer in,0,cont,0,0,A,A\n",
+        {"exec_id": "8", "fee": None},
+    ),
+    "hyperliquid": (
+        "time,coin,dir,px,sz,ntl,fee,closedPnl\n2026-03-02 12:00:00,A,Close Long,1.5,2,3,0.01,0\n",
+        {"amount": "3", "fee": "0.01"},
+    ),
+    "metatrader-5": (
+        "<html><table><tr><th>Deals</th></tr><tr><td>Time<td>Deal<td>Symbol<td>Type<td>Direction<td>Volume<td>Price"
+        "<td>Order<td>Commission</tr><tr><td>2026.03.01 08:00:00<td>1<td><td>balance<td><td><td><td><td>0.00</tr>"
+        "<tr><td>2026.03.02 12:00:00<td>8<td>EURUSD<td>sell<td>in<td>2<td>1.5<td>7<td>-0.35</tr></table></html>",
+        {"exec_id": "8", "fee": "0.35"},
+    ),
+}
+
+
+@pytest.mark.parametrize("layout", EXPORTS)
+def test_a_brokers_own_export_needs_no_mapping(layout):
+    data, particulars = EXPORTS[layout]
+    result = loaded(data, timezone="UTC", **({"venue": "V"} if layout == "metatrader-5" else {}))
+    [sale] = result.fills.filter(side="sell").to_dicts()
+    assert (result.format, result.reasons) == (layout, [])
+    assert (sale["qty"], float(sale["price"]), sale["valid_us"]) == ("2", 1.5, us(NOON))
+    assert result.fills.height == (2 if layout == "thinkorswim" else 1)
+    assert {name: sale[name] for name in particulars} == particulars

@@ -156,3 +156,66 @@ def test_a_growing_log_gives_the_same_rows_wherever_it_is_cut():
         for part in ("orders", "fills", "rejects"):
             rows = [row[1:] for chunk in chunks for row in getattr(chunk, part).rows()]
             assert rows == [row[1:] for row in getattr(whole, part).rows()]
+
+
+def test_cboes_own_message_busts_or_corrects():
+    trade = "35=UCC|17=E2|19=E1|55=ACME|54=1|32=10|31=2.5"
+    fills = loaded(fix(f"{trade}|20=1") + fix(f"{trade}|20=2|9620=2.6")).fills
+    assert fills.select("action", "ref_exec_id", "price").rows() == [("bust", "E1", "2.5"), ("correct", "E1", "2.6")]
+
+
+def test_fills_in_a_repeating_group_are_fills_unless_they_only_break_one_down():
+    group = "1362=2|1363=T11|1364=2.4|1365=4|1363=T12|1364=2.5|1365=6"
+    fills = loaded(fix(f"150=I|{FILL}|{group}"), "firm").fills
+    assert fills.select("exec_id", "qty", "price").rows() == [("T11", "4", "2.4"), ("T12", "6", "2.5")]
+    assert loaded(fix(f"150=F|{FILL}|{group}")).fills.select("exec_id", "qty").rows() == [("E1", "10")]
+
+
+def test_the_firms_refusal_of_an_execution_changes_only_its_own_books():
+    data = fix(f"150=F|{FILL}") + sent("35=Q|37=O1|17=E1|127=E|55=ACME|54=1")
+    assert loaded(data, "firm").fills.select("action", "supersedes").rows() == [("new", None), ("bust", "E1")]
+    assert loaded(data).fills["action"].to_list() == ["new"]
+
+
+def test_a_rejected_or_cancelled_trade_capture_report_is_no_fill():
+    trade = "35=AE|1003=T1|55=ACME|54=1|32=5|31=2"
+    result = loaded(fix(f"939=1|{trade}") + fix(f"939=2|{trade}"))
+    assert result.fills.select("action", "supersedes").rows() == [("bust", "T1")]
+    assert result.notes.non_trades == {"rejected trade report": 1}
+
+
+def test_a_spread_traded_as_defined_is_not_a_purchase():
+    assert "as defined" in loaded(fix(f"150=F|54=B|{FILL}")).reasons[0]
+
+
+def test_every_message_is_accounted_for():
+    data = "started\n" + fix("35=0") + NEW + ACK + fix(f"150=F|{FILL}") + fix("35=U7|58=hello") + fix("35=U8|32=1|31=2")
+    result = loaded(data)
+    assert (result.fills["line"].to_list(), result.rejects["line"].to_list()) == ([5], [7])
+    kinds = ("line with no message", "session message", "order message", "order status", "message of type U7")
+    assert result.notes.non_trades == dict.fromkeys(kinds, 1)
+
+
+def test_a_log_of_heartbeats_is_refused():
+    assert "session message (1)" in refusal(fix("35=0"))
+
+
+def test_each_desk_behind_one_session_numbers_its_own_orders():
+    data = "".join(sent(f"35=D|115={desk}|11=1|55=ACME|54=1|38=100") for desk in "AB")
+    assert loaded(data, "firm").orders["session"].to_list() == ["DESK/A", "DESK/B"]
+
+
+def test_a_fixml_register_is_read_as_its_messages_would_be():
+    report = (
+        '<TrdCaptRpt RptID="R{0}" TrdID="T1" TransTyp="{0}" LastQty="5" LastPx="4.25" TrdDt="2026-03-02" '
+        'TxnTm="2026-03-01T19:00:00-06:00"><Instrmt ID="C" SecTyp="FUT" MMY="202612" Mult="5000" PxQteCcy="USD"/>'
+        '<RptSide Side="2" ClOrdID="A"><Pty ID="X" R="1"/><Pty ID="MAIN" R="24"/></RptSide></TrdCaptRpt>'
+    )
+    data = f'<FIXML><Batch><Hdr SID="CME"/>{report.format(0)}<PosRpt/>{report.format(1)}</Batch></FIXML>'
+    result = loaded(data)
+    columns = ("venue", "action", "ref_exec_id", "side", "account", "expiry", "multiplier", "valid_us")
+    assert result.fills.select(columns).rows() == [
+        ("CME", action, target, "sell", "MAIN", "2026-12", "5000", us("2026-03-02T01:00Z"))
+        for action, target in (("new", None), ("bust", "T1"))
+    ]
+    assert (result.format, result.notes.non_trades) == ("fixml", {"message of type PosRpt": 1})

@@ -153,7 +153,32 @@ def packed_workbook():
     return out.getvalue()
 
 
+def one_text_in_many_cells():
+    out = io.BytesIO()
+    with xlsxwriter.Workbook(out) as book:
+        sheet = book.add_worksheet()
+        for row in range(200):
+            sheet.write_row(row, 0, ["x" * 30_000] * 100)
+    return out.getvalue()
+
+
+def zipped(**files):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return out.getvalue()
+
+
+def test_a_zip_of_one_file_is_that_file():
+    result = loaded(zipped(**{"fills.csv": CSV, "__MACOSX/._fills.csv": b"x"}), venue="XNYS")
+    assert (result.fills.select(COMPARED).rows(), result.original) == (EXPECTED, CSV)
+    assert "'one', 'two'" in refusal(zipped(one=CSV, two=CSV))
+
+
 EXCESSES = {
+    "MiB of text": one_text_in_many_cells,
+    "unpacks to more than 200": lambda: zipped(fills=f"{ROW}\n" * 1_000_000),
     "unpacks to more": lambda: gzip.compress(f"{ROW}\n".encode() * 1_000_000),
     "times its size": packed_workbook,
     "which no trade file does": lambda: parquet(pl.select(qty=pl.repeat(1, 20_000_000, dtype=pl.Int8))),
