@@ -23,6 +23,7 @@ class Lease(models.Model):
     expires_at = models.DateTimeField()
     tokens = models.BigIntegerField(default=0)
     cost_usd = ExactField(default=0)
+    look_ups = models.IntegerField(default=0)
 
     class Meta:
         constraints = (

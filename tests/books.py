@@ -50,10 +50,17 @@ def as_csv(kind, rows):
     return text.getvalue()
 
 
-def store(*, source=None, live=False, complete=True, infer_orders=False, **rows_by_kind):
+def store(*, source=None, live=False, complete=True, infer_orders=False, answered=(), timezone=None, **rows_by_kind):
     """Takes orders=, firm=, exchange= and clock=, each a list of rows."""
     inputs = [
-        ingest.open_input(io.BytesIO(as_csv(kind, rows).encode()), f"{kind}.csv", kind, source=source)
+        ingest.open_input(
+            io.BytesIO(as_csv(kind, rows).encode()),
+            f"{kind}.csv",
+            kind,
+            source=source,
+            answered=answered,
+            timezone=timezone,
+        )
         for kind, rows in rows_by_kind.items()
         if rows
     ]

@@ -15,7 +15,8 @@ _LONGEST_TEXT = 200
 
 INSTRUCTIONS = """\
 You review one exception from a trade reconciliation: fills that a trading firm's record and an exchange's record \
-do not tie out. Answer with one of the case file's `actions`.
+do not tie out. Answer with one of the case file's `actions`, or with a match that you find by looking \
+further.
 
 - suggest-match: both sides record the same trade, written differently. Cite in `fill_ids` the fills of both sides: \
 all of an unknown key's, and the unpaired fills of the one order that they complete.
@@ -37,7 +38,7 @@ def brief(file: CaseFile, precedents: Sequence[dict[str, Any]] = (), earlier: st
         "other_fills_of_order": other_fills(file),
         "candidates": [summary(other) for other in related[:MOST_CANDIDATES]],
         "candidates_left_out": max(0, len(related) - MOST_CANDIDATES),
-        "precedents": [{name: _bounded(value) for name, value in each.items()} for each in precedents],
+        "precedents": [{name: bounded(value) for name, value in each.items()} for each in precedents],
         "earlier_answer": earlier,
     }
 
@@ -48,13 +49,13 @@ def summary(file: CaseFile) -> dict[str, Any]:
         "id": file.id,
         "class": file.kind,
         "causes": list(file.causes),
-        "venue": _bounded(file.venue),
-        "symbol": _bounded(worth.symbol),
-        "client_order_id": _bounded(file.book.client_order_id),
-        "order_ids": [_bounded(identifier) for identifier, _ in file.order_ids[:MOST_CANDIDATES]],
-        "unknown_id": _bounded(file.book.unknown_id),
+        "venue": bounded(file.venue),
+        "symbol": bounded(worth.symbol),
+        "client_order_id": bounded(file.book.client_order_id),
+        "order_ids": [bounded(identifier) for identifier, _ in file.order_ids[:MOST_CANDIDATES]],
+        "unknown_id": bounded(file.book.unknown_id),
         "value": plain(worth.value),
-        "currency": _bounded(worth.currency),
+        "currency": bounded(worth.currency),
         "contract_size_known": worth.is_known,
         "risk_delta": {"position": plain(worth.position), "cash": plain(worth.cash)},
         "fills": [_in_question(file, fill) for fill in file.fills[:MOST_FILLS]],
@@ -84,22 +85,22 @@ def _in_question(file: CaseFile, fill: Fill) -> dict[str, Any]:
         "settle_date": fill.settle_date and fill.settle_date.isoformat(),
         "names_no_fill": fill.orphan,
     }
-    return _fill(fill) | {name: _bounded(value) for name, value in more.items() if value}
+    return _fill(fill) | {name: bounded(value) for name, value in more.items() if value}
 
 
 def _fill(fill: Fill) -> dict[str, Any]:
     return {
         "id": fill.id,
         "source_side": FIRM if fill.firm else EXCHANGE,
-        "exec_id": _bounded(fill.exec_id),
-        "symbol": _bounded(fill.symbol),
+        "exec_id": bounded(fill.exec_id),
+        "symbol": bounded(fill.symbol),
         "side": fill.side,
         "qty": plain(from_units(fill.qty)),
         "price": plain(from_units(fill.price)),
-        "currency": _bounded(fill.currency),
+        "currency": bounded(fill.currency),
         "time": iso(from_us(fill.valid_us)),
     }
 
 
-def _bounded(value: Any) -> Any:
+def bounded(value: Any) -> Any:
     return value[:_LONGEST_TEXT] if isinstance(value, str) else value

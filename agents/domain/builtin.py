@@ -27,6 +27,7 @@ _FAULTS = {
     "conflicting-duplicate": "one exec id came twice with different terms",
     "orphan-correction": "a bust or correction names no single fill",
 }
+_CROWDED = "No pair was found, but too many exceptions are near this one for all of them to have been tried."
 
 
 class BuiltIn:
@@ -38,7 +39,7 @@ class BuiltIn:
 
     def __call__(self, file: CaseFile) -> Proposal:
         if file.actions == ("escalate",):
-            return _escalate("Only a person may deal with this.")
+            return _escalate(_CROWDED if file.is_crowded else "Only a person may deal with this.")
         if file.on_statement:
             return _for_statement(file)
         placing = self._placing(file)
@@ -162,6 +163,8 @@ def _match(reason: str, fill_ids: frozenset[int]) -> Proposal:
 
 
 def _break(file: CaseFile, reason: str) -> Proposal:
+    if file.is_crowded:
+        return _escalate(_CROWDED)
     worth = file.worth
     stake = f"If the exchange is right, position changes by {plain(worth.position)} and cash by {plain(worth.cash)}."
     return Proposal(

@@ -2,44 +2,63 @@
 
 import logging
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from django.db import transaction
 
 from access.domain.roles import BUILT_IN
 from agents.domain.builtin import BuiltIn
 from escalation.domain.case_events import AgentFailed
+from escalation.models import Case
 from escalation.operations import events, gate
-from escalation.queries import agent_turns
+from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
+from journal import queries as journal
 
 logger = logging.getLogger(__name__)
 
-# Matching waits for a batch, as both hold the venue's lock.
-CASES_AT_ONCE = 2_000
+CASES_AT_ONCE = 5_000
+# Matching waits while answers are recorded, as both need the venue's lock.
+ANSWERS_AT_ONCE = 500
 
 
 def answer_all() -> None:
-    # By symbol and time, so that an unknown key and its order are in one batch.
-    case_ids = list(
-        agent_turns.awaiting("built-in").order_by("venue", "symbol", "first_us", "id").values_list("id", flat=True)
-    )
-    for start in range(0, len(case_ids), CASES_AT_ONCE):
-        answer(case_ids[start : start + CASES_AT_ONCE])
+    """A symbol's unknown keys and orders compete for each other, so they are always in one batch."""
+    awaiting = agent_turns.awaiting("built-in").order_by("venue", "symbol", "first_us", "id")
+    batch: list[int] = []
+    for _, of_symbol in groupby(awaiting.values_list("venue", "symbol", "id"), itemgetter(0, 1)):
+        batch += [case_id for _, _, case_id in of_symbol]
+        if len(batch) >= CASES_AT_ONCE:
+            answer(batch)
+            batch = []
+    if batch:
+        answer(batch)
 
 
-@transaction.atomic
 def answer(case_ids: Sequence[int]) -> None:
-    cases = [case for case in gate.locked(case_ids) if case.awaits == "built-in" and case.status == "open"]
-    if not cases:
-        return
-    dossier, agent = Dossier.of(cases), BuiltIn()
-    answers, failures = [], []
-    for case in cases:
+    with journal.snapshot():
+        found = sorted(cases.by_id(case_ids).values(), key=lambda case: case.id)
+        waiting = [case for case in found if case.awaits == "built-in" and case.status == Case.Status.OPEN]
+        if not waiting:
+            return
+        dossier = Dossier.of(waiting)
+    agent, answers = BuiltIn(), []
+    for case in waiting:
         if file := dossier.files.get(case.id):
             try:
                 answers.append(gate.Answer(case.id, agent(file)))
             except Exception as error:
                 logger.exception("The built-in agent failed.", extra={"fields": {"exception": case.id}})
-                failures.append(gate.handing_over(case, AgentFailed, BUILT_IN, type(error).__name__))
-    gate.admit(BUILT_IN, "built-in", dossier, answers)
-    events.record(failures)
+                _give_up(case, type(error).__name__)
+    checked = gate.check(dossier, answers)
+    answered = checked.answered
+    for start in range(0, len(answered), ANSWERS_AT_ONCE):
+        gate.admit(BUILT_IN, "built-in", checked.only(answered[start : start + ANSWERS_AT_ONCE]))
+
+
+@transaction.atomic
+def _give_up(seen: Case, why: str) -> None:
+    (case,) = gate.locked([seen.id])
+    if case.version == seen.version:
+        events.record([gate.handing_over(case, AgentFailed, BUILT_IN, why)])

@@ -5,16 +5,19 @@ from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
+from django.db.models import F
 
 from access.domain.roles import GATE, Actor, require
+from agents.domain import look_ups
 from agents.models import Lease
-from agents.queries import leases
+from agents.queries import leases, surroundings
 from escalation.domain.case_events import AgentFailed, AgentTimedOut, AnswerRefused
+from escalation.domain.gate import proposals
 from escalation.domain.policy import AgentKind
 from escalation.models import Case
 from escalation.operations import events, gate
 from escalation.operations.deciding.acting import changes_since
-from escalation.queries import agent_turns
+from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
 from journal import locks
 from journal import queries as journal
@@ -46,12 +49,24 @@ def propose(actor: Actor, lease_id: int, proposal: object, record: dict[str, Any
     """Hands an answer to the gate. A refusal is raised only once it is on the log, and a person has the exception."""
     require(actor, "suggest")
     record = record or {"reply": json.dumps(proposal, default=str)[:LONGEST_RECORD]}
+    lease = leases.held_by(actor.name, lease_id)
+    answer = gate.Answer(lease.case_id, proposal, record)
+    checked = _checked(answer) if lease.state == Lease.State.OPEN else None
     with transaction.atomic():
-        lease, case = _locked(leases.held_by(actor.name, lease_id))
-        refusal = _admit(lease, case, gate.Answer(case.id, proposal, record))
+        lease, case = _locked(lease)
+        refusal = _admit(lease, case, answer, checked)
     if refusal:
         raise refusal
     return Case.objects.get(id=case.id)
+
+
+def look_up(actor: Actor, lease_id: int, asked: dict[str, object]) -> dict[str, Any]:
+    require(actor, "suggest")
+    question, lease = look_ups.question(asked), leases.held_by(actor.name, lease_id)
+    case = leases.leased_case(lease)
+    if not Lease.objects.filter(id=lease.pk, look_ups__lt=look_ups.MOST_PER_LEASE).update(look_ups=F("look_ups") + 1):
+        raise Conflict(f"Lease {lease.pk} has had its {look_ups.MOST_PER_LEASE} look-ups.")
+    return surroundings.answer(case, question)
 
 
 @transaction.atomic
@@ -81,19 +96,25 @@ def _locked(lease: Lease) -> tuple[Lease, Case]:
     return Lease.objects.get(id=lease.pk), case
 
 
-def _admit(lease: Lease, case: Case, answer: gate.Answer) -> Refused | None:
+def _checked(answer: gate.Answer) -> gate.Checked | None:
+    """None if the exception has closed, or is about to be revised."""
+    with journal.snapshot():
+        case = cases.still_open().filter(id=answer.case_id).first()
+        dossier = case and Dossier.with_cited(case, proposals.cited_in(answer.proposal))
+    return gate.check(dossier, [answer]) if dossier and answer.case_id in dossier.files else None
+
+
+def _admit(lease: Lease, case: Case, answer: gate.Answer, checked: gate.Checked | None) -> Refused | None:
     if lease.state == Lease.State.VOID:
         return Conflict(f"Lease {lease.pk} has ended.")
     why = _why_too_late(lease, case)
-    dossier = None if why else Dossier.of([case])
-    if dossier is None or case.id not in dossier.files:
+    if why or checked is None or gate.admit(lease.agent, "model" if lease.kind == "model" else "outside", checked):
         why = why or f"Exception {case.id} has changed since it was leased."
         _end(lease, Lease.State.VOID)
         events.record([gate.handing_over(case, AnswerRefused, lease.agent, why, transcript=answer.record)])
         return Conflict(why)
     _end(lease, Lease.State.ANSWERED)
-    refusals = gate.admit(lease.agent, "model" if lease.kind == "model" else "outside", dossier, [answer])
-    return Refused(refusals[case.id]) if refusals else None
+    return Refused(checked.refusals[case.id]) if checked.refusals else None
 
 
 def _why_too_late(lease: Lease, case: Case) -> str | None:

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -42,8 +43,10 @@ def asker() -> Callable[..., "Reply"]:
         steps=settings.TIEOUT_LLM_STEPS,
     )
 
-    def ask(file: CaseFile, brief: dict[str, Any], seconds: float = config.seconds) -> "Reply":
-        return model.ask(replace(config, seconds=min(seconds, config.seconds)), file, brief)
+    def ask(
+        file: CaseFile, brief: dict[str, Any], look: model.LookUp | None = None, seconds: float = config.seconds
+    ) -> "Reply":
+        return model.ask(replace(config, seconds=min(seconds, config.seconds)), file, brief, look)
 
     return ask
 
@@ -54,7 +57,7 @@ def answer_all() -> None:
     actor = Actor(f"model:{settings.TIEOUT_LLM_MODEL}", Role.AGENT)
     while lease := leases.grant(actor, "model", CASES_AT_ONCE):
         try:
-            reply = _consult(lease)
+            reply = _consult(actor, lease)
         except Refused as refusal:
             leases.give_up(lease, str(refusal))
             continue
@@ -72,11 +75,12 @@ def answer_all() -> None:
                 leases.propose(actor, lease.pk, reply.proposal, record)
 
 
-def _consult(lease: Lease) -> "Reply":
+def _consult(actor: Actor, lease: Lease) -> "Reply":
     tokens, cost_usd = stored.model_spend(lease.granted_at)
     if tokens >= settings.TIEOUT_LLM_DAILY_TOKENS or cost_usd >= settings.TIEOUT_LLM_DAILY_USD:
         raise Refused("The model's budget for today is spent.")
     ask = asker()
-    reply = ask(*stored.case_file(lease), max(1, (lease.expires_at - journal.now()).total_seconds()))
+    seconds_left = max(1, (lease.expires_at - journal.now()).total_seconds())
+    reply = ask(*stored.case_file(lease), partial(leases.look_up, actor, lease.pk), seconds_left)
     Lease.objects.filter(id=lease.pk).update(tokens=reply.tokens, cost_usd=reply.cost_usd)
     return reply

@@ -1,12 +1,14 @@
 """The endpoints for outside agents, as MCP tools. It holds an agent's token, and has no other way into Tieout."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 import requests
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
+from agents.domain import look_ups
 from agents.domain.briefs import INSTRUCTIONS
 
 _SECONDS = 60
@@ -35,6 +37,11 @@ def build(url: str, token: str) -> MCPServer:
     def read_case(lease_id: int) -> dict[str, Any]:
         """The case file of a leased exception: class, causes, fills, candidates, precedents, and the actions open."""
         return call("GET", f"{lease_id}/")
+
+    @server.tool(description=look_ups.DESCRIPTION, annotations=ToolAnnotations(read_only_hint=True))
+    def look_up(lease_id: int, what: look_ups.What, symbol: str | None = None, minutes: int = 10) -> dict[str, Any]:
+        asked = {"what": what, "minutes": minutes, **({"symbol": symbol} if symbol else {})}
+        return call("GET", f"{lease_id}/look-up/?{urlencode(asked)}")
 
     @server.tool()
     def propose(

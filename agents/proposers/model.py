@@ -1,28 +1,31 @@
-"""A language model as an agent. It is shown a case file, may look further into that, and gives a typed answer."""
+"""A language model as an agent. It is shown a case file, may look further, and gives a typed answer."""
 
-import asyncio
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
 
 import pydantic_ai
+from asgiref.sync import async_to_sync, sync_to_async
 from pydantic import BaseModel, Field, create_model
-from pydantic_ai import Agent, UsageLimits, capture_run_messages
+from pydantic_ai import Agent, Tool, UsageLimits, capture_run_messages
 from pydantic_ai.messages import ModelResponse, TextPart, ToolCallPart
 from pydantic_ai.models import Model
 from pydantic_ai.usage import RunUsage
 
-from agents.domain import briefs
+from agents.domain import briefs, look_ups
 from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.proposals import MAX_REASON
 from journal.errors import Refused
 
 pydantic_ai.BANNER_ENABLED = False
 
-PROMPT_VERSION = hashlib.sha256(briefs.INSTRUCTIONS.encode()).hexdigest()[:12]
+PROMPT_VERSION = hashlib.sha256((briefs.INSTRUCTIONS + look_ups.DESCRIPTION).encode()).hexdigest()[:12]
 _MOST_OUTPUT_TOKENS = 2_000
+
+LookUp = Callable[[dict[str, object]], dict[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,11 @@ class _Answer(BaseModel):
     alternatives: list[int] = Field(default=[], description="Ids of candidates that are equally good.")
 
 
-def ask(config: Config, file: CaseFile, brief: dict[str, Any]) -> Reply:
+def ask(config: Config, file: CaseFile, brief: dict[str, Any], look: LookUp | None) -> Reply:
     usage, proposal, failure = RunUsage(), None, None
     with capture_run_messages() as messages:
         try:
-            proposal = asyncio.run(_run(config, file, brief, usage)).model_dump()
+            proposal = async_to_sync(_run)(config, file, brief, look, usage).model_dump()
         except Refused as refusal:
             failure = str(refusal)
         except Exception as error:
@@ -73,7 +76,9 @@ def ask(config: Config, file: CaseFile, brief: dict[str, Any]) -> Reply:
     return Reply(proposal, failure, json.dumps(said), usage.total_tokens, usage.cost or Decimal(0))
 
 
-async def _run(config: Config, file: CaseFile, brief: dict[str, Any], usage: RunUsage) -> BaseModel:
+async def _run(
+    config: Config, file: CaseFile, brief: dict[str, Any], look: LookUp | None, usage: RunUsage
+) -> BaseModel:
     files = {each.id: each for each in (file, *file.related)}
 
     def matched_fills(exception_id: int) -> list[dict[str, Any]] | str:
@@ -87,12 +92,20 @@ async def _run(config: Config, file: CaseFile, brief: dict[str, Any], usage: Run
         others = [other for other in files[exception_id].candidates if other is not file]
         return [briefs.summary(other) for other in others[: briefs.MOST_CANDIDATES]]
 
-    action: Any = Literal[file.actions]
+    async def look_up(what: look_ups.What, symbol: str | None = None, minutes: int = 10) -> dict[str, Any] | str:
+        assert look is not None
+        try:
+            # On the caller's thread, which has the connection to the database.
+            return await sync_to_async(look)({"what": what, "symbol": symbol, "minutes": minutes})
+        except Refused as refusal:
+            return str(refusal)
+
+    action: Any = Literal[tuple(dict.fromkeys([*(["suggest-match"] if look else []), *file.actions]))]
     agent = Agent(
         _model(config),
         output_type=create_model("Answer", __base__=_Answer, action=(action, ...)),
         instructions=briefs.INSTRUCTIONS,
-        tools=[matched_fills, rivals],
+        tools=[matched_fills, rivals, *([Tool(look_up, description=look_ups.DESCRIPTION)] if look else [])],
         model_settings={"max_tokens": _MOST_OUTPUT_TOKENS},
     )
     prompt = json.dumps({name: value for name, value in brief.items() if name != "other_fills_of_order"})

@@ -19,14 +19,14 @@ def decided_by_people() -> QuerySet[Case]:
 def of(file: CaseFile, case: Case, hidden: Collection[int] = ()) -> dict[str, Any]:
     """`hidden` are exceptions that must not be shown as precedents."""
     alike = decided_by_people().filter(venue=case.venue, kind=case.kind, causes=case.causes).exclude(id__in=hidden)
-    precedents = [
-        {
-            "decision": other.resolution or "break-confirmed",
-            "symbol": other.symbol,
-            "unknown_id": other.unknown_id,
-            "client_order_id": other.client_order_id or (other.suggestion or {}).get("client_order_id"),
-            "suggested": (other.suggestion or {}).get("reason"),
-        }
-        for other in alike[:_PRECEDENTS]
-    ]
-    return briefs.brief(file, precedents, case.suggestion and case.suggestion["reason"])
+    return briefs.brief(file, list(map(precedent, alike[:_PRECEDENTS])), case.suggestion and case.suggestion["reason"])
+
+
+def precedent(case: Case) -> dict[str, Any]:
+    return {
+        "decision": case.resolution or "break-confirmed",
+        "symbol": case.symbol,
+        "unknown_id": case.unknown_id,
+        "client_order_id": case.client_order_id or (case.suggestion or {}).get("client_order_id"),
+        "suggested": (case.suggestion or {}).get("reason"),
+    }

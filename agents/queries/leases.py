@@ -7,6 +7,7 @@ from django.db.models import Sum
 from agents.models import Lease
 from agents.queries import briefs
 from escalation.domain.gate.case_file import CaseFile
+from escalation.models import Case
 from escalation.queries import cases
 from escalation.queries.case_files import Dossier
 from journal import queries
@@ -20,13 +21,20 @@ def held_by(agent: str, lease_id: int) -> Lease:
     return lease
 
 
-def case_file(lease: Lease) -> tuple[CaseFile, dict[str, Any]]:
-    """The leased exception's file, and its brief. An agent may read nothing else, and only while its lease lasts."""
+def leased_case(lease: Lease) -> Case:
+    """An agent may read only while its lease lasts."""
     if lease.state != Lease.State.OPEN or lease.expires_at <= queries.now():
         raise Conflict(f"Lease {lease.pk} has ended.")
+    if case := cases.still_open().filter(id=lease.case_id).first():
+        return case
+    raise Conflict(f"Exception {lease.case_id} has changed since it was leased.")
+
+
+def case_file(lease: Lease) -> tuple[CaseFile, dict[str, Any]]:
+    """The leased exception's file, and its brief."""
     with queries.snapshot():
-        case = cases.still_open().filter(id=lease.case_id).first()
-        if case is None or not (file := Dossier.of([case]).files.get(case.id)):
+        case = leased_case(lease)
+        if not (file := Dossier.of([case]).files.get(case.id)):
             raise Conflict(f"Exception {lease.case_id} has changed since it was leased.")
         return file, briefs.of(file, case)
 

@@ -27,15 +27,20 @@ def rows() -> list[dict[str, Any]]:
 
 def autonomy() -> dict[str, Any]:
     """The switch, and how much of each limit has been used today."""
-    leash, switched = gate.leash(queries.now()), gate.last_switch()
+    allowance, switched = gate.allowance(queries.now()), gate.last_switch()
     return {
-        "stopped": leash.stopped,
+        "stopped": allowance.stopped,
         "switched_by": switched and switched.actor,
         "switched_at": switched and switched.at,
-        "agents": gate.agents_in_turn(leash.policy),
+        "agents": gate.agents_in_turn(allowance.policy),
         "limits": [
-            {"currency": name, "limit": each.unilateral, "cap": each.daily_cap, "used": leash.spent_today.get(name, 0)}
-            for name, each in leash.policy.thresholds.items()
+            {
+                "currency": name,
+                "limit": each.unilateral,
+                "cap": each.daily_cap,
+                "used": allowance.spent_today.get(name, 0),
+            }
+            for name, each in allowance.policy.thresholds.items()
             if each.unilateral
         ],
     }

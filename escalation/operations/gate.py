@@ -1,7 +1,7 @@
 """Takes agents' answers in. Whatever is not closed here, with a named rule's proof, ends with a person."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from escalation.domain.case_events import (
 )
 from escalation.domain.decisions import Decision
 from escalation.domain.gate import aliases, autonomy, checks, suggestions
+from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.checks import Verdict
 from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
 from escalation.domain.policy import AgentKind, Policy, Tier
@@ -49,27 +50,47 @@ class Answer:
 
 
 @dataclass
-class _Checked:
+class Checked:
     """What became of a batch of answers, each by the id of its exception."""
 
+    dossier: Dossier
     verdicts: dict[int, Verdict] = field(default_factory=dict)
     refusals: dict[int, str] = field(default_factory=dict)
     records: dict[int, dict[str, Any]] = field(default_factory=dict)
     matched: set[int] = field(default_factory=set)  # Every exception that a sound match covers.
 
+    def only(self, case_ids: Collection[int]) -> "Checked":
+        verdicts = {case_id: self.verdicts[case_id] for case_id in case_ids if case_id in self.verdicts}
+        refusals = {case_id: self.refusals[case_id] for case_id in case_ids if case_id in self.refusals}
+        return replace(self, verdicts=verdicts, refusals=refusals)
 
-def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answer]) -> dict[int, str]:
-    """Checks and records the answers, and returns why it refused any.
+    @property
+    def answered(self) -> list[int]:
+        return [*self.verdicts, *self.refusals]
 
-    The caller holds the venues' locks, and drew up the dossier under them.
+    def files_of(self, case_id: int) -> Sequence[CaseFile]:
+        return self.verdicts[case_id].files if case_id in self.verdicts else [self.dossier.files[case_id]]
+
+
+@transaction.atomic
+def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
+    """Records what `check` has concluded, and returns the exceptions whose answers it passed over.
+
+    Thinking and checking hold no lock, so an answer counts only if its exceptions are still as it saw them.
     """
-    checked = _check(dossier, answers)
+    named = [file.id for case_id in checked.answered for file in checked.files_of(case_id)]
+    rivals = [case_id for verdict in checked.verdicts.values() for case_id in verdict.proposal.alternatives]
+    current = {case.id: case for case in locked([*named, *rivals])}
+    stale = [
+        case_id
+        for case_id in checked.answered
+        if any(file.version != current[file.id].version for file in checked.files_of(case_id))
+    ]
+    checked = checked.only([case_id for case_id in checked.answered if case_id not in stale])
     locks.hold(_ALONE)
-    leash = agent_turns.leash(journal.now())
-    objections = _objections(
-        {case_id: each for case_id, each in checked.verdicts.items() if each.order}, dossier, leash
-    )
-    next_agent = _agent_after(kind, leash.policy)
+    allowance = agent_turns.allowance(journal.now())
+    objections = _objections(checked, current, allowance)
+    next_agent = _agent_after(kind, allowance.policy)
     proposed_with = cases.proposed_with_others()
     changes, alone = [], {}
     for case_id, verdict in checked.verdicts.items():
@@ -81,10 +102,10 @@ def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answe
             value = {currency: plain(value) for currency, value in autonomy.stakes(verdict).items()}
             alone[suggestion.case_ids[0]] = suggestions.to_match(suggestion, value=value)
             passes_to = "gate"
-        elif suggestion.action == "escalate" and next_agent and dossier.cases[case_id].tier == Tier.AGENT:
+        elif suggestion.action == "escalate" and next_agent and current[case_id].tier == Tier.AGENT:
             passes_to = next_agent
-        changes += _withdrawals(verdict, dossier, checked.matched)
-        for case in (dossier.cases[file.id] for file in verdict.files):
+        changes += _withdrawals(verdict, current, checked.matched)
+        for case in (current[file.id] for file in verdict.files):
             # A decision that awaits its second person would be made stale by a suggestion.
             if case.id in proposed_with:
                 note = f"The decision on exception {proposed_with[case.id]} covers it, and awaits approval."
@@ -92,14 +113,15 @@ def admit(agent: str, kind: AgentKind, dossier: Dossier, answers: Iterable[Answe
             elif not case.proposal:
                 record = checked.records[case_id] if case.id == case_id else {}
                 changes.append(_suggested(case, agent, suggestion, passes_to, record))
-    entries = events.record([*changes, *_refusals(checked, dossier, agent)])
+    entries = events.record([*changes, *_refusals(checked, current, agent)])
     if alone:
         _close_alone(alone, entries[-1].seq)
-    return checked.refusals
+    return stale
 
 
-def _check(dossier: Dossier, answers: Iterable[Answer]) -> _Checked:
-    checked = _Checked()
+def check(dossier: Dossier, answers: Iterable[Answer]) -> Checked:
+    """This is the slow part, and it reads only the dossier. Hold no lock."""
+    checked = Checked(dossier)
     for answer in answers:
         if answer.case_id in checked.matched:
             continue
@@ -141,9 +163,9 @@ def _suggested(
     return Change(case, agent, event)
 
 
-def _refusals(checked: _Checked, dossier: Dossier, agent: str) -> list[Change]:
+def _refusals(checked: Checked, current: dict[int, Case], agent: str) -> list[Change]:
     return [
-        handing_over(dossier.cases[case_id], AnswerRefused, agent, why, transcript=checked.records[case_id])
+        handing_over(current[case_id], AnswerRefused, agent, why, transcript=checked.records[case_id])
         for case_id, why in checked.refusals.items()
         if case_id not in checked.matched
     ]
@@ -157,13 +179,14 @@ def _close_alone(matches: dict[int, Decision], suggested_seq: int) -> None:
         events.record([handing_over(case, HandedOver, GATE.name, str(declined)) for case in left])
 
 
-def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[Change]:
+def _withdrawals(verdict: Verdict, current: dict[int, Case], matched: set[int]) -> list[Change]:
     """An earlier suggestion of a match no longer stands once a newcomer would do as well."""
     file, changes = verdict.files[0], []
     for rival in file.candidates:
-        case = dossier.cases[rival.id]
-        earlier = case.suggestion and case.suggestion["action"] == "suggest-match" and not case.proposal
-        if earlier and rival.id in verdict.proposal.alternatives and rival.id not in matched:
+        if rival.id not in verdict.proposal.alternatives or rival.id in matched:
+            continue
+        case = current[rival.id]
+        if case.suggestion and case.suggestion["action"] == "suggest-match" and not case.proposal:
             order, stray = (rival, file) if file.is_stray else (file, rival)
             if aliases.fits(order, stray):
                 note = f"Exception {file.id} would tie out as well."
@@ -171,27 +194,39 @@ def _withdrawals(verdict: Verdict, dossier: Dossier, matched: set[int]) -> list[
     return changes
 
 
-def _objections(matches: dict[int, Verdict], dossier: Dossier, leash: autonomy.Leash) -> dict[int, str]:
+def _objections(checked: Checked, current: dict[int, Case], allowance: autonomy.Allowance) -> dict[int, str]:
     """Why each match that may not be closed alone may not."""
-    held = {case_id: why for case_id, each in matches.items() if (why := autonomy.objection(each, leash))}
+    matches = {case_id: verdict for case_id, verdict in checked.verdicts.items() if verdict.order}
+    held = {case_id: why for case_id, each in matches.items() if (why := autonomy.objection(each, allowance))}
     free = {case_id: verdict for case_id, verdict in matches.items() if case_id not in held}
     if not free:
         return held
-    involved = [dossier.cases[file.id] for verdict in free.values() for file in verdict.files]
+    involved = [current[file.id] for verdict in free.values() for file in verdict.files]
     with_people = agent_turns.out_of_agents_hands([case.id for case in involved])
     unsettled = agent_turns.unsettled_around([case for case in involved if case.kind == FindingClass.UNKNOWN_KEY])
-    spent = dict(leash.spent_today)
+    doubts = _fresh_doubts(free, involved) if checked.dossier.seq != journal.head_seq() else {}
+    spent = dict(allowance.spent_today)
     for case_id, verdict in free.items():
         if any(file.id in with_people for file in verdict.files):
             held[case_id] = "it is already with a person"
         elif any(file.id in unsettled for file in verdict.files):
             held[case_id] = "fills beside it are still waiting, and one may be a rival"
-        elif why := autonomy.objection(verdict, replace(leash, spent_today=spent)):
+        elif why := doubts.get(case_id) or autonomy.objection(verdict, replace(allowance, spent_today=spent)):
             held[case_id] = why
         else:
             for currency, value in autonomy.stakes(verdict).items():
                 spent[currency] = EXACT.add(spent.get(currency, 0), value)
     return held
+
+
+def _fresh_doubts(matches: dict[int, Verdict], involved: list[Case]) -> dict[int, str | None]:
+    """What closes with no person is proved again under the lock, since a rival may have come meanwhile."""
+    dossier = Dossier.of(involved)
+    again = check(
+        dossier, [Answer(case_id, each.proposal) for case_id, each in matches.items() if case_id in dossier.files]
+    )
+    changed = "its fills have changed since it was checked"
+    return {case_id: again.verdicts[case_id].doubt if case_id in again.verdicts else changed for case_id in matches}
 
 
 def handing_over(case: Case, how: type[Unanswered], actor: str, note: str, **particulars: Any) -> Change:

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 from access.domain.roles import GATE, Role
 from access.models import Token
 from escalation.domain.case_events import CASE_EVENTS, Decided, Raised, Revised, Suggested
-from escalation.domain.gate.autonomy import Leash
+from escalation.domain.gate.autonomy import Allowance
 from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
 from escalation.domain.policy import AgentKind, Policy, Tier
 from escalation.models import Case
@@ -59,10 +59,10 @@ def spent_on(moment: datetime) -> dict[str, Decimal]:
     return dict(spent)
 
 
-def leash(now: datetime) -> Leash:
+def allowance(now: datetime) -> Allowance:
     in_force = policy.in_force()
     may_act = any(limits.unilateral for limits in in_force.thresholds.values())
-    return Leash(in_force, is_stopped(), spent_on(now) if may_act else {})
+    return Allowance(in_force, is_stopped(), spent_on(now) if may_act else {})
 
 
 def out_of_agents_hands(case_ids: Collection[int]) -> set[int]:

@@ -5,22 +5,24 @@ from collections.abc import Sequence
 from decimal import Decimal
 
 import polars as pl
+from django.db import connection
+from django.db.models import Q
 
 from escalation.domain.gate import aliases
+from escalation.domain.gate.candidates import introduce, relate, relate_on_statements
 from escalation.domain.gate.case_file import (
     LEG_REACH_US,
     STATEMENT_REACH_US,
     CaseFile,
     Written,
-    relate,
-    relate_on_statements,
 )
 from escalation.models import Case
-from journal import bulk
+from journal import bulk, queries
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
 from recon.domain.book import Book
 from recon.domain.book_set import BookSet
+from recon.domain.findings import FindingClass
 from recon.domain.numbers import to_units
 from recon.domain.settings import Settings
 from recon.domain.sources import Venue
@@ -30,6 +32,7 @@ from recon.queries.stored import View, no_ids
 
 # An unknown key's candidate orders, their other strays, and where else those could go.
 _STEPS_OUT = 3
+_MOST_CITED = 200
 _NEIGHBOURS = """
 SELECT * FROM escalation_case c
 WHERE status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::bigint[]) AND EXISTS (
@@ -37,6 +40,14 @@ WHERE status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> AL
         AS near (venue, symbol, first_us, last_us, stray)
     WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
       AND (near.stray OR c.kind = 'unknown-key'))
+"""
+# Whether a file gave only dates is known from its fills, since that may have been said for one run alone.
+_DATED_ONLY = """
+SELECT DISTINCT c.venue, c.symbol FROM escalation_case c
+JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1]) AND f.resolution_us >= %s
+WHERE c.status = 'open' AND c.statement IS NULL AND (c.venue, c.symbol) IN (
+    SELECT venue, symbol FROM escalation_case
+    WHERE status = 'open' AND kind = 'unknown-key' AND venue = ANY(%s::text[]) AND symbol = ANY(%s::text[]))
 """
 _ID_KINDS: dict[str, str] = {
     events.IdKind.CLIENT_ORDER: "client_order_id",
@@ -57,7 +68,20 @@ class Dossier:
         book_ids = pl.Series([case.book_id for case in found.values()], dtype=pl.Int64)
         return cls(found, neighbourhood.gather(view, view.events(named.unique(), no_ids()), book_ids, False).book_set())
 
+    @classmethod
+    def with_cited(cls, case: Case, fill_ids: list[int]) -> "Dossier":
+        """For an answer that may cite the fills of any of its venue's open exceptions."""
+        naming = Q(firm_fill_ids__overlap=fill_ids) | Q(exchange_fill_ids__overlap=fill_ids)
+        at_venue = Case.objects.filter(venue=case.venue, status=Case.Status.OPEN).exclude(kind=FindingClass.OVER_FILL)
+        cited = list(at_venue.filter(naming).exclude(id=case.id).order_by("id")[:_MOST_CITED]) if fill_ids else []
+        dossier = cls.of([case, *cited])
+        for other in cited:
+            if case.id in dossier.files and other.id in dossier.files:
+                introduce(dossier.files[case.id], dossier.files[other.id])
+        return dossier
+
     def __init__(self, cases: dict[int, Case], book_set: BookSet) -> None:
+        self.seq = queries.head_seq()
         self.cases = cases
         books = {book.id: book for book in book_set.books([case.book_id for case in self.cases.values()])}
         fill_ids = pl.Series([fill_id for case in self.cases.values() for fill_id in case.fill_ids], dtype=pl.Int64)
@@ -73,16 +97,16 @@ class Dossier:
                     case.id, case.version, case.kind, case.causes, case.worth, books[case.book_id], fills, written
                 )
         self.files |= _on_statements([case for case in cases.values() if case.statement], book_set, written)
-        relate(self.files.values())
-        relate_on_statements(self.files.values())
-        contenders = [file for file in self.files.values() if file.related and not file.on_statement]
-        if orders := [file for file in contenders if not file.is_stray]:
-            strays = [file for file in contenders if file.is_stray]
+        on_orders = [file for file in self.files.values() if not file.on_statement]
+        strays, orders = ([file for file in on_orders if file.is_stray is wanted] for wanted in (True, False))
+        if strays and orders:
             ids = order_ids(book_set, [file.book.id for file in orders])
             for file in orders:
                 file.order_ids = ids[file.book.id]
             _add_namesakes(strays)
             _add_repeats(strays, rows)
+        relate(on_orders)
+        relate_on_statements(self.files.values())
 
 
 def _on_statements(cases: list[Case], book_set: BookSet, written: dict[int, Written]) -> dict[int, CaseFile]:
@@ -118,13 +142,19 @@ def _with_counterparts(cases: list[Case]) -> dict[int, Case]:
 
 def with_neighbours(cases: Sequence[Case], settings: Settings) -> dict[int, Case]:
     found = {case.id: case for case in cases}
-    reach_us = {venue: _reach_us(settings, venue) for venue in {case.venue for case in cases}}
+    reach_us = _reaches_us({(case.venue, case.symbol) for case in cases}, settings)
     for _ in range(_STEPS_OUT):
         if not cases:
             break
         spans = pl.DataFrame(
             [
-                (c.venue, c.symbol, c.first_us - reach_us[c.venue], c.last_us + reach_us[c.venue], c.key is None)
+                (
+                    c.venue,
+                    c.symbol,
+                    c.first_us - reach_us[c.venue, c.symbol],
+                    c.last_us + reach_us[c.venue, c.symbol],
+                    c.key is None,
+                )
                 for c in cases
             ],
             ["venue", "symbol", "first_us", "last_us", "stray"],
@@ -149,10 +179,21 @@ def _merged(spans: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _reach_us(settings: Settings, venue: str) -> int:
+def _reaches_us(symbols: set[tuple[str, str]], settings: Settings) -> dict[tuple[str, str], int]:
+    if not symbols:
+        return {}
+    with connection.cursor() as cursor:
+        cursor.execute(
+            _DATED_ONLY, [DAY_US // 2, *(bulk.array(pl.Series(each)) for each in zip(*symbols, strict=True))]
+        )
+        dated_only = set(cursor.fetchall())
+    return {(venue, symbol): _reach_us(settings, venue, (venue, symbol) in dated_only) for venue, symbol in symbols}
+
+
+def _reach_us(settings: Settings, venue: str, is_dated_only: bool) -> int:
     clock = settings.venue(venue)
     sources = [source for source in settings.sources if source.venue in (None, venue)]
-    coarse = any(source.summary_time != "execution" or source.reading.dates_only for source in sources)
+    coarse = is_dated_only or any(source.summary_time != "execution" for source in sources)
     dispersion_s = max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s)
     return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
 

@@ -27,9 +27,15 @@ def agent(request, transactional_db, cast, tmp_path):
         environment = {**os.environ, "TIEOUT_TOKEN": secret, "TIEOUT_HOME": str(tmp_path)}
         server = StdioServerParameters(command=sys.executable, args=[str(MANAGE), "mcp", "--url", url], env=environment)
         async with Client(server) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {"lease_case", "read_case", "propose"}
+            assert {tool.name for tool in (await client.list_tools()).tools} == {
+                "lease_case",
+                "read_case",
+                "look_up",
+                "propose",
+            }
             lease = {"lease_id": (await client.call_tool("lease_case")).structured_content["lease"]["id"]}
             assert proposal["action"] in (await client.call_tool("read_case", lease)).structured_content["actions"]
+            assert (await client.call_tool("look_up", lease | {"what": "orders"})).structured_content["rows"]
             assert not (await client.call_tool("propose", lease | proposal)).is_error
             again = await client.call_tool("propose", lease | proposal)
             assert again.is_error

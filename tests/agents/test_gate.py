@@ -251,8 +251,14 @@ def test_a_malformed_or_false_proposal_is_refused(outside, change, why):
 def test_fills_from_another_case_are_refused(outside):
     stray, _ = damaged("ORD-1")
     _, elsewhere = damaged("ORD-2", at=500, symbol="BOLT")
-    assert "not in question here" in outside.propose(outside.lease(stray), the_match(stray, elsewhere)).json()["detail"]
+    assert "do not tie out" in outside.propose(outside.lease(stray), the_match(stray, elsewhere)).json()["detail"]
     assert_with_a_person(stray, "proposal-refused")
+
+
+def test_fills_that_only_an_over_fill_names_are_refused(outside):
+    stray, _ = damaged("ORD-1")
+    answer = the_match(stray, review.over_fill())
+    assert "not in question here" in outside.propose(outside.lease(stray), answer).json()["detail"]
 
 
 def test_a_stray_that_does_not_tie_out_is_refused(outside):

@@ -62,7 +62,7 @@ def test_a_local_server_is_not_sent_the_key_of_a_hosted_one(provider, case, sett
     assert provider.keys == ["Bearer none"]
 
 
-def test_its_choices_are_pruned_and_its_tools_only_read_the_case_file(provider):
+def test_it_reads_only_the_candidates_that_it_was_given(provider):
     set_policy(agents=("model",))
     both = [fill("E1", "U", 7, "10.00", 5)]
     reconcile(orders=[order("U", 1000)], firm=both, exchange=[*both, fill("E2", "U", 100, "10.00", 9)])
@@ -70,8 +70,12 @@ def test_its_choices_are_pruned_and_its_tools_only_read_the_case_file(provider):
     provider.answers(UNSURE)
     tier.run()
     tools = {tool["function"]["name"]: tool["function"] for tool in provider.requests[0]["tools"]}
-    assert sorted(tools) == ["final_result", "matched_fills", "rivals"]
-    assert tools["final_result"]["parameters"]["properties"]["action"]["enum"] == ["suggest-break", "escalate"]
+    assert sorted(tools) == ["final_result", "look_up", "matched_fills", "rivals"]
+    assert tools["final_result"]["parameters"]["properties"]["action"]["enum"] == [
+        "suggest-match",
+        "suggest-break",
+        "escalate",
+    ]
     looked_up = [message["content"] for message in provider.requests[-1]["messages"] if message["role"] == "tool"]
     assert [row["exec_id"] for row in json.loads(looked_up[0])] == ["E1", "E1"]
     assert looked_up[1] == "That is not in the case file."

@@ -1,9 +1,12 @@
+from typing import get_args
+
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from agents.domain import look_ups
 from agents.operations import drafts, leases, suggestions
 from agents.operations.scorecard import catch_up
 from agents.queries import drafts as stored_drafts
@@ -30,6 +33,22 @@ class LeasedCase(Endpoint):
     def get(self, request: Request, lease_id: int) -> Response:
         """The case file: class, causes, fills, candidates, precedents, and the actions that are open."""
         return Response(stored_leases.case_file(stored_leases.held_by(self.actor.name, lease_id))[1])
+
+
+class LookUp(Endpoint):
+    needs = {"GET": "suggest"}
+
+    @extend_schema(
+        description=look_ups.DESCRIPTION,
+        parameters=[
+            OpenApiParameter("what", enum=get_args(look_ups.What), required=True),
+            OpenApiParameter("symbol"),
+            OpenApiParameter("minutes", int),
+        ],
+        responses=OpenApiTypes.OBJECT,
+    )
+    def get(self, request: Request, lease_id: int) -> Response:
+        return Response(leases.look_up(self.actor, lease_id, dict(request.query_params.items())))
 
 
 class Answer(Endpoint):
@@ -109,6 +128,7 @@ class OneDraft(Endpoint):
 urlpatterns = [
     path("agents/leases/", Leases.as_view(), name="api-leases"),
     path("agents/leases/<int:lease_id>/", LeasedCase.as_view(), name="api-lease"),
+    path("agents/leases/<int:lease_id>/look-up/", LookUp.as_view(), name="api-lease-look-up"),
     path("agents/leases/<int:lease_id>/proposal/", Answer.as_view(), name="api-lease-proposal"),
     path("agents/autonomy/", Autonomy.as_view(), name="api-agent-autonomy"),
     path("agents/scorecard/", Scorecard.as_view(), name="api-agent-scorecard"),

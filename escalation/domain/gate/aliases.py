@@ -56,6 +56,8 @@ def doubt(order: CaseFile, strays: Sequence[CaseFile]) -> str | None:
             return "its source has reported that execution under another order id"
         if stray.namesakes and order.book.id not in stray.namesakes:
             return "its id holds that of another order"
+        if stray.is_crowded or order.is_crowded:
+            return "too many exceptions are near for every rival to be ruled out"
         others = [other for other in stray.candidates if other is not order]
         if any(fits(other, stray) or (stray is strays[0] and _fit_as_legs(other, strays)) for other in others):
             return "another order would tie out too"

@@ -1,8 +1,6 @@
 """All that an agent is shown about one exception, and all that the gate judges its answer by."""
 
-from bisect import bisect_left
-from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
@@ -20,8 +18,6 @@ Action = Literal["suggest-match", "suggest-break", "escalate"]
 
 LEG_REACH_US = 600 * SECOND_US  # How far from the rest of its group a stray leg is looked for.
 STATEMENT_REACH_US = 5 * DAY_US  # How far apart a fill and a statement's line for it may be dated.
-_NEAREST_PRICES = 5
-_PART_US = 120 * SECOND_US  # The same, for one that makes up only part of what is lacking.
 
 
 class Written(msgspec.Struct, frozen=True, gc=False):
@@ -47,6 +43,8 @@ class CaseFile:
     written: Mapping[int, Written]
     # Open exceptions in its symbol near its time: for an order, unknown keys; for an unknown key, orders too.
     related: list["CaseFile"] = field(default_factory=list)
+    found_by_agent: Sequence["CaseFile"] = ()  # Those of them that only an agent's look-ups turned up.
+    is_crowded: bool = False  # More exceptions are near than `related` holds, so finding no pair proves nothing.
     on_statement: bool = False  # Its scope is a statement's day. Then its book holds only the fills in question.
     counterparts: Sequence["CaseFile"] = ()  # That statement's other exceptions that have what this one lacks.
     order_ids: Sequence[tuple[str, str]] = ()  # Each id of its order, with the kind of id.
@@ -117,55 +115,14 @@ class CaseFile:
         if self.kind == "over-fill" or not self.fills:
             return ("escalate",)
         two_sided = len({firm for firm, _ in self.lanes}) == 2 or all(fill.leg for fill in self.fills)
-        if self.candidates or (two_sided and not self.is_stray):
-            return ("suggest-match", "suggest-break", "escalate")
-        return ("suggest-break", "escalate")
+        may_match = bool(self.candidates or self.found_by_agent) or (two_sided and not self.is_stray)
+        is_open: dict[Action, bool] = {
+            "suggest-match": may_match,
+            "suggest-break": not self.is_crowded,
+            "escalate": True,
+        }
+        return tuple(action for action in is_open if is_open[action])
 
 
 def unpaired_in(outcome: Outcome) -> set[int]:
     return {fill_id for fill_id, state in outcome.states.items() if state in (states.EXCEPTION, states.WAITING)}
-
-
-def relate(files: Iterable[CaseFile]) -> None:
-    """Introduces each unknown key to the exceptions of its symbol that it may have to do with."""
-    by_symbol = defaultdict(list)
-    for file in files:
-        if file.fills and file.kind != "over-fill" and not file.on_statement:
-            by_symbol[file.venue, file.worth.symbol].append(file)
-    for of_symbol in by_symbol.values():
-        strays: list[CaseFile] = []
-        orders: list[CaseFile] = []
-        for file in sorted(of_symbol, key=lambda file: (file.span[0], file.id)):
-            earliest_us = file.span[0] - LEG_REACH_US
-            strays = [other for other in strays if other.span[1] >= earliest_us]
-            if file.is_stray:
-                orders = [other for other in orders if other.span[1] >= earliest_us]
-            for other in strays + orders if file.is_stray else strays:
-                if _concerns(file, other) if file.is_stray else _concerns(other, file):
-                    file.related.append(other)
-                    other.related.append(file)
-            (strays if file.is_stray else orders).append(file)
-
-
-def relate_on_statements(files: Iterable[CaseFile]) -> None:
-    """Introduces each trade that one side lacks to those of the same side and quantity that the other lacks."""
-    alike = defaultdict(list)
-    for file in sorted(files, key=lambda file: (file.worth.price, file.id)):
-        if file.on_statement and len(file.lanes) == 1:
-            alike[file.venue, file.worth.position, file.fills[0].firm].append(file)
-    for (venue, position, firm), own in alike.items():
-        others = alike.get((venue, -position, not firm), [])
-        for file in own:
-            middle = bisect_left(others, file.worth.price, key=lambda other: other.worth.price)
-            near = others[max(0, middle - _NEAREST_PRICES) : middle + _NEAREST_PRICES]
-            file.counterparts = file.related = [other for other in near if file.overlaps(other, STATEMENT_REACH_US)]
-
-
-def _concerns(stray: CaseFile, other: CaseFile) -> bool:
-    overlap = stray.overlaps(other)
-    if other.is_stray:
-        # Two strays of one side say nothing about each other, but through an order.
-        return overlap and stray.fills[0].firm != other.fills[0].firm
-    # The legs of a summary need not be near it. Those with no id are an exception each, so each is only a part.
-    is_part = stray.book.unknown_id is None and stray.surplus * other.surplus < 0 and stray.overlaps(other, _PART_US)
-    return overlap or stray.surplus == -other.surplus or (is_part and abs(stray.surplus) < abs(other.surplus))

@@ -1,7 +1,7 @@
 """Checks an answer against the case file alone. Nothing that the agent says is taken on trust."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import msgspec
@@ -94,6 +94,8 @@ def _match(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verd
     whole_case = order.fill_ids <= set(proposal.fill_ids)
     worth = worth_of(cited, order.book.symbol, order.book.currency)
     if strays:
+        if any(stray.worth.symbol != order.worth.symbol for stray in strays):
+            return _match_under_another_name(proposal, order, strays, cited)
         fit = aliases.fit(order, strays)
         if fit is None or fit.partners != order.fill_ids.intersection(proposal.fill_ids):
             raise Refused("The cited fills do not tie out when their order is folded again with them.")
@@ -109,6 +111,22 @@ def _match(proposal: Proposal, files: list[CaseFile], cited: list[Fill]) -> Verd
     if differing := _terms_that_differ(order, cited):
         raise Refused(f"The cited fills differ in {' and '.join(differing)}, which no reading of them explains.")
     return Verdict(proposal, [order], order, doubt="no named rule explains the difference")
+
+
+def _match_under_another_name(
+    proposal: Proposal, order: CaseFile, strays: list[CaseFile], cited: list[Fill]
+) -> Verdict:
+    """Only a person can say that two symbols are one instrument. All else must tie out."""
+    renamed = [
+        replace(stray, fills=[msgspec.structs.replace(fill, symbol=order.worth.symbol) for fill in stray.fills])
+        for stray in strays
+    ]
+    fit = aliases.fit(order, renamed)
+    if fit is None or fit.partners != order.fill_ids.intersection(proposal.fill_ids):
+        raise Refused("The cited fills do not tie out, even if their symbols are one instrument.")
+    worth = worth_of(cited, order.book.symbol, order.book.currency)
+    _check_figures(proposal, worth.position, worth.cash)
+    return Verdict(proposal, [*strays, order], order, doubt="no named rule says that the symbols are one instrument")
 
 
 def _check_figures(proposal: Proposal, position: Decimal, cash: Decimal) -> None:

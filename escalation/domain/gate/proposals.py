@@ -30,3 +30,12 @@ class Reading(msgspec.Struct, frozen=True):
     rule: Rule
     text: str
     terms: dict[str, Any] = {}  # Enough to draft the setting that would have done the same.
+
+
+def cited_in(answer: object) -> list[int]:
+    """The fills that an answer cites for a match, before anything else about it has been checked."""
+    try:
+        proposal = msgspec.convert(answer, Proposal)
+    except (msgspec.ValidationError, TypeError, UnicodeError):
+        return []
+    return [fill_id for fill_id in proposal.fill_ids if 0 < fill_id < 2**63 and proposal.action == "suggest-match"]
