@@ -68,7 +68,7 @@ def _orders(case: Case, question: Question) -> dict[str, Any]:
     exception_ids = {other.book_id: other.id for other in _open_in([order["id"] for order in found])}
     return _listed(
         [
-            {name: order[name] for name in shown}  # type: ignore[literal-required]
+            {name: order[name] for name in shown}
             | {"from": iso(from_us(order["first_us"])), "to": iso(from_us(order["last_us"]))}
             | {"exception_id": exception_ids.get(order["id"])}
             for order in found

@@ -8,7 +8,7 @@ import polars as pl
 from django.db import connection
 from django.db.models import Q
 
-from escalation.domain.gate import aliases
+from escalation.domain.gate import aliases, units
 from escalation.domain.gate.candidates import introduce, relate, relate_on_statements
 from escalation.domain.gate.case_file import (
     LEG_REACH_US,
@@ -22,17 +22,19 @@ from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
 from recon.domain.book import Book
 from recon.domain.book_set import BookSet
-from recon.domain.findings import FindingClass
+from recon.domain.findings import Cause, FindingClass
 from recon.domain.numbers import to_units
 from recon.domain.settings import Settings
 from recon.domain.sources import Venue
 from recon.models import Alias, ChildFill
-from recon.queries import neighbourhood
+from recon.models import Book as StoredBook
+from recon.queries import neighbourhood, replay
 from recon.queries.stored import View, no_ids
 
 # An unknown key's candidate orders, their other strays, and where else those could go.
 _STEPS_OUT = 3
 _MOST_CITED = 200
+_OTHER_ORDERS = 100  # So many of an instrument's latest orders show in what units a source counts it.
 _NEIGHBOURS = """
 SELECT * FROM escalation_case c
 WHERE status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::bigint[]) AND EXISTS (
@@ -105,6 +107,7 @@ class Dossier:
                 file.order_ids = ids[file.book.id]
             _add_namesakes(strays)
             _add_repeats(strays, rows)
+        _add_other_orders([file for file in orders if Cause.QUANTITY in file.causes])
         relate(on_orders)
         relate_on_statements(self.files.values())
 
@@ -221,6 +224,20 @@ def order_ids(book_set: BookSet, book_ids: list[int]) -> dict[int, list[tuple[st
         identifier, _, kind_and_venue = name.partition(events.SEPARATOR)
         ids[book_id].append((identifier, _ID_KINDS[kind_and_venue[0]]))
     return ids
+
+
+def _add_other_orders(files: list[CaseFile]) -> None:
+    suspects = defaultdict(list)
+    for file in files:
+        sources = {fill.firm: fill.source for fill in reversed(file.fills)}
+        if len(sources) == 2 and units.contract_size(units.ratio(file.fills, sources[True], sources[False])):
+            suspects[file.venue, file.worth.symbol, sources[True], sources[False]].append(file)
+    for (venue, symbol, *pairing), alike in suspects.items():
+        latest = StoredBook.objects.filter(venue=venue, symbol=symbol, is_order=True).order_by("-last_us", "id")
+        book_ids = list(latest.values_list("id", flat=True)[:_OTHER_ORDERS])
+        ratios = {book.id: units.ratio(book.fills, *pairing) for book in replay.book_set(book_ids).books(book_ids)}
+        for file in alike:
+            file.other_orders_ratios = [each for book_id, each in ratios.items() if each and book_id != file.book.id]
 
 
 def _add_namesakes(strays: list[CaseFile]) -> None:

@@ -62,7 +62,7 @@ def test_fills_and_orders_near_a_case_come_nearest_first(cast, lease_of):
 
 def test_an_instrument_a_position_and_precedents_can_be_looked_up(cast, lease_of):
     books.configure(instruments={"ACME": {"multiplier": "50", "aliases": ["ACME CORP"]}})
-    review.decide(cast.operator, review.price_break("P", qty=1), "write-off", reason="rounding")
+    review.decide(cast.operator, review.price_break("P", qty=1), "write-off", reason="immaterial")
     lease = lease_of(review.price_break("Q", qty=3))
     found = look(cast, lease, "instrument", symbol="ACME CORP").json()
     assert (found["symbol"], found["multiplier"]) == ("ACME", "50")

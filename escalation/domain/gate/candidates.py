@@ -82,7 +82,8 @@ class _Timeline:
         self.is_crowded = np.zeros(len(files), bool)
 
     def relate(self) -> None:
-        pairs = {(min(at, other), max(at, other)) for at in np.flatnonzero(self.is_stray) for other in self._kept(at)}
+        strays: list[int] = np.flatnonzero(self.is_stray).tolist()
+        pairs = {(min(at, other), max(at, other)) for at in strays for other in self._kept(at)}
         for earlier, later in sorted(pairs):
             self.files[earlier].related.append(self.files[later])
             self.files[later].related.append(self.files[earlier])
