@@ -1,5 +1,7 @@
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.utils import timezone
 
 from access.domain.roles import MACHINES, PEOPLE, Actor, FeedScope, Role
 
@@ -11,6 +13,12 @@ class Account(AbstractBaseUser):
     email = models.EmailField(blank=True, help_text="Single sign-on finds the account by this address.")
     role = models.TextField(choices=[(role.value, role.value) for role in PEOPLE])
     is_active = models.BooleanField(default=True)
+    open_to = ArrayField(
+        models.TextField(),
+        default=list,
+        help_text="Others who could have taken it for themselves, having made or reset it. Confirming it empties this.",
+    )
+    session_epoch = models.IntegerField(default=0, help_text="Raised to end its sessions.")
 
     objects = BaseUserManager()
     USERNAME_FIELD = "username"
@@ -18,6 +26,19 @@ class Account(AbstractBaseUser):
     @property
     def actor(self) -> Actor:
         return Actor(self.username, Role(self.role))
+
+    @property
+    def possible_users(self) -> set[str]:
+        return {self.username, *self.open_to}
+
+    @property
+    def has_been_taken_up(self) -> bool:
+        """Somebody has used its one-time link, or signed in without it."""
+        return self.has_usable_password() or self.last_login is not None
+
+    def get_session_auth_hash(self) -> str:
+        """A session from before the account was disabled stays ended when it is enabled again."""
+        return f"{super().get_session_auth_hash()}{self.session_epoch or ''}"
 
 
 class Token(models.Model):
@@ -33,6 +54,7 @@ class Token(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     created_by = models.TextField()
     revoked_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = (
@@ -42,6 +64,12 @@ class Token(models.Model):
                 | models.Q(account__isnull=True, machine_role__in=[role.value for role in MACHINES]),
             ),
         )
+
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "expired" if self.expires_at and self.expires_at <= timezone.now() else "active"
 
     @property
     def actor(self) -> Actor:

@@ -1,12 +1,13 @@
 """What this package puts on the log: accounts, tokens, and how each proposal ended."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import ClassVar
 
 import msgspec
 
 from access.domain.proposals import Status
-from access.domain.roles import FeedScope
+from access.domain.roles import DESK, FeedScope
 from journal.domain.events import LogEvent
 from journal.domain.words import spaced
 
@@ -33,6 +34,10 @@ class AccountState(msgspec.Struct, frozen=True):
     email: str
     is_active: bool
 
+    @property
+    def is_on_the_desk(self) -> bool:
+        return self.is_active and self.role in DESK
+
 
 class AccountChanged(AccountEvent, frozen=True, kw_only=True):
     KIND = "account.changed"
@@ -51,6 +56,15 @@ class AccountReset(AccountEvent, frozen=True, kw_only=True):
 
     def sentence(self) -> str:
         return f"Reset the password and second factor of {self.account}."
+
+
+class AccountConfirmed(AccountEvent, frozen=True, kw_only=True):
+    KIND = "account.confirmed"
+
+    was_open_to: list[str]
+
+    def sentence(self) -> str:
+        return f"Confirmed that the account {self.account} is not held by {' or '.join(self.was_open_to)}."
 
 
 class PasswordChanged(AccountEvent, frozen=True, kw_only=True):
@@ -80,6 +94,7 @@ class TokenEvent(LogEvent, frozen=True, kw_only=True):
     acts_as: str
     role: str
     feed: FeedScope | None
+    expires_at: datetime | None = None
 
     def log_subject(self) -> str:
         return f"token:{self.id}"
@@ -90,6 +105,13 @@ class TokenIssued(TokenEvent, frozen=True, kw_only=True):
 
     def sentence(self) -> str:
         return f"Issued the token {self.name}, which acts as {self.acts_as}."
+
+
+class TokenExpiryChanged(TokenEvent, frozen=True, kw_only=True):
+    KIND = "token.expiry-changed"
+
+    def sentence(self) -> str:
+        return f"Set the token {self.name}, which acts as {self.acts_as}, to expire on {self.expires_at:%Y-%m-%d}."
 
 
 class TokenRevoked(TokenEvent, frozen=True, kw_only=True):

@@ -1,6 +1,6 @@
 """What waits for a second person, and the rules that every kind of proposal shares."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
@@ -8,7 +8,7 @@ from typing import ClassVar, Generic, TypeVar
 
 from access.domain.roles import Actor, require
 from journal.domain.events import LogEvent
-from journal.errors import Forbidden, Refused
+from journal.errors import Refused
 
 ONE_PERSON_DESK = "Second approval is turned off."
 LONGEST_REASON = 2_000
@@ -76,9 +76,18 @@ def checked_reason(reason: str) -> str:
     return reason.strip()
 
 
-def require_another(approver: Actor, proposed_by: str) -> None:
-    if approver.name == proposed_by:
-        raise Forbidden("A second, different person must approve it.")
+def why_not_second_person(approver: str, proposer: str, could_be_both: Set[str]) -> str | None:
+    """`could_be_both` are the people who could sign in as either."""
+    if approver == proposer:
+        return "A second, different person must approve it."
+    if not could_be_both:
+        return None
+    maker = min(could_be_both)
+    made = " and ".join(name for name in (approver, proposer) if name != maker)
+    return (
+        f"{maker} could have signed in as {made}, having made or reset that account. Until another person "
+        "confirms it under Approvals, or `tieout account confirm` does, somebody else must approve this."
+    )
 
 
 def outcome_of_declining(actor: Actor, proposed_by: str, to_approve: str) -> Status:

@@ -30,6 +30,7 @@ PERMISSIONS: dict[str, tuple[str, tuple[Role, ...]]] = {
     "send": ("send orders, fills or clock samples", (Role.FEED,)),
     "read-access": ("see accounts and tokens", (Role.SUPERVISOR, Role.COMPLIANCE)),
     "manage-access": ("change accounts or other people's tokens", (Role.SUPERVISOR,)),
+    "confirm-account": ("confirm who holds an account", DESK),
     "decide": ("work on exceptions", DESK),
     "decide-escalated": ("decide what has been escalated", (Role.SUPERVISOR,)),
     "verify": ("ask for a verification", PEOPLE),

@@ -13,9 +13,10 @@ from access.domain import proposals as rules
 from access.domain.log_events import ENDINGS, proposal_tag
 from access.domain.proposals import P, Proposal, Proposed, Status
 from access.domain.roles import SYSTEM, Actor, require
+from access.queries import people
 from access.queries import proposals as stored
 from journal import locks, log
-from journal.errors import Conflict
+from journal.errors import Conflict, Forbidden
 from journal.models import Entry
 
 Content = TypeVar("Content", bound=Proposed)
@@ -55,7 +56,8 @@ def approving(
 
 
 def require_second_person(approver: Actor, proposed_by: str) -> None:
-    rules.require_another(approver, proposed_by)
+    if why := people.why_not_second_person(approver.name, proposed_by):
+        raise Forbidden(why)
 
 
 @transaction.atomic

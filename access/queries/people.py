@@ -3,9 +3,12 @@ import hashlib
 from allauth.mfa.models import Authenticator
 from django.db.models import Exists, OuterRef, QuerySet
 
-from access.domain.roles import DESK, Actor, Role
+from access.domain import proposals
+from access.domain.log_events import AccountChanged
+from access.domain.roles import COMMAND_LINE, DESK, Actor, Role
 from access.models import Account, Token
 from journal.errors import Missing
+from journal.models import Entry
 
 
 def digest_of(secret: str) -> str:
@@ -14,8 +17,9 @@ def digest_of(secret: str) -> str:
 
 
 def live_token(secret: str) -> Token | None:
-    live = Token.objects.filter(revoked_at=None).exclude(account__is_active=False)
-    return live.select_related("account").filter(digest=digest_of(secret)).first()
+    known = Token.objects.exclude(account__is_active=False).select_related("account")
+    token = known.filter(digest=digest_of(secret)).first()
+    return token if token and token.state == "active" else None
 
 
 def account_named(username: str) -> Account:
@@ -43,3 +47,26 @@ def tokens_seen_by(actor: Actor) -> QuerySet[Token]:
 
 def supervisor_names() -> list[str]:
     return list(Account.objects.filter(role=Role.SUPERVISOR, is_active=True).values_list("username", flat=True))
+
+
+def unconfirmed() -> QuerySet[Account]:
+    return Account.objects.filter(is_active=True).exclude(open_to=[]).order_by("username")
+
+
+def possible_users(name: str) -> set[str]:
+    """Everybody who could be behind this name on the log."""
+    account = Account.objects.filter(username=name).first()
+    return account.possible_users if account else {name}
+
+
+def why_not_second_person(approver: str, proposer: str) -> str | None:
+    return proposals.why_not_second_person(approver, proposer, possible_users(approver) & possible_users(proposer))
+
+
+def is_only_person(name: str) -> bool:
+    """Nobody else could be the second person. Somebody who has removed a colleague has not become the only one."""
+    if desk_names() != [name]:
+        return False
+    by_people = Entry.objects.filter(kind=AccountChanged.KIND).exclude(actor=COMMAND_LINE.name)
+    changes = (entry.read(AccountChanged) for entry in by_people)
+    return not any(change.before.is_on_the_desk and not change.after.is_on_the_desk for change in changes)

@@ -10,6 +10,7 @@ from rest_framework.response import Response
 from access.models import Account, Token
 from access.operations import accounts, tokens
 from access.queries import people
+from workbench.access.welcome import link_for
 from workbench.kit.api.base import Endpoint, ListEndpoint
 
 
@@ -29,6 +30,9 @@ class AccountSerializer(serializers.Serializer[Any]):
     role = serializers.CharField(help_text="operator, supervisor or compliance")
     email = serializers.CharField(required=False, allow_blank=True)
     is_active = serializers.BooleanField(read_only=True)
+    open_to = serializers.ListField(
+        child=serializers.CharField(), read_only=True, help_text="Who made or reset it, until it has been confirmed."
+    )
     last_login = serializers.DateTimeField(read_only=True, allow_null=True)
 
 
@@ -38,8 +42,12 @@ class AccountChangeSerializer(serializers.Serializer[Any]):
     is_active = serializers.BooleanField(required=False)
 
 
-class PasswordSerializer(serializers.Serializer[Any]):
-    password = serializers.CharField(help_text="Generated, and shown only here.")
+class LinkSerializer(serializers.Serializer[Any]):
+    link = serializers.CharField(help_text="Where its holder chooses a password. It works once, for three days.")
+
+
+class ExpirySerializer(serializers.Serializer[Any]):
+    days = serializers.IntegerField(help_text="From now.")
 
 
 class TokenSerializer(serializers.ModelSerializer[Token]):
@@ -47,7 +55,7 @@ class TokenSerializer(serializers.ModelSerializer[Token]):
 
     class Meta:
         model = Token
-        fields = ("id", "name", "acts_as", "created_at", "created_by", "revoked_at")
+        fields = ("id", "name", "acts_as", "created_at", "created_by", "expires_at", "revoked_at")
 
 
 class NewTokenSerializer(serializers.Serializer[Any]):
@@ -55,6 +63,7 @@ class NewTokenSerializer(serializers.Serializer[Any]):
     kind = serializers.CharField(default="personal", help_text="personal, agent or feed")
     side = serializers.CharField(default="", help_text="For a feed: trading-system, exchange or deals")
     venue = serializers.CharField(default="", max_length=200)
+    days = serializers.IntegerField(required=False, help_text="Until it expires. A personal token's default is 90.")
 
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         # A field named `source` cannot be declared on the class: the framework uses that attribute.
@@ -82,10 +91,10 @@ class Accounts(ListEndpoint):
     def get_queryset(self) -> QuerySet[Account]:
         return people.accounts()
 
-    @extend_schema(responses={201: PasswordSerializer})
+    @extend_schema(responses={201: LinkSerializer})
     def post(self, request: Request) -> Response:
-        _, password = accounts.create_account(self.actor, **self.valid(AccountSerializer))
-        return Response({"password": password}, status=201)
+        account, _ = accounts.create_account(self.actor, **self.valid(AccountSerializer))
+        return Response({"link": link_for(request, account)}, status=201)
 
 
 class OneAccount(Endpoint):
@@ -100,10 +109,19 @@ class OneAccount(Endpoint):
 class AccountReset(Endpoint):
     needs = {"POST": "manage-access"}
 
-    @extend_schema(request=None, responses=PasswordSerializer)
+    @extend_schema(request=None, responses=LinkSerializer)
     def post(self, request: Request, username: str) -> Response:
-        """Gives the account a new password, removes its second factor and ends its sessions."""
-        return Response({"password": accounts.reset_account(self.actor, username)})
+        """Removes the account's password and second factor, ends its sessions and revokes its tokens."""
+        return Response({"link": link_for(request, accounts.reset_account(self.actor, username)[0])})
+
+
+class AccountConfirmation(Endpoint):
+    needs = {"POST": "confirm-account"}
+
+    @extend_schema(request=None, responses=AccountSerializer)
+    def post(self, request: Request, username: str) -> Response:
+        """Says that the account is held by its own person, and not by whoever made or reset it."""
+        return Response(AccountSerializer(accounts.confirm_account(self.actor, username)).data)
 
 
 class Tokens(ListEndpoint):
@@ -120,6 +138,15 @@ class Tokens(ListEndpoint):
         return Response(IssuedTokenSerializer({"token": token, "secret": secret}).data, status=201)
 
 
+class TokenExpiry(Endpoint):
+    needs = {"POST": "own-account"}
+
+    @extend_schema(request=ExpirySerializer, responses=TokenSerializer)
+    def post(self, request: Request, token_id: int) -> Response:
+        token = tokens.change_expiry(self.actor, token_id, **self.valid(ExpirySerializer))
+        return Response(TokenSerializer(token).data)
+
+
 class TokenRevocation(Endpoint):
     needs = {"POST": "own-account"}
 
@@ -133,6 +160,8 @@ urlpatterns = [
     path("accounts/", Accounts.as_view(), name="api-accounts"),
     path("accounts/<str:username>/", OneAccount.as_view(), name="api-account"),
     path("accounts/<str:username>/reset/", AccountReset.as_view(), name="api-account-reset"),
+    path("accounts/<str:username>/confirm/", AccountConfirmation.as_view(), name="api-account-confirm"),
+    path("tokens/<int:token_id>/expiry/", TokenExpiry.as_view(), name="api-token-expiry"),
     path("tokens/", Tokens.as_view(), name="api-tokens"),
     path("tokens/<int:token_id>/revoke/", TokenRevocation.as_view(), name="api-token-revoke"),
 ]

@@ -8,6 +8,7 @@ from allauth.socialaccount import views as social
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import path
 
+from workbench.access.welcome import welcome
 from workbench.kit.guard import PUBLIC, allow
 
 anyone = allow(PUBLIC, post=PUBLIC)
@@ -16,6 +17,7 @@ owner = allow("own-account", post="own-account")
 urlpatterns = [
     path("login/", anyone(account.login), name="account_login"),
     path("logout/", anyone(account.logout), name="account_logout"),
+    path("welcome/", welcome, name="account-welcome"),
     path("inactive/", allow(PUBLIC)(account.account_inactive), name="account_inactive"),
     # The sign-in view needs this name to exist. The page says that a supervisor makes accounts.
     path("signup/", allow(PUBLIC)(account.signup), name="account_signup"),

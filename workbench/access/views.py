@@ -1,17 +1,22 @@
-"""The pages for accounts and tokens. A new password or secret is shown in the answer to the POST, and nowhere else."""
+"""The pages for accounts and tokens."""
 
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import path
+from django.urls import path, reverse
 
 from access.domain.roles import PEOPLE
+from access.models import Account
 from access.operations import accounts, tokens
 from access.queries import people
-from workbench.kit.forms import attempt, choices
+from workbench.access import shown_once
+from workbench.access.welcome import link_for
+from workbench.kit.forms import attempt, choices, cleaned
 from workbench.kit.guard import PageRequest, allow
 from workbench.kit.paging import page_of
+
+EXPIRY_HELP = f"If not given, {tokens.PERSONAL_DAYS} for a personal token, and never for an agent's or a feed's."
 
 
 class AccountForm(forms.Form):
@@ -34,6 +39,7 @@ class AccountChangeForm(AccountForm):
 class PersonalTokenForm(forms.Form):
     name = forms.CharField(help_text="What will use it. An agent or a feed goes on the log under this name.")
     kind = forms.ChoiceField(choices=choices(["personal"]), help_text="A personal token acts as you.")
+    days = forms.IntegerField(label="Expires after, in days", required=False, help_text=EXPIRY_HELP)
 
 
 class AnyTokenForm(PersonalTokenForm):
@@ -48,17 +54,22 @@ class AnyTokenForm(PersonalTokenForm):
     )
 
 
+class ExpiryForm(forms.Form):
+    days = forms.IntegerField()
+
+
 @allow("read-access", post="manage-access")
 def account_list(request: PageRequest) -> HttpResponse:
     form = NewAccountForm(request.POST or None)
-    made = attempt(form, lambda fields: accounts.create_account(request.actor, **fields))
-    context: dict[str, object] = {
-        "form": NewAccountForm() if made else form,
-        "page": page_of(request, people.accounts()),
-    }
-    if made:
-        context |= {"secret_label": f"Password for {made[0].username}", "secret": made[1]}
-    return render(request, "access/accounts.html", context)
+    if made := attempt(form, lambda fields: accounts.create_account(request.actor, **fields)):
+        return _show_link(request, made[0])
+    context = {"form": form, "page": page_of(request, people.accounts())}
+    return shown_once.render_with(request, "access/accounts.html", context)
+
+
+def _show_link(request: PageRequest, account: Account) -> HttpResponse:
+    label = f"Give {account.username} this link to choose a password. It works once, for three days"
+    return shown_once.redirect_with(request, reverse("settings-accounts"), label, link_for(request, account))
 
 
 @allow("manage-access", post="manage-access")
@@ -73,24 +84,29 @@ def account(request: PageRequest, username: str) -> HttpResponse:
 
 @allow(post="manage-access")
 def reset(request: PageRequest, username: str) -> HttpResponse:
-    password = accounts.reset_account(request.actor, username)
-    found = people.account_named(username)
-    context = {"account": found, "form": AccountChangeForm(initial=vars(found))}
-    return render(request, "access/account.html", {**context, "secret_label": "New password", "secret": password})
+    return _show_link(request, accounts.reset_account(request.actor, username)[0])
+
+
+@allow(post="confirm-account")
+def confirm(request: PageRequest, username: str) -> HttpResponse:
+    messages.success(request, f"Confirmed {accounts.confirm_account(request.actor, username).username}.")
+    return redirect("approvals")
 
 
 @allow("own-account", post="own-account")
 def token_list(request: PageRequest) -> HttpResponse:
-    form_class = AnyTokenForm if request.actor.may("manage-access") else PersonalTokenForm
-    form = form_class(request.POST or None)
-    made = attempt(form, lambda fields: tokens.issue_token(request.actor, **fields))
-    context: dict[str, object] = {
-        "form": form_class() if made else form,
-        "page": page_of(request, people.tokens_seen_by(request.actor)),
-    }
-    if made:
-        context |= {"secret_label": f"Secret of {made[0].name}", "secret": made[1]}
-    return render(request, "access/tokens.html", context)
+    form = (AnyTokenForm if request.actor.may("manage-access") else PersonalTokenForm)(request.POST or None)
+    if made := attempt(form, lambda fields: tokens.issue_token(request.actor, **fields)):
+        return shown_once.redirect_with(request, reverse("settings-tokens"), f"Secret of {made[0].name}", made[1])
+    context = {"form": form, "page": page_of(request, people.tokens_seen_by(request.actor))}
+    return shown_once.render_with(request, "access/tokens.html", context)
+
+
+@allow(post="own-account")
+def expiry(request: PageRequest, token_id: int) -> HttpResponse:
+    token = tokens.change_expiry(request.actor, token_id, **cleaned(ExpiryForm(request.POST)))
+    messages.success(request, f"{token.name} now expires on {token.expires_at:%Y-%m-%d}.")
+    return redirect("settings-tokens")
 
 
 @allow(post="own-account")
@@ -103,6 +119,8 @@ urlpatterns = [
     path("users/", account_list, name="settings-accounts"),
     path("users/<str:username>/", account, name="settings-account"),
     path("users/<str:username>/reset/", reset, name="settings-account-reset"),
+    path("users/<str:username>/confirm/", confirm, name="settings-account-confirm"),
+    path("tokens/<int:token_id>/expiry/", expiry, name="settings-token-expiry"),
     path("tokens/", token_list, name="settings-tokens"),
     path("tokens/<int:token_id>/revoke/", revoke, name="settings-token-revoke"),
 ]

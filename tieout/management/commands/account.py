@@ -9,7 +9,7 @@ from tieout.management.base import TieoutCommand
 
 
 class Command(TieoutCommand):
-    help = "Add, list, change or reset the accounts of people."
+    help = "Add, list, change, reset or confirm the accounts of people."
 
     def add_arguments(self, parser: CommandParser) -> None:
         roles = [role.value for role in PEOPLE]
@@ -22,8 +22,9 @@ class Command(TieoutCommand):
         change.add_argument("--email")
         change.add_argument("--disable", dest="is_active", action="store_false", default=None)
         change.add_argument("--enable", dest="is_active", action="store_true", default=None)
-        reset = actions.add_parser("reset", help="print a new password, and remove the second factor")
-        for action in (add, change, reset):
+        reset = actions.add_parser("reset", help="print a new password, remove the second factor and revoke its tokens")
+        confirm = actions.add_parser("confirm", help="say that an account is not held by whoever made or reset it")
+        for action in (add, change, reset, confirm):
             action.add_argument("username")
         actions.add_parser("list")
 
@@ -34,12 +35,14 @@ class Command(TieoutCommand):
             )
             self.stdout.write(f"Password, shown only now: {password}")
         elif action == "reset":
-            self.stdout.write(f"Password, shown only now: {accounts.reset_account(COMMAND_LINE, options['username'])}")
+            _account, password = accounts.reset_account(COMMAND_LINE, options["username"])
+            self.stdout.write(f"Password, shown only now: {password}")
+        elif action == "confirm":
+            accounts.confirm_account(COMMAND_LINE, options["username"])
         elif action == "change":
             changes = {name: options[name] for name in ("role", "email", "is_active")}
             accounts.change_account(COMMAND_LINE, options["username"], **changes)
         else:
             for account in people.accounts():
-                self.stdout.write(
-                    f"{account.username:<24} {account.role:<11} {'active' if account.is_active else 'disabled'}"
-                )
+                state = "disabled" if not account.is_active else "unconfirmed" if account.open_to else "active"
+                self.stdout.write(f"{account.username:<24} {account.role:<11} {state}")

@@ -21,12 +21,13 @@ class Command(TieoutCommand):
         add.add_argument("--side", choices=tokens.SOURCE_SIDES, default="", help="the side that a feed reports")
         add.add_argument("--venue", default="", help="the venue that a feed reports")
         add.add_argument("--source", default="", help="the feed's source, where its side has several")
+        add.add_argument("--days", type=int, help=f"until it expires (default: {tokens.PERSONAL_DAYS} for a person's)")
         actions.add_parser("revoke").add_argument("id", type=int)
         actions.add_parser("list")
 
     def handle(self, *_: Any, action: str, **options: Any) -> None:
         if action == "add":
-            scope = {name: options[name] for name in ("side", "venue", "source")}
+            scope = {name: options[name] for name in ("side", "venue", "source", "days")}
             kind = options["role"] or "personal"
             _token, secret = tokens.issue_token(
                 COMMAND_LINE, options["name"], kind, username=options["account"], **scope
@@ -36,7 +37,7 @@ class Command(TieoutCommand):
             tokens.revoke_token(COMMAND_LINE, options["id"])
         else:
             for token in people.tokens_seen_by(COMMAND_LINE):
-                state = "revoked" if token.revoked_at else "active"
-                scope_text = f"{token.side} {token.venue} {token.source}"
-                line = f"{token.pk:>4}  {state:<8} {token.name:<20} {token.actor.name:<26} {scope_text}"
+                until = f"until {token.expires_at:%Y-%m-%d}" if token.expires_at else ""
+                scope_text = f"{token.side} {token.venue} {token.source} {until}".strip()
+                line = f"{token.pk:>4}  {token.state:<8} {token.name:<20} {token.actor.name:<26} {scope_text}"
                 self.stdout.write(line.rstrip())
