@@ -13,6 +13,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("workbench.today.api")),
     path("", include("workbench.review.api")),
     path("", include("workbench.compliance.api")),
+    path("approvals/", include("workbench.approvals.api")),
     path("rebates/", include("workbench.rebates.api")),
 ]
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("", include("workbench.browse.views")),
     path("", include("workbench.review.urls")),
     path("", include("workbench.compliance.urls")),
+    path("approvals/", include("workbench.approvals.views")),
     path("accounts/", include("workbench.access.urls")),
     path("settings/", include("workbench.access.views")),
     path("settings/", include("workbench.settings.views")),

@@ -61,6 +61,7 @@ TEMPLATES = [
                 "workbench.compliance.tags",
                 "workbench.agents.panel",
                 "workbench.feeds.tags",
+                "workbench.approvals.tags",
             ],
         },
     }
@@ -99,6 +100,7 @@ MFA_TOTP_ISSUER = "Tieout"
 MFA_TOTP_TOLERANCE = 1
 
 _issuer = _env.str("TIEOUT_OIDC_ISSUER", "")
+SOCIALACCOUNT_ADAPTER = "workbench.access.adapters.SingleSignOnAdapter"
 SOCIALACCOUNT_EMAIL_AUTHENTICATION = True
 if _issuer:
     SOCIALACCOUNT_PROVIDERS = {
@@ -110,7 +112,7 @@ if _issuer:
                     "name": _env.str("TIEOUT_OIDC_NAME", "single sign-on"),
                     "client_id": _env.str("TIEOUT_OIDC_CLIENT_ID"),
                     "secret": _env.str("TIEOUT_OIDC_CLIENT_SECRET"),
-                    "settings": {"server_url": _issuer},
+                    "settings": {"server_url": _issuer.rstrip("/")},
                 }
             ],
         }

@@ -5,25 +5,29 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('access', '0002_cache_table'),
+        ("access", "0002_cache_table"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='account',
-            name='open_to',
-            field=django.contrib.postgres.fields.ArrayField(base_field=models.TextField(), default=list, help_text='Others who could have taken it for themselves, having made or reset it. Confirming it empties this.', size=None),
+            model_name="account",
+            name="open_to",
+            field=django.contrib.postgres.fields.ArrayField(
+                base_field=models.TextField(),
+                default=list,
+                help_text="Others who could have taken it for themselves, having made or reset it. Confirming it empties this.",
+                size=None,
+            ),
         ),
         migrations.AddField(
-            model_name='account',
-            name='session_epoch',
-            field=models.IntegerField(default=0, help_text='Raised to end its sessions.'),
+            model_name="account",
+            name="session_epoch",
+            field=models.IntegerField(default=0, help_text="Raised to end its sessions."),
         ),
         migrations.AddField(
-            model_name='token',
-            name='expires_at',
+            model_name="token",
+            name="expires_at",
             field=models.DateTimeField(null=True),
         ),
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from django.contrib.postgres.fields import ArrayField
-from django.db.models import Func, OuterRef, Q, QuerySet, Subquery, TextField, Value
+from django.db.models import Func, OuterRef, QuerySet, Subquery, TextField, Value
 from django.db.models.functions import Cast, Coalesce, Concat
 
 from access.domain.log_events import ENDINGS
@@ -21,11 +21,12 @@ def entries(*kinds: type[Proposed], pending: bool = False) -> QuerySet[Entry]:
     own_tag = Func(Concat(Value("proposal:"), own_number), template="ARRAY[%(expressions)s]", output_field=_TAGS)
     other_endings = [ending for kind in kinds for ending in kind.ENDED_BY]
     later = Entry.objects.filter(seq__gt=OuterRef("seq")).order_by("seq").values("seq")
-    beside = later.filter(Q(tags__contains=own_tag) | Q(kind__in=other_endings), subject=OuterRef("subject"))
+    beside = later.filter(subject=OuterRef("subject"))
     # The first release gave the outcome of a change to settings a subject of its own.
     apart = later.filter(subject=Concat(Value("change:"), own_number, output_field=TextField()))
     found = Entry.objects.filter(kind__in=[kind.KIND for kind in kinds]).order_by("-seq")
-    found = found.annotate(ended_in=Coalesce(Subquery(beside[:1]), Subquery(apart[:1])))
+    endings = (beside.filter(tags__contains=own_tag), beside.filter(kind__in=other_endings), apart)
+    found = found.annotate(ended_in=Coalesce(*(Subquery(each[:1]) for each in endings)))
     return found.filter(ended_in=None) if pending else found
 
 

@@ -6,7 +6,7 @@ from escalation.domain import case_events, change_events, second_person
 from escalation.domain import log_events as escalation
 from escalation.domain.gate import switch
 from intake.domain import log_events as intake
-from intake.domain import withdrawals
+from intake.domain import proposed_acts
 from journal.domain import log_events as journal
 from journal.domain.events import Catalogue, LogEvent
 from rebates.domain import log_events as rebates
@@ -21,7 +21,7 @@ ALL_EVENTS = Catalogue(
     change_events,
     second_person,
     switch,
-    withdrawals,
+    proposed_acts,
     escalation,
     rebates,
     intake,

@@ -118,14 +118,3 @@ def leaves(edits: Sequence[Edit]) -> Iterator[Edit]:
             yield from leaves(list(_differences(edit.path, edit.before or {}, edit.after or {})))
         else:
             yield edit
-
-
-def only_alter_reading(edits: Sequence[Edit]) -> bool:
-    """How a source's files are read bears on later loads alone, and loosens no match.
-
-    But a row that is skipped leaves no exception behind, so a rule for that is a tolerance like any other.
-    """
-    return all(
-        edit.path[0] == "sources" and edit.path[2:3] == ("reading",) and edit.path[3:4] != ("skip",)
-        for edit in leaves(edits)
-    )

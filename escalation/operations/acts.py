@@ -31,8 +31,13 @@ LOCK = "acts"
 
 
 @transaction.atomic
-def attempt(actor: Actor, wanted: A, act: Callable[[], object]) -> Proposal[A] | None:
-    """Carries the act out, or else proposes it and returns the proposal. It always waits if `wanted` has a `why`."""
+def attempt(
+    actor: Actor, wanted: A, act: Callable[[], object], approved: Proposal[A] | None = None
+) -> Proposal[A] | None:
+    """Carries the act out, or else proposes it and returns the proposal. It always waits if `wanted` has a `why`.
+
+    A long act is `approved` first and carried out later, by a worker. It waits again if it would by then do more.
+    """
     require(actor, wanted.TO_PROPOSE)
     if actor.role not in DESK:
         act()
@@ -41,10 +46,13 @@ def attempt(actor: Actor, wanted: A, act: Callable[[], object]) -> Proposal[A] |
     impact = rehearsal.impact_of(act) if wanted.why or cases.still_open().exists() else Impact()
     because = impact.why_it_waits(actor)
     why = " ".join(filter(None, [wanted.why, because and f"It needs a second person, because {because}."]))
-    if why and not policy.why_alone():
+    is_approved = approved and approved.content.why.startswith(wanted.why) and not _unseen(actor, approved, impact)
+    if why and not is_approved and not policy.why_alone():
         return proposals.propose(actor, replace(wanted, why=why, impact=impact.abridged()))
     act()
-    record_causes(zip(impact.exceptions, repeat(Cause(wanted.deed(), actor.name))))
+    record_causes(
+        zip(impact.exceptions, repeat(Cause(wanted.deed(), actor.name, approved.decided_by if approved else None)))
+    )
     return None
 
 
@@ -75,16 +83,22 @@ class _Overtaken(Exception):
 def _require_authority(approver: Actor, proposal: Proposal[ActProposed], impact: Impact) -> None:
     if policy.why_alone():
         return
-    proposer, shown = people.account_named(proposal.proposed_by).actor, proposal.content.impact
-    seen = {each.id: each for each in shown.exceptions if each.is_lowered} if shown else {}
-    for each in impact.beyond(proposer):
-        if shown and _facts(each) != _facts(seen.get(each.id)):
-            raise _Overtaken(f"What it would do to exception {each.id} is no longer what its preview shows.")
+    proposer = people.account_named(proposal.proposed_by).actor
+    if unseen := _unseen(proposer, proposal, impact):
+        raise _Overtaken(f"What it would do to exception {unseen[0].id} is no longer what its preview shows.")
     require_rank(approver, proposer, impact.exceptions)
 
 
-def _facts(each: Reached | None) -> object:
-    return each and (each.fate, each.value_before, each.value_after, each.currency)
+def _unseen(proposer: Actor, proposal: Proposal[ActProposed], impact: Impact) -> list[Reached]:
+    """What it would now do that needs two people, and that its preview does not show."""
+    if (shown := proposal.content.impact) is None:
+        return []
+    seen = {each.id: _facts(each) for each in shown.exceptions}
+    return [each for each in impact.beyond(proposer) if _facts(each) != seen.get(each.id)]
+
+
+def _facts(each: Reached) -> object:
+    return each.fate, each.value_before, each.value_after, each.currency, each.escalated
 
 
 class Cause(NamedTuple):

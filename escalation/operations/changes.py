@@ -1,14 +1,16 @@
 """A change to policy or settings is proposed by one person and put in force by another."""
 
+import json
 from typing import Any
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from access.domain.proposals import Proposal, checked_reason
 from access.domain.roles import Actor, Role, require
 from access.operations import proposals
-from access.queries.people import supervisor_names
-from escalation.domain import edits
+from access.queries.people import is_only_person
+from escalation.domain import edits, ways_of_reading
 from escalation.domain.change_events import ChangeProposed
 from escalation.domain.policy import Policy
 from escalation.operations import policy
@@ -16,6 +18,7 @@ from escalation.queries import changes, previews
 from escalation.queries import policy as stored_policy
 from journal import locks
 from journal.errors import Conflict, Refused
+from journal.models import Batch
 from recon.domain.settings import Settings
 from recon.operations import folding, settings
 
@@ -37,11 +40,11 @@ def propose(
     require(actor, "propose-change")
     reason = checked_reason(reason)
     name, changed = edits.name_of(document), edits_for(document, version)
-    preview = {} if edits.only_alter_reading(changed) else previews.of(document)
+    preview = previews.of(document) if ways_of_reading.sources_reread(changed) is None else {}
     change = ChangeProposed(document=name, edits=changed, reason=reason, preview=preview, **particulars)
     with transaction.atomic():
         locks.hold("policy", "settings")
-        why_alone = _why_alone(actor, changed)
+        why_alone = _why_alone(actor, change)
         if why_alone and name == "settings":
             folding.lock_all()  # It must be taken before the log's lock.
         proposal = proposals.propose(actor, change, alone=why_alone)
@@ -54,25 +57,40 @@ def propose(
 def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[ChangeProposed]:
     require(actor, "approve-change")
     locks.hold("policy", "settings")
-    why_alone = _why_alone(actor, changes.proposal(proposal_id).content.edits)
+    why_alone = _why_alone(actor, changes.proposal(proposal_id).content)
     with proposals.approving(actor, proposal_id, ChangeProposed, note=note, alone=why_alone) as proposal:
         _put_in_force(actor, proposal)
     return changes.proposal(proposal_id)
+
+
+def work_alone(actor: Actor) -> None:
+    """Turns second approval off, for the only person on the desk."""
+    require(actor, "approve-change")
+    if not is_only_person(actor.name):
+        raise Conflict("Others are, or were, on the desk. Propose it under Settings, or use `tieout settings`.")
+    propose(actor, replace(stored_policy.in_force(), second_person=False), "A one-person desk.")
 
 
 def decline(actor: Actor, proposal_id: int, reason: str) -> Proposal[ChangeProposed]:
     return proposals.decline(actor, proposal_id, ChangeProposed, reason)
 
 
-def _why_alone(actor: Actor, changed: list[edits.Edit]) -> str:
+def _why_alone(actor: Actor, change: ChangeProposed) -> str:
     """Why this change needs no second person, or nothing if it does."""
-    if edits.only_alter_reading(changed):
+    reread = ways_of_reading.sources_reread(change.edits)
+    if reread is not None and not change.why and not any(map(_has_delivered, reread)):
         return "It only changes how files are read."
     if actor.role is not Role.SUPERVISOR:
         return ""
-    if [edit.path for edit in changed] == [("second_person",)] and supervisor_names() == [actor.name]:
-        return "There is no other supervisor."
+    if [edit.path for edit in change.edits] == [("second_person",)] and is_only_person(actor.name):
+        return "There is nobody else on the desk."
     return stored_policy.why_alone()
+
+
+def _has_delivered(source_key: str) -> bool:
+    """A source's files may come by a watched folder, where nobody sees how they are read."""
+    _side, name, _venue = json.loads(source_key)
+    return (Batch.objects.filter(details__source=name) if name else Batch.objects.all()).exists()
 
 
 def _put_in_force(actor: Actor, proposal: Proposal[ChangeProposed]) -> None:

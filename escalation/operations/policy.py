@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import transaction
+from msgspec.structs import replace
 
 from escalation.domain.change_events import PolicyChanged
 from escalation.domain.policy import Policy
@@ -16,3 +17,9 @@ def change(policy: Policy, actor: str, **particulars: Any) -> int:
     if policy == current:
         return version
     return log.record(actor, PolicyChanged(policy=policy, previous=version, **particulars)).seq
+
+
+@transaction.atomic
+def set_second_person(is_needed: bool, actor: str) -> None:
+    locks.hold("policy")
+    change(replace(stored.in_force(), second_person=is_needed), actor)

@@ -8,6 +8,7 @@ from journal.models import Batch
 class Upload(models.Model):
     class State(models.TextChoices):
         DRAFT = "draft"
+        AWAITING_APPROVAL = "awaiting-approval"  # Never stored: it is a draft with a pending proposal.
         QUEUED = "queued"
         MATCHING = "matching"
         DONE = "done"
@@ -21,6 +22,7 @@ class Upload(models.Model):
     complete = models.BooleanField(default=True, help_text="Its fills have no grace.")
     infer_orders = models.BooleanField(default=False)
     remember = models.BooleanField(default=False, help_text="Later files like its own are read in the same way.")
+    approval = models.BigIntegerField(null=True, help_text="The approved proposal under which it is being loaded.")
     rows_stored = models.BigIntegerField(default=0)
     refusal = models.TextField(default="", help_text="Why the last attempt to load it stored nothing.")
 

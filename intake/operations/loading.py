@@ -4,12 +4,17 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from functools import partial
 
 from django.db import OperationalError, connections, transaction
 
 from access.domain.roles import Actor, Role
+from access.queries import proposals
+from escalation.operations import acts
+from intake.domain.proposed_acts import ProposedFile, UploadProposed
 from intake.kinds import KINDS
 from intake.kinds.contract import Destination, Incoming, Manner
+from intake.kinds.rebate_files import REBATES
 from intake.models import Piece, Upload, UploadedFile
 from intake.queries import uploads
 from journal import locks
@@ -36,31 +41,50 @@ def carry_out(upload_id: int) -> None:
         if not locks.hold_free([lock_name(upload_id)]):
             return
         if upload := this.filter(state=Upload.State.QUEUED).first():
-            refusal = _refusal_of_storing(upload)
-            this.update(state=Upload.State.DRAFT if refusal else Upload.State.MATCHING, refusal=refusal)
+            is_stored, refusal = _try_to_store(upload)
+            this.update(state=Upload.State.MATCHING if is_stored else Upload.State.DRAFT, refusal=refusal)
     if this.filter(state=Upload.State.MATCHING).exists():
         for destination in _by_destination(UploadedFile.objects.filter(upload_id=upload_id)):
             destination.catch_up()
         this.update(state=Upload.State.DONE)
 
 
-def _refusal_of_storing(upload: Upload) -> str:
+def _try_to_store(upload: Upload) -> tuple[bool, str]:
+    """Whether it is stored, and any refusal. With neither, it waits for a second person."""
     try:
-        _store(upload)
+        return _store_or_propose(upload), ""
     except Refused as refusal:
-        return str(refusal)
+        return False, str(refusal)
     except OperationalError:
         raise
     except Exception:
         # Left in the queue, it would fail again on every sweep, and hold up the uploads behind it.
         logger.exception("An upload could not be stored.", extra={"fields": {"upload": upload.id}})
-        return "Tieout failed while reading these files, and stored nothing. The server's log has the cause."
-    return ""
+        return False, "Tieout failed while reading these files, and stored nothing. The server's log has the cause."
 
 
 @transaction.atomic
-def _store(upload: Upload) -> None:
+def _store_or_propose(upload: Upload) -> bool:
     actor, files = Actor(upload.loaded_by, Role(upload.loaded_as_role)), list(upload.files.all())
+    altered = [f"{file.name} {way}" for file in files for way in uploads.figures_altered(file)]
+    wanted = UploadProposed(
+        upload=upload.id,
+        files=[
+            ProposedFile(file.name, KINDS[file.kind].label, file.source, file.sha256, file.reading) for file in files
+        ],
+        why=f"Leaving out or replacing a figure needs a second person, and the reading of {'; of '.join(altered)}."
+        if altered
+        else "",
+    )
+    if not wanted.why and list(_by_destination(files)) == [REBATES]:
+        _store(actor, upload)  # They cannot bear on an exception, so there is nothing to rehearse.
+        return True
+    approved = proposals.one(upload.approval, UploadProposed) if upload.approval else None
+    return acts.attempt(actor, wanted, partial(_store, actor, upload), approved) is None
+
+
+def _store(actor: Actor, upload: Upload) -> None:
+    files = list(upload.files.all())
     destinations = _by_destination(files)
     locks.hold(*(name for destination in destinations for name in destination.locks))
     with ExitStack() as stack, _showing_progress(upload.id) as on_rows:

@@ -7,9 +7,12 @@ from collections.abc import Collection, Iterable, Mapping
 import msgspec
 from django.db import transaction
 
+from access.domain.proposals import Proposal, checked_reason
 from access.domain.roles import Actor, require
-from escalation.domain.decisions import checked_reason
+from access.queries import people
+from escalation.operations import acts
 from intake.domain.log_events import RowCorrected, RowDismissed, RowPutBack
+from intake.domain.proposed_acts import RowCorrectionProposed
 from intake.kinds.contract import FileKind, Incoming, Manner
 from intake.queries import cells, quarantine
 from journal import locks, log
@@ -22,24 +25,44 @@ MAX_ROWS = 1000
 LOCK = "quarantine"
 
 
-def correct(actor: Actor, row_id: int, changes: Mapping[str, str]) -> Batch:
-    """Stores the row, with these columns changed, as an input of its own. The original stays as it came."""
+def correct(actor: Actor, row_id: int, changes: Mapping[str, str]) -> Batch | Proposal[RowCorrectionProposed]:
+    """Stores the row, with these columns changed, as an input of its own, or proposes to. The original stays."""
     require(actor, "load-files")
-    with transaction.atomic():
-        (row,) = _still_quarantined([row_id])
-        kind, before = cells.kind_of(row), cells.fields_of(row)
-        require(actor, kind.permission)
-        if unknown := changes.keys() - before.keys():
-            raise Refused(f"This row has no column {min(unknown)!r}. Its columns are {', '.join(before)}.")
-        original = quarantine.batch_of(row)
-        details = original.details
-        manner = Manner(details.get("live", False), details.get("complete", True), details.get("inferred", False))
-        (receipt,) = kind.destination.store(actor, [_as_file(row, kind, original, {**before, **changes})], manner)
-        if unread := QuarantinedRow.objects.filter(batch_id=receipt.batch.id).first():
-            raise Refused(f"It still cannot be read: {unread.reason}.")
-        changed = {name: (before[name], value) for name, value in changes.items() if value != before[name]}
-        log.record(actor.name, RowCorrected(**_place_of(row), correction=receipt.batch.id, changed=changed))
+    row = quarantine.row(row_id)
+    kind, before = cells.kind_of(row), cells.fields_of(row)
+    require(actor, kind.permission)
+    if unknown := changes.keys() - before.keys():
+        raise Refused(f"This row has no column {min(unknown)!r}. Its columns are {', '.join(before)}.")
+    wanted = RowCorrectionProposed(
+        row=row.id,
+        line=row.line,
+        file=quarantine.batch_of(row).name,
+        cells={**before, **changes},
+        changed={name: (before[name], value) for name, value in changes.items() if value != before[name]},
+    )
+    stored: list[Batch] = []
+    if proposal := acts.attempt(actor, wanted, lambda: stored.append(_store(actor, wanted))):
+        return proposal
     kind.destination.catch_up()
+    return stored[-1]
+
+
+def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[RowCorrectionProposed]:
+    def store(proposal: Proposal[RowCorrectionProposed]) -> None:
+        _store(people.account_named(proposal.proposed_by).actor, proposal.content)
+
+    return acts.approve(actor, proposal_id, RowCorrectionProposed, store, note)
+
+
+def _store(actor: Actor, wanted: RowCorrectionProposed) -> Batch:
+    (row,) = _still_quarantined([wanted.row])
+    kind, original = cells.kind_of(row), quarantine.batch_of(row)
+    details = original.details
+    manner = Manner(details.get("live", False), details.get("complete", True), details.get("inferred", False))
+    (receipt,) = kind.destination.store(actor, [_as_file(row, kind, original, wanted.cells)], manner)
+    if unread := QuarantinedRow.objects.filter(batch_id=receipt.batch.id).first():
+        raise Refused(f"It still cannot be read: {unread.reason}.")
+    log.record(actor.name, RowCorrected(**_place_of(row), correction=receipt.batch.id, changed=wanted.changed))
     return receipt.batch
 
 

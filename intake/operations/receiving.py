@@ -7,14 +7,17 @@ import msgspec
 import polars as pl
 from django.db import transaction
 
+import readers.files
 from access.domain.roles import DEALS_SIDE, Actor, FeedScope, require
 from intake.domain import limits
 from intake.operations import heartbeats
 from journal.errors import Forbidden, Refused, TooLarge
 from readers.contract import Chunk, Kind
-from recon.domain.settings import FIRM
+from readers.options import ReadOptions
+from recon.domain.settings import EXCHANGE, FIRM
 from recon.operations import ingest
 from recon.queries import arrivals
+from recon.queries import settings as stored_settings
 
 _RECORDS = msgspec.json.Decoder(list[msgspec.Raw])
 
@@ -48,7 +51,10 @@ def accept(actor: Actor, what: str, body: bytes) -> Accepted:
         heartbeats.note(feed, is_sign_of_life=kind != "clock")
         return Accepted()
     name = f"{what} from {actor.name}"
-    item = ingest.open_input(BytesIO(body), name, kind, venue=feed.venue, source=feed.source or None, pinned=True)
+    # No saved way of reading applies: what a feed sends is stored as it says, whatever any person has set.
+    options = ReadOptions(venue=feed.venue, dates_only=what == "fills" and _sends_daily_summaries(feed))
+    reading = readers.files.read(BytesIO(body), name, kind, options)
+    item = ingest.Input(name, kind, reading, options, feed.source or None, pinned=True)
     chunks = list(item.reading.chunks())
     crowded = _crowded_order(chunks)
     with transaction.atomic():
@@ -62,6 +68,11 @@ def accept(actor: Actor, what: str, body: bytes) -> Accepted:
         stored=sum(receipt.batch.details[name] for name in ("orders", "fills", "samples")),
         quarantined=[row for chunk in chunks for row in chunk.rejects.select("line", "reason").to_dicts()],
     )
+
+
+def _sends_daily_summaries(feed: FeedScope) -> bool:
+    side = FIRM if feed.side == FIRM else EXCHANGE
+    return stored_settings.in_force().source(feed.venue, side, feed.source or None).summary_time == "day"
 
 
 def already_read(item: ingest.Input, chunks: list[Chunk]) -> ingest.Input:

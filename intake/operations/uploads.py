@@ -8,9 +8,15 @@ from typing import Any, BinaryIO
 import zstandard
 from django.db import transaction
 
-from access.domain.roles import Actor, require
+from access.domain.proposals import Proposal
+from access.domain.roles import Actor, Role, require
+from access.operations import proposals
+from access.queries import proposals as stored_proposals
+from escalation.domain.second_person import require_rank
 from escalation.operations import changes
+from escalation.queries import policy
 from intake.domain import choices
+from intake.domain.proposed_acts import UploadProposed
 from intake.kinds import KINDS
 from intake.models import Piece, Upload, UploadedFile
 from intake.operations import loading
@@ -92,12 +98,31 @@ def load(
         _check(actor, upload)
         upload.state, upload.refusal, upload.rows_stored = Upload.State.QUEUED, "", 0
         upload.loaded_by, upload.loaded_as_role, upload.remember = actor.name, actor.role, remember
+        upload.approval = None
         upload.save()
         if remember:
             _remember(actor, upload)
+    _load_if_small(upload)
+    return uploads.upload(upload.id)
+
+
+def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[UploadProposed]:
+    """Queues the upload again. If it would by then end more than its preview shows, it waits anew."""
+    with proposals.approving(actor, proposal_id, UploadProposed, note=note, alone=policy.why_alone()) as proposal:
+        locks.hold(loading.lock_name(proposal.content.upload))
+        upload = uploads.upload(proposal.content.upload)
+        if proposal.content.impact and not policy.why_alone():
+            proposer = Actor(upload.loaded_by, Role(upload.loaded_as_role))
+            require_rank(actor, proposer, proposal.content.impact.exceptions)
+        upload.state, upload.rows_stored, upload.approval = Upload.State.QUEUED, 0, proposal.id
+        upload.save()
+    _load_if_small(upload)
+    return stored_proposals.one(proposal_id, UploadProposed)
+
+
+def _load_if_small(upload: Upload) -> None:
     if sum(file.size for file in upload.files.all()) <= AT_ONCE_BYTES:
         loading.carry_out(upload.id)
-    return uploads.upload(upload.id)
 
 
 @transaction.atomic
@@ -107,13 +132,18 @@ def discard(actor: Actor, upload_id: int) -> None:
 
 
 def discard_abandoned(now: datetime) -> None:
-    Upload.objects.filter(state=Upload.State.DRAFT, created_at__lt=now - KEPT_FOR).delete()
+    Upload.objects.filter(state=Upload.State.DRAFT, created_at__lt=now - KEPT_FOR).exclude(
+        id__in=uploads.awaiting_ids()
+    ).delete()
 
 
 def _draft(upload_id: int) -> Upload:
     if uploads.upload(upload_id).state == Upload.State.DRAFT:
         locks.hold(loading.lock_name(upload_id))
-    if (upload := uploads.upload(upload_id)).state != Upload.State.DRAFT:
+    upload = uploads.upload(upload_id)
+    if upload.state == Upload.State.AWAITING_APPROVAL:
+        raise Conflict("These files await a second person. Withdraw that proposal to change or discard them.")
+    if upload.state != Upload.State.DRAFT:
         raise Conflict("These files have already been sent for loading.")
     return upload
 
@@ -134,7 +164,7 @@ def _check(actor: Actor, upload: Upload) -> None:
 
 def _remember(actor: Actor, upload: Upload) -> None:
     version, current = stored_settings.versioned()
-    settings = current
+    settings, altered = current, []
     for file in upload.files.all():
         shown = uploads.preview_of(file)
         if shown.refusal:
@@ -144,5 +174,7 @@ def _remember(actor: Actor, upload: Upload) -> None:
             file.save()
         if (side := KINDS[file.kind].side) and file.source and file.reading and file.kind != "clock":
             settings = choices.remembering(settings, side, file.source, file.reading)
+            altered += uploads.figures_altered(file)
     if settings != current:
-        changes.propose(actor, settings, f"Saved from upload {upload.id}.", version)
+        why = f"It {altered[0]}." if altered else ""
+        changes.propose(actor, settings, f"Saved from upload {upload.id}.", version, why=why)

@@ -4,7 +4,7 @@ from access.domain.proposals import Proposal, checked_reason
 from access.domain.roles import DESK, Actor, require
 from escalation.operations import acts, settling
 from intake.domain.log_events import RowCorrected
-from intake.domain.withdrawals import WithdrawalProposed
+from intake.domain.proposed_acts import WithdrawalProposed
 from intake.operations import quarantine as outcomes
 from intake.queries import loaded, quarantine
 from journal import locks

@@ -9,7 +9,7 @@ from django.db.models import Count, Exists, Max, Min, OuterRef, Q, QuerySet, Sub
 from access.domain.proposals import Proposal
 from access.queries import proposals
 from escalation.queries import cases
-from intake.domain.withdrawals import WithdrawalProposed
+from intake.domain.proposed_acts import WithdrawalProposed
 from journal.domain.time import HOUR_US
 from journal.errors import Missing, Refused
 from journal.models import Batch, Entry

@@ -22,7 +22,8 @@ def subject_of(row_id: int) -> str:
 def rows() -> QuerySet[QuarantinedRow]:
     """Each with its `state` and `file` name. The rows of a withdrawn file went with it."""
     subject = Concat(Value("row:"), Cast(OuterRef("id"), TextField()), output_field=TextField())
-    latest = Entry.objects.filter(subject=subject).order_by("-seq").values(state=Substr("kind", len(KIND_PREFIX) + 1))
+    outcomes = Entry.objects.filter(subject=subject, kind__startswith=KIND_PREFIX)
+    latest = outcomes.order_by("-seq").values(state=Substr("kind", len(KIND_PREFIX) + 1))
     # The first release dismissed unreadable deals and partners as held rows.
     at_first = Case(
         When(Exists(HoldDecision.objects.filter(held_row=OuterRef("id"))), then=Value("dismissed")),

@@ -4,9 +4,13 @@ from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
 import zstandard
-from django.db.models import QuerySet
+from msgspec.structs import replace
 
+from access.domain.proposals import Proposal, Status
+from access.queries import proposals
+from escalation.domain import ways_of_reading
 from intake.domain import choices
+from intake.domain.proposed_acts import UploadProposed, upload_subject
 from intake.kinds import KINDS
 from intake.kinds.contract import FileKind
 from intake.models import Upload, UploadedFile
@@ -20,8 +24,26 @@ from recon.operations import ingest
 
 def upload(upload_id: int) -> Upload:
     if found := Upload.objects.filter(id=upload_id).prefetch_related("files__batch").first():
-        return found
+        return _with_its_proposal(found)
     raise Missing(f"There is no upload {upload_id}.")
+
+
+def last_proposal(upload_id: int) -> Proposal[UploadProposed] | None:
+    made = proposals.entries(UploadProposed).filter(subject=upload_subject(upload_id))
+    return next(iter(proposals.read(made[:1], UploadProposed)), None)
+
+
+def awaiting_ids() -> list[int]:
+    return [proposal.content.upload for proposal in proposals.pending(UploadProposed)]
+
+
+def _with_its_proposal(found: Upload) -> Upload:
+    if found.state == Upload.State.DRAFT and (proposal := last_proposal(found.id)):
+        if proposal.is_pending:
+            found.state = Upload.State.AWAITING_APPROVAL
+        elif proposal.status is Status.REJECTED and not found.refusal:
+            found.refusal = f"{proposal.decided_by} rejected it: {proposal.decision_note}"
+    return found
 
 
 def waiting_file(upload_id: int, file_id: int) -> UploadedFile:
@@ -30,8 +52,9 @@ def waiting_file(upload_id: int, file_id: int) -> UploadedFile:
     raise Missing(f"Upload {upload_id} has no file {file_id} that waits to be loaded.")
 
 
-def unfinished() -> QuerySet[Upload]:
-    return Upload.objects.exclude(state=Upload.State.DONE).prefetch_related("files").order_by("-id")
+def unfinished(most: int) -> list[Upload]:
+    latest = Upload.objects.exclude(state=Upload.State.DONE).prefetch_related("files").order_by("-id")[:most]
+    return list(map(_with_its_proposal, latest))
 
 
 def kind_of(file: UploadedFile) -> FileKind:
@@ -40,11 +63,26 @@ def kind_of(file: UploadedFile) -> FileKind:
 
 
 def options_of(file: UploadedFile) -> ReadOptions:
-    kind, chosen = kind_of(file), choices.overlaid(ReadOptions(), file.reading)
-    if not kind.side:
-        return chosen
-    saved = ingest.read_options(cast(Kind, kind.name), chosen.venue, file.source or None, None)
-    return choices.overlaid(saved, file.reading)
+    return choices.overlaid(_saved_options(file), file.reading)
+
+
+def _saved_options(file: UploadedFile) -> ReadOptions:
+    kind, venue = kind_of(file), choices.overlaid(ReadOptions(), file.reading).venue
+    return ingest.read_options(cast(Kind, kind.name), venue, file.source or None, None) if kind.side else ReadOptions()
+
+
+def figures_altered(file: UploadedFile) -> list[str]:
+    """The ways in which it would be read with a figure left out or replaced, other than its source's saved ones."""
+    options, recognised = options_of(file), {}
+    if options.columns or options.order_columns:
+        with opened(file) as stream:
+            unmapped = replace(options, columns={}, order_columns={})
+            recognised = kind_of(file).preview(stream, file.name, unmapped).mapping
+    chosen, saved = (
+        [*ways_of_reading.alterations(each), *ways_of_reading.substitutions(each, recognised)]
+        for each in (options, _saved_options(file))
+    )
+    return [way for way in chosen if way not in saved]
 
 
 @contextmanager

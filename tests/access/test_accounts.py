@@ -1,18 +1,22 @@
+from datetime import timedelta
+
 import pytest
 from django.test import Client
+from django.utils import timezone
 
 from access.models import Token
+from access.operations import password_links
 from access.operations.accounts import change_account, create_account, reset_account
-from access.operations.tokens import issue_token, revoke_token
+from access.operations.tokens import change_expiry, issue_token, revoke_token
 from journal.errors import Forbidden, Refused
 from journal.models import Entry
 
 
 def test_each_change_of_access_is_on_the_log_and_no_secret_is(cast):
     boss = cast.supervisor.actor
-    _, password = create_account(boss, "Night-Desk", "operator")
+    code = password_links.code_for(create_account(boss, "Night-Desk", "operator")[0])
     change_account(boss, "night-desk", role="compliance")
-    new_password = reset_account(boss, "night-desk")
+    new_code = password_links.code_for(reset_account(boss, "night-desk")[0])
     token, secret = issue_token(boss, "drop-copy", "feed", side="exchange", venue="XNYS")
     revoke_token(boss, token.pk)
 
@@ -20,7 +24,7 @@ def test_each_change_of_access_is_on_the_log_and_no_secret_is(cast):
     kinds = ["account.created", "account.changed", "account.reset", "token.issued", "token.revoked"]
     assert [entry.kind for entry in entries] == kinds
     stored = str(list(entries.values())) + str(list(Token.objects.values()))
-    assert not any(text in stored for text in (password, new_password, secret))
+    assert not any(text in stored for text in (code, new_code, secret))
 
 
 @pytest.mark.parametrize("role", ["operator", "compliance", "agent", "feed"])
@@ -61,6 +65,38 @@ def test_disabling_an_account_ends_its_sessions_and_tokens(cast):
     assert (leaver.client.get("/api/v1/me/").status_code, leaver.api.get("/api/v1/me/").status_code) == (200, 200)
     change_account(cast.supervisor.actor, "operator", is_active=False)
     assert (leaver.client.get("/api/v1/me/").status_code, leaver.api.get("/api/v1/me/").status_code) == (401, 401)
+
+
+def test_enabling_an_account_revives_no_session_or_token(cast):
+    leaver = cast.operator
+    assert (leaver.client.get("/api/v1/me/").status_code, leaver.api.get("/api/v1/me/").status_code) == (200, 200)
+    for is_active in (False, True):
+        change_account(cast.supervisor.actor, "operator", is_active=is_active)
+    assert (leaver.client.get("/api/v1/me/").status_code, leaver.api.get("/api/v1/me/").status_code) == (401, 401)
+
+
+def test_a_reset_ends_sessions_and_tokens(cast):
+    member = cast.operator
+    assert (member.client.get("/api/v1/me/").status_code, member.api.get("/api/v1/me/").status_code) == (200, 200)
+    reset_account(cast.supervisor.actor, "operator")
+    assert (member.client.get("/api/v1/me/").status_code, member.api.get("/api/v1/me/").status_code) == (401, 401)
+
+
+def test_a_personal_token_expires_and_a_feeds_does_not(cast):
+    assert (cast.operator.api.get("/api/v1/me/").status_code, bool(cast.feed)) == (200, True)
+    personal, feed = Token.objects.order_by("id")
+    assert ((personal.expires_at - timezone.now()).days, feed.expires_at) == (89, None)
+    Token.objects.filter(id=personal.id).update(expires_at=timezone.now() - timedelta(seconds=1))
+    assert cast.operator.api.get("/api/v1/me/").status_code == 401
+
+
+def test_only_its_maker_changes_a_personal_tokens_expiry(cast):
+    token, _ = issue_token(cast.operator.actor, "script", "personal", days=1)
+    with pytest.raises(Forbidden):
+        change_expiry(cast.supervisor.actor, token.pk, 30)
+    with pytest.raises(Refused, match="from 1 to"):
+        change_expiry(cast.operator.actor, token.pk, 10**12)
+    assert (change_expiry(cast.operator.actor, token.pk, 30).expires_at - timezone.now()).days == 29
 
 
 def test_a_feed_token_carries_its_side_and_venue_until_it_is_revoked(cast):

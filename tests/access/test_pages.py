@@ -9,9 +9,17 @@ def test_a_supervisor_adds_a_user_who_can_then_sign_in(visit):
     visit.check(page)
     page.get_by_label("Username").fill("night-desk")
     page.keyboard.press("Enter")
-    password = page.locator(".secret").inner_text()
+    link, password = page.locator(".secret").inner_text(), "a phrase of my own"
 
-    newcomer = visit(None, "/settings/tokens/")
+    newcomer = visit(None, link)
+    visit.check(newcomer)
+    for field in newcomer.get_by_label("New password").all():
+        field.fill(password)
+    newcomer.keyboard.press("Enter")
+    expect(newcomer.get_by_text("Your password is set")).to_be_visible()
+    newcomer.goto(link)
+    expect(newcomer.get_by_text("This link no longer works")).to_be_visible()
+    newcomer.goto("/settings/tokens/")
     newcomer.get_by_label("Username").fill("night-desk")
     newcomer.get_by_label("Password").fill(password)
     newcomer.keyboard.press("Enter")
@@ -26,6 +34,14 @@ def test_a_secret_is_shown_once_and_stops_working_when_it_is_revoked(visit, clie
     secret = page.locator(".secret").inner_text()
     headers = {"Authorization": f"Bearer {secret}"}
     assert client.get("/api/v1/me/", headers=headers).json()["name"] == "operator"
+    page.reload()
+    assert secret not in page.content()
+    expect(page.get_by_role("button", name="Revoke")).to_have_count(1)
+
+    page.get_by_role("button", name="Change").click()
+    page.get_by_label("script expires in").fill("7")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("script now expires on")).to_be_visible()
 
     page.on("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Revoke").click()

@@ -4,7 +4,7 @@ import pytest
 
 from access.operations import proposals
 from access.queries import proposals as stored
-from intake.domain.withdrawals import WithdrawalProposed
+from intake.domain.proposed_acts import WithdrawalProposed
 from journal.errors import Conflict, Forbidden, Refused
 from journal.models import Entry
 

@@ -1,8 +1,4 @@
-import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, HTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 import pytest
 from allauth.mfa.totp.internal.auth import format_hotp_value, hotp_value
@@ -12,7 +8,7 @@ from django.utils import timezone
 
 from access.domain.roles import COMMAND_LINE
 from access.models import Account
-from access.operations.accounts import change_account
+from access.operations.accounts import reset_account
 from access.tasks import forget_ended_sessions
 from journal.models import Entry
 
@@ -31,6 +27,21 @@ def test_after_five_wrong_passwords_even_the_right_one_must_wait(cast, client):
         sign_in(client, "operator", "wrong")
     assert b"Too many failed" in sign_in(client, "operator", password).content
     assert signed_in_as(client) is None
+
+
+def test_a_reset_lifts_the_lock_out(cast, client):
+    assert cast.operator
+    for _ in range(5):
+        sign_in(client, "operator", "wrong")
+    sign_in(client, "operator", reset_account(COMMAND_LINE, "operator")[1])
+    assert signed_in_as(client) == "operator"
+
+
+def test_reloading_the_page_after_a_reset_does_not_reset_again(cast):
+    page = cast.supervisor.client.post(f"/settings/users/{cast.operator.name}/reset/", follow=True)
+    assert "/accounts/welcome/?account=operator" in page.text
+    assert "/accounts/welcome/" not in cast.supervisor.client.get(page.redirect_chain[-1][0]).text
+    assert Entry.objects.filter(kind="account.reset").count() == 1
 
 
 def test_nobody_can_sign_up(db, client):
@@ -72,56 +83,6 @@ def test_pages_may_load_only_their_own_files(db, client):
 def test_the_deployment_check_is_clean_behind_tls(tieout):
     result = tieout("check", "--deploy", "--fail-level", "WARNING", env={"TIEOUT_URL": "https://tieout.example.com"})
     assert result.returncode == 0, result.stderr
-
-
-@pytest.fixture
-def identity_provider(settings):
-    """A minimal OpenID Connect provider on loopback. The test fills in the claims."""
-    claims = {"sub": "1"}
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            endpoints = {f"{name}_endpoint": f"{origin}/{name}" for name in ("authorization", "token", "userinfo")}
-            answer = {"/token": {"access_token": "granted"}, "/userinfo": claims}.get(self.path, endpoints)
-            self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            self.send_response(200)
-            self.send_header("Content-Type", "application/json")
-            self.end_headers()
-            self.wfile.write(json.dumps(answer).encode())
-
-        do_POST = do_GET
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        origin = f"http://127.0.0.1:{server.server_port}"
-        app = {
-            "provider_id": "sso",
-            "name": "SSO",
-            "client_id": "id",
-            "secret": "s",
-            "settings": {"server_url": origin},
-        }
-        settings.SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [app]}}
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield claims
-        server.shutdown()
-
-
-@pytest.mark.parametrize(
-    ("email", "verified", "expected"),
-    [("desk@example.com", True, "operator"), ("desk@example.com", False, None), ("other@example.com", True, None)],
-)
-def test_single_sign_on_admits_only_a_verified_address_of_an_existing_account(
-    cast, client, identity_provider, email, verified, expected
-):
-    change_account(COMMAND_LINE, cast.operator.name, email="desk@example.com")
-    identity_provider.update(email=email, email_verified=verified)
-    assert b"Continue with SSO" in client.get("/accounts/login/").content
-
-    state = parse_qs(urlsplit(client.post("/accounts/oidc/sso/login/")["Location"]).query)["state"][0]
-    client.get("/accounts/oidc/sso/login/callback/", {"code": "any", "state": state})
-
-    assert signed_in_as(client) == expected
-    assert Account.objects.count() == 1
 
 
 def test_a_session_is_forgotten_once_it_has_ended(cast):

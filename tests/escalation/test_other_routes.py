@@ -37,7 +37,7 @@ def test_it_takes_two_people_to_withdraw_the_file_behind_a_large_exception(cast)
     with pytest.raises(Forbidden, match="second, different person"):
         withdraw(cast.operator, statement)
     assert exceptions() == ["missing-pair no-firm-fill"]
-    assert "A second person must" in cast.second_operator.client.get(f"/files/{statement.id}/").text
+    assert "proposes to withdraw" in cast.second_operator.client.get(f"/files/{statement.id}/").text
     assert withdraw(cast.second_operator, statement).withdrawn
     assert exceptions() == stories.faults() == []
 

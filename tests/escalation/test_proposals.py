@@ -133,7 +133,7 @@ def test_a_lone_supervisor_can_turn_second_approval_off_on_the_record(cast):
     assert propose(alone, replace(with_size("USD", 1), second_person=False), "Both at once").status == "pending"
 
     switch = propose(alone, replace(stored_policy.in_force(), second_person=False), "One-person desk")
-    assert (switch.status, switch.decision_note) == ("approved", "There is no other supervisor.")
+    assert (switch.status, switch.decision_note) == ("approved", "There is nobody else on the desk.")
     assert propose(alone, ROUNDING, "Rounding").status == "approved"
     assert propose(SYSTEM, Settings(), "Drafted from decisions").status == "pending"
     assert propose(cast.operator.actor, Settings(), "Stricter").status == "pending"

@@ -6,7 +6,7 @@ from escalation.models import Case
 from escalation.operations import changes as change_operations
 from escalation.operations import decisions
 from escalation.queries import changes
-from intake.domain.withdrawals import WithdrawalProposed
+from intake.domain.proposed_acts import WithdrawalProposed
 from intake.operations import withdrawal
 
 

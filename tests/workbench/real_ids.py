@@ -7,13 +7,15 @@ from allauth.mfa.totp.internal.auth import TOTP, generate_totp_secret
 from django.utils import timezone
 
 from access.models import Token
+from access.operations import proposals
 from access.operations.tokens import issue_token
 from agents.models import Lease
 from agents.queries.drafts import drafts
 from compliance.queries import days
 from escalation.queries import cases, changes
+from intake.domain.proposed_acts import WithdrawalProposed
 from intake.operations import uploads
-from intake.queries import quarantine
+from intake.queries import loaded, quarantine
 from rebates.models import Deal, Hold, Statement
 from recon.models import ChildFill
 from tests.books import as_csv, fill
@@ -35,6 +37,11 @@ def add_second_factor(member):
     RecoveryCodes.activate(member.account)
 
 
+def proposed_withdrawal(member):
+    batch = loaded.files().first()
+    return proposals.propose(member.actor, WithdrawalProposed(id=batch.id, name=batch.name))
+
+
 def shared_by_all(cast):
     case = cases.still_open().filter(kind="missing-pair", suggestion__isnull=False).earliest("id")
     a_fill = ChildFill.objects.get(id=case.fill_ids[0])
@@ -53,6 +60,8 @@ def shared_by_all(cast):
     return {
         "batch_id": a_fill.batch_id,
         "case_id": case.id,
+        "colleagues_proposal_id": proposed_withdrawal(cast.second_operator).id,
+        "own_proposal_id": proposed_withdrawal(cast.second_operator).id,
         "day": day.day.isoformat(),
         "deal_id": Deal.objects.earliest("id").deal_id,
         "draft_id": drafts()[0].habit.id,
@@ -78,7 +87,9 @@ def owned_by(member):
     """Nobody else may know that these exist."""
     if member.name not in PEOPLE:
         return {"token_id": Token.objects.earliest("id").id, "view_id": SavedView.objects.earliest("id").id}
+    own = {"own_proposal_id": proposed_withdrawal(member).id} if member.actor.may("load-files") else {}
     return {
+        **own,
         "token_id": issue_token(member.actor, "spare", "personal")[0].id,
         "view_id": SavedView.objects.create(owner=member.name, name="Mine", query="status=open").id,
     }

@@ -5,6 +5,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from access.domain.proposals import Proposal
 from intake.operations import quarantine as row_operations
 from intake.operations import uploads as upload_operations
 from intake.operations import withdrawal
@@ -40,7 +41,7 @@ class Withdrawal(Endpoint):
     def post(self, request: Request, batch_id: int) -> Response:
         """Takes the file out of the books. It stays stored, and may be loaded again.
 
-        202 means that it is only proposed: a second person must make the same request.
+        202 means that it is only proposed: a second person approves it under `approvals/`, or makes the same request.
         """
         batch = withdrawal.withdraw(self.actor, batch_id, **self.valid(shapes.WithdrawalSerializer))
         return Response(shapes.LoadedFileSerializer(batch).data, 202 if loaded.proposed_withdrawal(batch) else 200)
@@ -90,7 +91,7 @@ class Loading(Endpoint):
 
     @extend_schema(request=shapes.LoadSerializer, responses={202: shapes.UploadSerializer})
     def post(self, request: Request, upload_id: int) -> Response:
-        """Poll the upload until it is `done`, or is a `draft` again with a `refusal`."""
+        """Poll the upload until it is `done`, is `awaiting-approval`, or is a `draft` again with a `refusal`."""
         upload = upload_operations.load(self.actor, upload_id, **self.valid(shapes.LoadSerializer))
         return Response(shapes.UploadSerializer(upload).data, status=202)
 
@@ -108,10 +109,15 @@ class QuarantinedRows(ListEndpoint):
 class Correction(Endpoint):
     needs = {"POST": "load-files"}
 
-    @extend_schema(request=shapes.RowCorrectionSerializer, responses=shapes.QuarantinedRowSerializer)
+    @extend_schema(
+        request=shapes.RowCorrectionSerializer, responses=dict.fromkeys((200, 202), shapes.QuarantinedRowSerializer)
+    )
     def post(self, request: Request, row_id: int) -> Response:
-        row_operations.correct(self.actor, row_id, self.valid(shapes.RowCorrectionSerializer)["columns"])
-        return Response(shapes.QuarantinedRowSerializer(quarantine.row(row_id)).data)
+        """202 means that it awaits a second person, under `approvals/`."""
+        outcome = row_operations.correct(self.actor, row_id, self.valid(shapes.RowCorrectionSerializer)["columns"])
+        return Response(
+            shapes.QuarantinedRowSerializer(quarantine.row(row_id)).data, 202 if isinstance(outcome, Proposal) else 200
+        )
 
 
 class Dismissal(Endpoint):

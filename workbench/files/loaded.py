@@ -20,7 +20,7 @@ def files(request: PageRequest) -> HttpResponse:
         return redirect("upload", upload_operations.receive(request.actor, streams).id)
     context = {
         "page": page_of(request, loaded.files()),
-        "unfinished": uploads.unfinished()[:20],
+        "unfinished": uploads.unfinished(20),
         "quarantined": quarantine.still_quarantined().count(),
     }
     return render(request, "files/files.html", context)

@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.defaultfilters import pluralize
 
+from access.domain.proposals import Proposal
 from compliance.queries.trail import Told
 from intake.operations import quarantine as operations
 from intake.queries import cells, quarantine
@@ -38,6 +39,9 @@ def row(request: PageRequest, row_id: int) -> HttpResponse:
     found = quarantine.row(row_id)
     form = CorrectionForm(cells.fields_of(found), request.POST if request.method == "POST" else None)
     if correction := attempt(form, lambda fields: operations.correct(request.actor, row_id, fields)):
+        if isinstance(correction, Proposal):
+            messages.success(request, f"The correction of line {found.line} awaits a second person.")
+            return redirect("approval", correction.id)
         messages.success(request, f"Line {found.line} is corrected, and {cells.fate_of(correction)}.")
         following = quarantine.still_quarantined().filter(id__gt=row_id).first()
         return redirect("quarantined-row", following.id) if following else redirect("quarantine")

@@ -41,7 +41,7 @@ class UploadedFileSerializer(FileChoicesSerializer):
 
 class UploadSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
-    state = serializers.CharField(help_text="draft, queued, matching or done")
+    state = serializers.CharField(help_text="draft, awaiting-approval, queued, matching or done")
     complete = serializers.BooleanField(help_text="As suggested, until the load says otherwise.")
     infer_orders = serializers.BooleanField()
     rows_stored = serializers.IntegerField(help_text="Progress, while a large upload is being stored.")

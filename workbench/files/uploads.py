@@ -16,9 +16,9 @@ from workbench.kit.guard import PageRequest, allow
 @allow("read", post="load-files")
 def upload(request: PageRequest, upload_id: int) -> HttpResponse:
     found = uploads.upload(upload_id)
-    if request.htmx and request.method == "GET" and found.state in (Upload.State.DRAFT, Upload.State.DONE):
+    if request.htmx and request.method == "GET" and found.state not in (Upload.State.QUEUED, Upload.State.MATCHING):
         return HttpResponseClientRefresh()
-    if found.state == Upload.State.DRAFT:
+    if found.state in (Upload.State.DRAFT, Upload.State.AWAITING_APPROVAL):
         return _draft(request, found)
     batch_ids = [file.batch_id for file in found.files.all() if file.batch_id]
     standing = loaded.standing(batch_ids) if found.state == Upload.State.DONE else None
@@ -45,6 +45,7 @@ def _draft(request: PageRequest, found: Upload) -> HttpResponse:
         "upload": found,
         "cards": [Card(form, uploads.waiting_file(found.id, form.file.id)) for form in file_forms],
         "load_form": load_form,
+        "awaits": uploads.last_proposal(found.id) if found.state == Upload.State.AWAITING_APPROVAL else None,
         "zones": zone_names(),
         "sources": sorted({source.name for source in stored_settings.in_force().sources if source.name}),
     }

@@ -49,7 +49,11 @@ def test_a_new_user_drops_two_files_answers_what_is_asked_and_lands_on_the_resul
     visit.check(page)
     page.get_by_label("Qty").fill("20")
     page.get_by_role("button", name="Send again").click()
-    expect(page.get_by_text("No quarantined rows")).to_be_visible()
+    expect(page.get_by_text("The correction of line 4 awaits a second person")).to_be_visible()
+    colleague = visit("second-operator", page.url)
+    colleague.keyboard.press("a")
+    colleague.get_by_role("button", name="Approve it").click()
+    expect(colleague.get_by_text("Nothing waits for a second person")).to_be_visible()
     assert books.exceptions() == []
 
 
@@ -88,5 +92,5 @@ def test_rows_are_dismissed_and_a_file_is_withdrawn_each_with_a_reason(visit, ca
     page.get_by_role("button", name="Withdraw w").click()
     page.get_by_label("Reason").fill("Last week's")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("and no longer count. “Last week's”")).to_be_visible()
+    expect(page.get_by_text("proposal to withdraw statement.csv. “Last week's”")).to_be_visible()
     assert books.exceptions() == ["missing-pair no-exchange-fill"] * 2

@@ -2,6 +2,7 @@ from decimal import Decimal
 
 import pytest
 
+from escalation.operations import policy
 from intake.operations import quarantine as operations
 from intake.operations import uploads, withdrawal
 from intake.queries import cells, quarantine
@@ -9,6 +10,7 @@ from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
 from recon.models import ChildFill, OrderEvent
 from tests import books
+from tests.escalation import by_hand
 from tests.intake.files.desk import STATEMENT, load, load_the_day, receive
 from tests.readers.reading import sent
 
@@ -24,7 +26,10 @@ def test_a_corrected_row_enters_the_books_once_and_the_log_says_what_changed(cas
     assert "qty is zero" in api.post(correct, {"columns": {"qty": "0"}}).json()["detail"]
     assert "no column 'size'" in api.post(correct, {"columns": {"size": "20"}}).json()["detail"]
 
-    assert api.post(correct, {"columns": {"qty": "20"}}).json()["state"] == "corrected"
+    # The exception that it ends has no currency, and so no threshold.
+    proposed = api.post(correct, {"columns": {"qty": "20"}})
+    assert (proposed.status_code, proposed.json()["state"]) == (202, "quarantined")
+    by_hand.answer(cast.supervisor, "approve")
     assert books.exceptions() == []
     assert Entry.objects.get(kind="row.corrected", actor="operator").body["changed"] == {"qty": ["2O", "20"]}
     assert api.post(correct, {"columns": {"qty": "21"}}).status_code == 409
@@ -50,8 +55,8 @@ def test_a_comma_is_refused_in_a_correction_to_a_file_with_decimal_points(cast):
 
 
 def test_a_corrected_row_is_no_repeat_of_a_row_like_it_in_its_own_file(cast):
-    actor, fill = cast.operator.actor, "XNYS,T1,ACME,buy,{},10,2026-06-03T14:30:00Z\n"
-    header = "venue,client_order_id,symbol,side,qty,price,time\n"
+    actor, fill = cast.operator.actor, "XNYS,T1,ACME,buy,{},10,2026-06-03T14:30:00Z,USD\n"
+    header = "venue,client_order_id,symbol,side,qty,price,time,currency\n"
     load(
         actor,
         receive(actor, blotter=header + fill.format(20) + fill.format("2O"), statement=header + fill.format(20) * 2),
@@ -92,9 +97,9 @@ def test_a_withdrawn_correction_puts_its_row_back_and_a_withdrawn_file_takes_its
     actor = cast.operator.actor
     blotter, _ = load_the_day(actor)
     row_id = quarantine.still_quarantined().get().id
+    policy.set_second_person(False, "supervisor")
     correction = operations.correct(actor, row_id, {"qty": "200"})
-    for member in (cast.operator, cast.supervisor):  # Its exception has no currency, and so no threshold.
-        withdrawal.withdraw(member.actor, correction.id, "One zero too many")
+    withdrawal.withdraw(actor, correction.id, "One zero too many")
     operations.correct(actor, quarantine.still_quarantined().get().id, {"qty": "20"})
     assert books.exceptions() == []
 

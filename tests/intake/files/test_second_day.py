@@ -3,6 +3,7 @@
 import pytest
 
 from access.domain.roles import COMMAND_LINE
+from escalation.operations import policy
 from intake.operations import uploads, withdrawal
 from intake.queries import uploads as queries
 from journal.errors import Conflict, Refused
@@ -64,6 +65,7 @@ def test_a_header_that_only_shares_a_column_is_not_recognised(cast):
 
 def test_the_names_decide_between_records_with_one_header(cast):
     actor, usual = cast.operator.actor, {"venue": "XNYS", "timezone": "UTC"}
+    policy.set_second_person(False, "supervisor")  # The second file ends exceptions that have no currency.
     load_as(actor, [("exchange", usual)], theirs_0603=PLAIN)
     assert set_as(actor, blotter=next_day(PLAIN)) == [("firm", None)]
     assert set_as(actor, theirs_0604=next_day(PLAIN), ours=next_day(PLAIN)) == [("exchange", "XNYS"), ("", None)]

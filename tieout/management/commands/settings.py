@@ -18,12 +18,19 @@ class Command(TieoutCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", nargs="?", type=Path, metavar="FILE.toml")
+        parser.add_argument("--second-person", choices=("on", "off"), help="off makes this a one-person desk")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        from escalation.operations import policy
         from escalation.operations.settings import save
         from recon.domain.settings import Settings, parse
         from recon.queries import settings as stored
 
+        if switch := options["second_person"]:
+            policy.set_second_person(switch == "on", COMMAND_LINE.name)
+            self.stdout.write(f"Second approval is {switch}.")
+            if not options["file"]:
+                return
         if not (path := options["file"]):
             self.stdout.write(msgspec.toml.encode(stored.in_force()).decode() or "# Nothing is set.")
             return
