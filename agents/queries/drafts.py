@@ -51,7 +51,11 @@ def drafts() -> list[Draft]:
 
 
 def _drafts(history: past.Past) -> list[Draft]:
-    matches = [(each.case.id, each.order.id, each.file) for each in history.decided if each.order and each.file]
+    matches = [
+        (each.case.id, each.order.id if each.order else each.case.book_id, each.file)
+        for each in history.decided
+        if each.file and (each.order or each.lets_fee_stand)
+    ]
     return _drawn_from(matches, history.fold.book_set, drafting.FEWEST_DECISIONS)
 
 
@@ -93,7 +97,8 @@ def _drawn_from(matches: list[tuple[int, int, CaseFile]], book_set: BookSet, few
     found = [
         Draft(habit, sorted(case_ids), pending.get(habit.id))
         for habit, case_ids in (seen | drafting.across_symbols(seen)).items()
-        if len(case_ids) >= fewest
+        # A contract trades for months only, and its name is a matter of fact and not of habit.
+        if len(case_ids) >= fewest or habit.is_alias
     ]
     return sorted(found, key=lambda draft: (-len(draft.case_ids), draft.habit.id))
 
@@ -105,7 +110,7 @@ def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
         if draft is None:
             raise Missing("There is no such draft. It may have been approved already.")
         version, current = stored_settings.versioned()
-        proposed, history = drafting.adopted(current, draft.habit), past.recall(draft.habit.venue)
+        proposed, history = drafting.adopted(current, draft.habit, queries.now().year), past.recall(draft.habit.venue)
         still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind="over-fill")
         troubled = list(still_open.order_by("-id")[: past.MOST_CASES])
         before, after = (_Outcome(past.undecided_fold(history.nearby + troubled, each)) for each in (current, proposed))
@@ -146,6 +151,6 @@ def _contradiction(decided: Decided, before: _Outcome, after: _Outcome) -> str |
         return (
             f"A person gave these fills to {decided.order.client_order_id}; the rule would give them to another order."
         )
-    if decided.action == "suggest-break" and after.matched(case) - before.matched(case):
+    if decided.action == "suggest-break" and not decided.lets_fee_stand and after.matched(case) - before.matched(case):
         return "A person found this to be a real break; the rule would match it."
     return None

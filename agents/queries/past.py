@@ -11,6 +11,7 @@ from escalation.domain.gate.case_file import Action, CaseFile
 from escalation.models import Case
 from escalation.queries.case_files import Dossier, with_neighbours
 from recon.domain.book import Grace
+from recon.domain.findings import Cause
 from recon.domain.fold import Fold, fold
 from recon.domain.settings import Settings
 from recon.models import Book, Revocation, Ruling
@@ -32,6 +33,10 @@ class Decided:
     action: Action  # What a person found to be so.
     order: Book | None  # For a match.
     file: CaseFile | None  # None where later rows or settings have explained it.
+
+    @property
+    def lets_fee_stand(self) -> bool:
+        return self.case.causes == [Cause.FEE] and self.case.resolution in ("matched", "written-off")
 
 
 @dataclass(frozen=True)

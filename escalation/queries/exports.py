@@ -27,6 +27,7 @@ _EXCEPTIONS = {
     "previous_id": pl.Int64,
     **dict.fromkeys(("side", "account", "trade_date"), pl.String),
     "sources": _TEXTS,
+    **dict.fromkeys(("multiplier", "valuation", "other_positions"), pl.String),
 }
 _LOG = {
     "seq": pl.Int64,
@@ -39,7 +40,9 @@ _LOG = {
 
 def exceptions(among: QuerySet[Case] | None = None) -> Table:
     rows = map(_described, (Case.objects.order_by("id") if among is None else among).iterator())
-    return Table(frames_of(rows, _EXCEPTIONS), ("qty", "price", "value", "risk_delta_position", "risk_delta_cash"))
+    return Table(
+        frames_of(rows, _EXCEPTIONS), ("qty", "price", "value", "multiplier", "risk_delta_position", "risk_delta_cash")
+    )
 
 
 def fills() -> Table:
@@ -54,7 +57,8 @@ def log(among: QuerySet[Entry] | None = None) -> Table:
 def _described(case: Case) -> dict[str, Any]:
     return {
         **{name: getattr(case, name, None) for name in _EXCEPTIONS},
-        **{name: plain(getattr(case, name)) for name in ("qty", "price", "value")},
+        **{name: plain(getattr(case, name)) for name in ("qty", "price", "value", "multiplier")},
+        "other_positions": "; ".join(f"{symbol}: {change}" for symbol, change in case.other_positions.items()) or None,
         "class": case.kind,
         "trade_date": case.trade_date and case.trade_date.isoformat(),
         "sources": case.sources or [case.venue],

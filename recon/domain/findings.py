@@ -11,8 +11,10 @@ import msgspec
 from recon.domain.fees import FeeGap
 from recon.domain.fills import Fill, Valuation, notional, total_qty
 from recon.domain.groups import Group
-from recon.domain.numbers import EXACT, from_notional, from_units, plain
+from recon.domain.numbers import EXACT, PLACES, from_notional, from_units, plain
 from recon.domain.value import gross_value, value_of
+
+_COIN_PLACES = 8
 
 
 class FindingClass(StrEnum):
@@ -207,7 +209,7 @@ def _cost(fill: Fill, usual_price: int, has_counterpart: bool) -> int:
     """An inverse contract has one value at any price. What a worse price costs is coin, valued at the usual price."""
     value = value_of(fill)
     if fill.valuation == Valuation.INVERSE and has_counterpart and fill.price:
-        return value + value * (fill.price - usual_price) // fill.price
+        return value + round(value * (fill.price - usual_price) // fill.price, _COIN_PLACES - 2 * PLACES)
     return value
 
 

@@ -8,8 +8,12 @@ from agents.queries import drafts as stored_drafts
 from escalation.domain.decisions import Decision
 from escalation.operations import changes, decisions, settling
 from journal import queries
+from recon.queries.settings import in_force
 from tests.agents.stories import damaged, holding
 from tests.books import exceptions, fill, order, reconcile
+from tests.recon.terms.desk import causes, load, trade
+
+AT = {"A": 1, "B": 9}
 
 
 def match(member, case, **particulars):
@@ -70,3 +74,37 @@ def test_an_incident_of_real_breaks_points_to_no_rule(cast):
     reconcile(orders=[order(name, 10) for name in names], exchange=[fill(name, name, 10, "1", 1) for name in names])
     tier.run()
     assert stored_drafts.that_settle(holding("ORD-0").id) == []
+
+
+def test_one_match_of_a_description_drafts_an_alias_for_the_table(cast):
+    load(
+        *(
+            trade(name, theirs={"symbol": "MAR 27 EMINI S&P 500"}, symbol="ESH7", at=at, multiplier=50)
+            for name, at in AT.items()
+        )
+    )
+    match(cast.operator, holding("F-A"))
+    (draft,) = stored_drafts.drafts()
+    adopt(cast, drafts.propose(cast.operator.actor, draft.habit.id).id)
+    assert (exceptions(), in_force().instruments["ESH7"].aliases) == ([], ("MAR 27 EMINI S&P 500",))
+
+
+def test_two_contracts_that_were_matched_by_hand_draft_no_alias(cast):
+    load(trade("A", theirs={"symbol": "ESM7"}, symbol="ESH7", multiplier=50))
+    match(cast.operator, holding("F-A"))
+    assert stored_drafts.drafts() == []
+
+
+def test_fees_that_differ_at_one_rate_draft_a_tolerance_of_that_rate(cast):
+    sizes = {"A": (300, "10", "1.90"), "B": (1150, "20", "4.45"), "C": (7001, "35", "22.00"), "D": (50, "9", "1.15")}
+    load(*(trade(name, {"fee": 1}, {"fee": fee}, qty=qty, price=price) for name, (qty, price, fee) in sizes.items()))
+    load(trade("E", {"fee": 1}, {"fee": 9}))
+    match(cast.operator, holding("F-A"))
+    for name in "BC":
+        written_off = Decision("write-off", "immaterial")
+        decisions.decide(cast.operator.actor, holding(f"F-{name}").id, queries.head_seq(), written_off)
+    (draft,) = stored_drafts.drafts()
+    assert draft.habit.text == "has fees that differ from the firm's by 0.003 a unit"
+    assert stored_drafts.rehearse(draft.habit.id).contradicts == []
+    adopt(cast, drafts.propose(cast.operator.actor, draft.habit.id).id)
+    assert causes() == {"E": "fee"}

@@ -96,9 +96,7 @@ HABITS = {
     "writes _ for - in order ids": lambda name, at: damaged(name, name.replace("-", "_"), at=at),
     "writes ACME.N for ACME": lambda name, at: differing(name, at, exchange={"symbol": "ACME.N"}),
     "counts ACME in units of 100": lambda name, at: differing(name, at, exchange={"qty": 1}),
-    "quotes in minor units, such as pence": lambda name, at: differing(
-        name, at, exchange={"price": "1000", "currency": "GBp"}, currency="GBP"
-    ),
+    "quotes ACME in hundredths": lambda name, at: differing(name, at, exchange={"price": "1000"}, currency="GBP"),
     "rounds its averages to 2 decimals": lambda name, at: differing(
         name, at, [{"price": "10.01"}, {"price": "10.02", "qty": 200}], {"qty": 300, "price": "10.02"}
     ),

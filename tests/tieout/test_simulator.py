@@ -35,6 +35,9 @@ def test_a_small_day_holds_every_kind_of_case_and_every_cause():
         *("unregistered", "ambiguous", "no-identifier", "trading-system", "exchange", "no-exchange-fill"),
         *("no-firm-fill", "price", "quantity", "time", "side", "instrument", "currency", "conflicting-duplicate"),
         "orphan-correction",
+        "account",
+        "fee",
+        "settle-date",
     }
 
 

@@ -28,6 +28,15 @@ def add_inputs(parser: ArgumentParser) -> None:
         parser.add_argument(
             f"--{kind}", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=holding
         )
+    parser.add_argument(
+        "--instruments",
+        nargs="+",
+        action="extend",
+        default=[],
+        type=Path,
+        metavar="FILE",
+        help="rows for the table of instruments: multipliers, codes and aliases",
+    )
     add_reading(parser)
 
 

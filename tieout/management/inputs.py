@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, get_args
 
 from access.domain.roles import COMMAND_LINE
+from escalation.operations import instruments
 from journal.errors import Refused
 from readers import answers
 from readers.contract import Kind
@@ -21,6 +22,8 @@ _NAMES_A_SETTING = re.compile(r"\b(?:set|setting) `([\w.]+)`")
 def store(options: dict[str, Any], complete: bool, on_rows: Callable[[int], None]) -> ingest.Load:
     with ExitStack() as files:
         opened = [(kind, path.name, files.enter_context(open_file(path))) for kind in KINDS for path in options[kind]]
+        if tables := [(files.enter_context(open_file(path)), path.name) for path in options.get("instruments", ())]:
+            instruments.load(tables, COMMAND_LINE.name)
         return store_opened(opened, options, complete, on_rows)
 
 

@@ -29,7 +29,7 @@ _STATES = {
 
 def of_load(receipts: Sequence[Receipt]) -> list[str]:
     if not receipts:
-        return ["No file was named, so these are the books as they stand.", ""]
+        return ["No file of trades was named, so these are the books as they stand.", ""]
     counts = ("orders", "fills", "samples", "quarantined")
     rows = [
         [

@@ -12,9 +12,14 @@ from tieout.simulation.desk import Desk
 from tieout.simulation.encodings import ENCODINGS
 from tieout.simulation.rows import Kind, Row, write_rows
 from tieout.simulation.scenario import Scenario
+from tieout.simulation.terms import TERM_BREAKS
 from tieout.simulation.truth import Case, Category, write_truth
 
-PLANTS: dict[Category, tuple[Plant, ...]] = {"break": BREAKS, "recoverable": DAMAGED_IDS + ENCODINGS, "decoy": DECOYS}
+PLANTS: dict[Category, tuple[Plant, ...]] = {
+    "break": BREAKS + TERM_BREAKS,
+    "recoverable": DAMAGED_IDS + ENCODINGS,
+    "decoy": DECOYS,
+}
 KINDS = {
     plant: plant.__name__.replace("_", "-")
     for plants in (*PLANTS.values(), summaries.SUMMARY_BREAKS)

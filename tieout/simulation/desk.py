@@ -39,7 +39,7 @@ class Desk:
         instrument = instrument or random.choice(venue.instruments)
         swing = 0.01 * math.sin(9 * self.progress + float(instrument.price)) + random.uniform(-0.0002, 0.0002)
         notional = random.lognormvariate(math.log(MEDIAN_FILL_DOLLARS), FILL_DOLLARS_SIGMA) * venue.units_per_dollar
-        lots = math.ceil(notional / float(instrument.price * instrument.lot))
+        lots = math.ceil(notional / float(instrument.price * instrument.lot * instrument.multiplier))
         ticket = Ticket(
             venue=venue,
             instrument=instrument,
@@ -49,6 +49,7 @@ class Desk:
             usual_lots=round(lots, 2 - len(str(lots))),
             now_us=self.now_us + random.randrange(1_000_000),
             unique_ids=unique_ids,
+            day=self._scenario.date,
             clock=self.clocks[venue.name],
             ids=self.ids,
             random=random,

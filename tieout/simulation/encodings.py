@@ -6,7 +6,7 @@ from decimal import Decimal
 from tieout.simulation import shapes
 from tieout.simulation.breaks import Plant
 from tieout.simulation.desk import Desk
-from tieout.simulation.market import CME, CRYPTO, LONDON
+from tieout.simulation.market import BONDS, CME, CRYPTO, LONDON, OPTIONS, VENUES
 from tieout.simulation.ticket import Fill, Ticket
 from tieout.simulation.truth import Case, missing_pair
 
@@ -24,7 +24,7 @@ def _recoverable(ticket: Ticket, *causes: str) -> list[Case]:
 
 
 def symbol_spelling(desk: Desk) -> list[Case]:
-    ticket = desk.open(unique_ids=True)
+    ticket = desk.open([venue for venue in VENUES if venue not in (OPTIONS, BONDS)], unique_ids=True)
     for fill in _exchange_fills(ticket):
         fill.symbol = ticket.instrument.other_spelling
     return _recoverable(ticket, "instrument")
@@ -39,12 +39,13 @@ def pence(desk: Desk) -> list[Case]:
 
 
 def contracts(desk: Desk) -> list[Case]:
-    ticket = desk.open(
-        [CRYPTO], instrument=dataclasses.replace(CRYPTO.instruments[-1], lot=Decimal(UNITS_PER_CONTRACT))
-    )
-    for fill in _exchange_fills(ticket):
-        fill.qty /= UNITS_PER_CONTRACT
-    return _recoverable(ticket, "quantity")
+    """Two orders in a swap that the venue always counts in contracts, since one alone might be a slipped zero."""
+    swap = dataclasses.replace(CRYPTO.instruments[-1], symbol="XRP-USDT-SWAP", lot=Decimal(UNITS_PER_CONTRACT))
+    tickets = [desk.open([CRYPTO], instrument=swap) for _ in range(2)]
+    for ticket in tickets:
+        for fill in _exchange_fills(ticket):
+            fill.qty /= UNITS_PER_CONTRACT
+    return [case for ticket in tickets for case in _recoverable(ticket, "quantity")]
 
 
 def hour_shift(desk: Desk) -> list[Case]:

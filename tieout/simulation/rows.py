@@ -13,7 +13,7 @@ Kind = Literal["orders", "firm", "exchange", "clock"]
 
 _FILL_COLUMNS = [
     *("venue", "exec_id", "client_order_id", "venue_order_id", "symbol", "side", "qty", "price", "time", "currency"),
-    *("account", "fee", "fee_currency", "action", "ref_exec_id"),
+    *("account", "fee", "fee_currency", "action", "ref_exec_id", "multiplier", "settle_date"),
 ]
 
 COLUMNS: dict[Kind, list[str]] = {

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from decimal import Decimal
 from random import Random
 from typing import Literal
 
 from tieout.simulation.clocks import VenueClock
 from tieout.simulation.ids import Ids
-from tieout.simulation.market import Instrument, Link, Venue
+from tieout.simulation.market import MULTIPLIERS, Instrument, Link, Venue
 from tieout.simulation.rows import Row, timestamp
 
 SourceSide = Literal["firm", "exchange"]
@@ -34,6 +35,9 @@ class Fill:
     action: str = ""
     ref_exec_id: str = ""
     delay_us: int = 0
+    account: str = ""  # If not its order's.
+    overcharge: Decimal = Decimal(0)
+    settles_late_by: timedelta = timedelta(0)
 
     @property
     def lead(self) -> Decimal:
@@ -63,6 +67,7 @@ class Ticket:
     usual_lots: int
     now_us: int
     unique_ids: bool
+    day: date
     clock: VenueClock
     ids: Ids
     random: Random
@@ -141,13 +146,23 @@ class Ticket:
         venue = self.venue
         for fill in self.fills:
             if fill.source_side == "firm":
-                time, account = timestamp(fill.at_us), self.account
+                time, multiplier = timestamp(fill.at_us), None
             else:
-                time, account = timestamp(fill.at_us, venue.resolution_us, venue.utc_offset_hours), ""
+                time = timestamp(fill.at_us, venue.resolution_us, venue.utc_offset_hours)
+                multiplier = MULTIPLIERS.get(fill.symbol) if venue.states_multiplier else None
             ids = (venue.name, fill.exec_id, fill.client_order_id, fill.venue_order_id)
-            terms = (fill.symbol, fill.side, f"{fill.qty:f}", f"{fill.price:f}", time, fill.currency, account)
-            extras = (fill.fee, fill.fee_currency, fill.action, fill.ref_exec_id)
-            yield Row(fill.at_us + fill.delay_us, fill.source_side, ids + terms + extras)
+            terms = (fill.symbol, fill.side, f"{fill.qty:f}", f"{fill.price:f}", time, fill.currency)
+            charges = (fill.account or self.account, fill.fee or self._fee(fill), fill.fee_currency)
+            extras = (fill.action, fill.ref_exec_id, str(multiplier or ""), self._settle_date(fill))
+            yield Row(fill.at_us + fill.delay_us, fill.source_side, ids + terms + charges + extras)
+
+    def _fee(self, fill: Fill) -> str:
+        rate = self.venue.fee_per_unit
+        return "" if rate is None else f"{fill.qty * rate + fill.overcharge:f}"
+
+    def _settle_date(self, fill: Fill) -> str:
+        days = self.venue.settles_after_days
+        return "" if days is None else str(self.day + timedelta(days) + fill.settles_late_by)
 
     def _version_rows(self, version: Version) -> Iterator[Row]:
         if self.venue.link is not Link.ACKNOWLEDGED or version.status != "accepted":

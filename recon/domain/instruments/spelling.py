@@ -92,7 +92,7 @@ def of_symbol(symbol: str, year: int) -> Spelling:
         return pair
     if share := _SHARE_CLASS.fullmatch(text):
         return Spelling(f"{share[1]}.{share[2]}")
-    name = text if written.islower() else written
+    name = text if written.islower() and written.isalnum() else written
     if _NAMES_A_SERIES.search(text) or _NAMES_A_DERIVATIVE.search(text):
         return Spelling(name, "option" if _NAMES_AN_OPTION.search(text) else "future")
     return Spelling(name)

@@ -18,7 +18,7 @@ class Command(TieoutCommand):
         from journal import queries
         from tieout.management import inputs, progress, summary
 
-        if not any(options[kind] for kind in inputs.KINDS):
+        if not any(options[kind] for kind in (*inputs.KINDS, "instruments")):
             raise Refused("Name at least one file, with --orders, --firm, --exchange or --clock.")
         with progress.status() as show:
             show("Storing")

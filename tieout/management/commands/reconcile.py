@@ -21,9 +21,10 @@ class Command(TieoutCommand):
         from escalation.operations import settling
         from escalation.queries import cases
         from intake.queries import health, quarantine, statements
-        from tieout.management import inputs, progress, statement_summary, summary
+        from journal import queries
+        from tieout.management import inputs, progress, statement_summary, summary, terms_summary
 
-        stored, looped = 0, set()
+        stored, looped, began_at = 0, set(), queries.head_seq()
         with progress.status() as show:
 
             def on_rows(count: int) -> None:
@@ -46,9 +47,8 @@ class Command(TieoutCommand):
         failures = [health.describe(book) for book in health.set_aside()]
         overdue = statements.overdue()
         loaded = [*summary.of_load(load.receipts), *statement_summary.of_load(load.receipts)]
-        self.stdout.write(
-            "\n".join([*loaded, *summary.of_books(), *statement_summary.of_overdue(overdue), *loops, *failures])
-        )
+        books = [*terms_summary.learnt_since(began_at), *summary.of_books(), *terms_summary.of_unknown_sizes()]
+        self.stdout.write("\n".join([*loaded, *books, *statement_summary.of_overdue(overdue), *loops, *failures]))
         if loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts):
             sys.exit(2)
         sys.exit(int(bool(overdue) or cases.still_open().exists()))
