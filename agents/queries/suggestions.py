@@ -10,6 +10,9 @@ def standing(case: Case) -> tuple[Suggestion, list[Case]] | None:
         return None
     suggestion = suggestions.stored(case.suggestion)
     found = cases.by_id(suggestion.case_ids)
-    if any(other.status != Case.Status.OPEN or other.suggestion != case.suggestion for other in found.values()):
-        return None
-    return suggestion, [found[case_id] for case_id in suggestion.case_ids]
+    involved = [found[case_id] for case_id in suggestion.case_ids]
+    return (suggestion, involved) if stands(case, involved) else None
+
+
+def stands(case: Case, involved: list[Case]) -> bool:
+    return all(other.status == Case.Status.OPEN and other.suggestion == case.suggestion for other in involved)

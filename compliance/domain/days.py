@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 from enum import StrEnum
 from typing import Literal
-from zoneinfo import ZoneInfo
 
 import msgspec
 
 from access.domain.proposals import Proposal, Status
 from compliance.domain.differences import Difference
 from compliance.domain.log_events import Carried, SignOffRequested
-from journal.domain.time import to_us
-from recon.domain.settings import EXCHANGE, FIRM, VenueSettings
-from recon.domain.sources import Venue
+from recon.domain.settings import EXCHANGE, FIRM
+from recon.domain.sources import Venue, day_span_us
 
 Request = Proposal[SignOffRequested]
 
@@ -61,16 +59,6 @@ class Feed(msgspec.Struct, frozen=True):
     state: Literal["in", "missing", "live"]  # A live source is not in until the day is over.
 
 
-def span_us(day: date, venue: VenueSettings) -> tuple[int, int]:
-    """The day's first microsecond, and the next day's."""
-    last_date = day + timedelta(days=1) if venue.end_of_day == time(0) else day
-    first, end = (
-        to_us(datetime.combine(last_date - timedelta(days=back), venue.end_of_day, ZoneInfo(venue.timezone)))
-        for back in (1, 0)
-    )
-    return first, end
-
-
 def standing(
     venue: str, day: date, requests: Sequence[Request], compare: Callable[[SignOffRequested], list[Difference]]
 ) -> SignOff:
@@ -87,7 +75,7 @@ def standing(
 
 def feeds(venue: Venue, day: date, now_us: int) -> Iterator[Feed]:
     """Each source that has reported on the day or was due. A side with no such source is itself missing."""
-    is_over = span_us(day, venue.settings)[1] <= now_us
+    is_over = day_span_us(day, venue.settings)[1] <= now_us
     for is_firm, side in ((True, FIRM), (False, EXCHANGE)):
         due = [source for source in venue.sources(is_firm) if source.answers_for(day)]
         if not due:

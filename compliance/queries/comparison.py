@@ -8,7 +8,6 @@ import polars as pl
 from django.db.models import Min, Q, QuerySet
 
 from compliance.domain import differences
-from compliance.domain.days import span_us
 from compliance.domain.differences import Difference
 from compliance.domain.log_events import SignOffRequested
 from compliance.domain.unread_rows import UnreadRow
@@ -21,6 +20,7 @@ from journal.domain.words import counted
 from journal.models import Batch
 from recon.domain import states
 from recon.domain.settings import Settings
+from recon.domain.sources import day_span_us
 from recon.models import BatchStatus, ChildFill, ReportedDay
 from recon.queries import past
 from recon.queries import settings as stored_settings
@@ -38,7 +38,7 @@ class Comparison:
         return [*self._in_span(signed), *_in_rows(signed), *self._in_quarantine(signed), *self._in_exceptions(signed)]
 
     def _in_span(self, signed: SignOffRequested) -> Iterator[Difference]:
-        first_us, end_us = span_us(signed.day, self._settings.venue(signed.venue))
+        first_us, end_us = day_span_us(signed.day, self._settings.venue(signed.venue))
         gained = ((first_us, min(end_us, signed.first_us)), (max(first_us, signed.end_us), end_us))
         reports = ReportedDay.objects.filter(venue=signed.venue)
         if any(first < end and reports.filter(first_us__lt=end, last_us__gte=first).exists() for first, end in gained):

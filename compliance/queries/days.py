@@ -22,7 +22,7 @@ from journal.domain.time import from_us, to_us
 from journal.errors import Missing
 from journal.models import Entry
 from recon.domain import caches, states
-from recon.domain.sources import Venue, trading_day
+from recon.domain.sources import Venue, day_span_us, trading_day
 from recon.models import ChildFill, Outage, ReportedDay, Work
 from recon.queries import books
 from recon.queries import settings as stored_settings
@@ -132,7 +132,7 @@ def to_carry(venue: str, end_us: int) -> QuerySet[Case]:
 
 def readiness(venue: str, day: date) -> Readiness:
     seq, view = queries.head_seq(), View.at()
-    first_us, end_us = days.span_us(day, view.settings.venue(venue))
+    first_us, end_us = day_span_us(day, view.settings.venue(venue))
     sources = Venue(venue, view.settings, view.reports([venue]), [])
     pending = Work.objects.filter(venue=venue, first_us__lt=end_us, last_us__gte=first_us, only_waiting=False)
     verdict = integrity.last_verdict()

@@ -150,7 +150,20 @@ class Resolved(CaseEvent, frozen=True, kw_only=True):
     def details(self) -> Sequence[str]:
         if self.resolution == Resolution.LAPSED:
             return ["An order version that came within grace had authorised it."]
+        if self.resolution == Resolution.UNDONE:
+            return ["The decision that caused it was undone."]
         return ["Its fills are accounted for."]
+
+
+class Reopened(CaseEvent, frozen=True, kw_only=True):
+    """A rule had closed it because of a decision on another exception, and that decision is being undone."""
+
+    KIND = "exception.reopened"
+    TITLE = "Opened again"
+    undone_on: int
+
+    def details(self) -> Sequence[str]:
+        return [f"The decision on exception {self.undone_on} was undone."]
 
 
 class Affected(CaseEvent, frozen=True, kw_only=True):
@@ -353,7 +366,7 @@ class Undone(CaseEvent, frozen=True, kw_only=True):
         return [f"The decision was entry {self.undoes}."]
 
 
-# What agents and the gate do.
+# What agents and the gate do. Advice changes no fact, so only confirming a suggestion needs to have seen it.
 
 
 # It passes to the gate when that is about to close it alone.
@@ -362,6 +375,7 @@ PassesTo = Literal["person", "gate", AgentKind]
 
 class Suggested(CaseEvent, frozen=True, kw_only=True):
     KIND = "exception.suggested"
+    OUTDATES_DECISIONS = False
     suggestion: Suggestion
     passes_to: PassesTo
     causes: tuple[str, ...] = ()
@@ -382,6 +396,7 @@ class Suggested(CaseEvent, frozen=True, kw_only=True):
 class SuggestionRejected(CaseEvent, frozen=True, kw_only=True):
     KIND = "exception.suggestion-rejected"
     TITLE = "Suggestion rejected"
+    OUTDATES_DECISIONS = False
     agent: str
     part_of: int | None = None  # The exception on which it was rejected, on the others' events.
 
@@ -389,6 +404,7 @@ class SuggestionRejected(CaseEvent, frozen=True, kw_only=True):
 class SuggestionWithdrawn(CaseEvent, frozen=True, kw_only=True):
     KIND = "exception.suggestion-withdrawn"
     TITLE = "Suggestion withdrawn"
+    OUTDATES_DECISIONS = False
 
 
 class Unanswered(CaseEvent, frozen=True, kw_only=True):

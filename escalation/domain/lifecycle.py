@@ -48,6 +48,8 @@ def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
             return replace(case, **stated(event.placement))
         case events.Resolved():
             return replace(_closed(case, event.resolution, at), tier=Tier.DETERMINISTIC)
+        case events.Reopened():
+            return _reopened(_with_a_person(_without_proposal(case)))
         case events.Claimed():
             return replace(case, owner=event.owner, claimed_until=event.until)
         case events.Assigned():
@@ -112,7 +114,7 @@ def _undone(case: CaseState, event: events.Undone) -> CaseState:
     if case.tier == Tier.AGENT:
         case = replace(case, tier=Tier.HUMAN)
     if event.reopens:
-        case = replace(case, status=Status.OPEN, resolution=None, resolved_at=None)
+        case = _reopened(case)
     if event.undone_verb == events.BreakConfirmed.verb():
         case = replace(case, break_reason=None, due_at=event.due_at or case.due_at)
     return case if event.escalated is None else replace(case, escalated=event.escalated)
@@ -127,6 +129,10 @@ def _suggested(case: CaseState, event: events.Suggested) -> CaseState:
 
 def _closed(case: CaseState, resolution: str, at: datetime) -> CaseState:
     return replace(case, status=Status.RESOLVED, resolution=resolution, resolved_at=at)
+
+
+def _reopened(case: CaseState) -> CaseState:
+    return replace(case, status=Status.OPEN, resolution=None, resolved_at=None)
 
 
 def _released(case: CaseState) -> CaseState:

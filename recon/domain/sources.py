@@ -58,6 +58,16 @@ def trading_day(valid_us: int, venue: VenueSettings) -> date:
     return local.date() + _DAY if time(0) < venue.end_of_day <= local.time() else local.date()
 
 
+def day_span_us(day: date, venue: VenueSettings) -> tuple[int, int]:
+    """The day's first microsecond, and the next day's."""
+    last_date = day + timedelta(days=1) if venue.end_of_day == time(0) else day
+    first, end = (
+        to_us(datetime.combine(last_date - timedelta(days=back), venue.end_of_day, ZoneInfo(venue.timezone)))
+        for back in (1, 0)
+    )
+    return first, end
+
+
 def statement_deadline(day: date, after_us: int, venue: VenueSettings, calendar: Calendar, due: time) -> int:
     """The first business day's `due` time that follows both the trading day and the moment `after_us`."""
     zone = ZoneInfo(venue.timezone)

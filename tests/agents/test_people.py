@@ -59,7 +59,7 @@ def test_a_suggestion_falls_when_the_other_exception_moves_on(cast):
     damaged()
     tier.run()
     review.decide(cast.operator, holding("X-ORD-1001"), "write-off", reason="test-trade")
-    with pytest.raises(Conflict, match="no suggestion that still stands"):
+    with pytest.raises(Conflict, match="has changed since you saw it: written off by operator"):
         confirm(cast.operator, "F-ORD-1001")
 
 

@@ -12,6 +12,7 @@ from agents.queries import scorecard
 from escalation.domain import wording
 from escalation.models import Case
 from escalation.operations import changes, gate
+from escalation.operations.deciding.acting import Stale
 from escalation.queries import previews
 from journal import queries
 from journal.domain.ids import is_id
@@ -34,14 +35,20 @@ def _version(request: PageRequest) -> int:
 
 @allow(post="decide")
 def confirm(request: PageRequest, case_id: int) -> HttpResponse:
-    decided = suggestions.confirm(request.actor, case_id, _version(request))
+    try:
+        decided = suggestions.confirm(request.actor, case_id, _version(request))
+    except Stale as stale:
+        return onward.after_refusal(request, case_id, _version(request), stale)
     text = "A second person must approve it." if decided.proposal else "Suggestion confirmed."
     return onward.after_decision(request, decided, text, shown=Case.objects.get(id=case_id))
 
 
 @allow(post="decide")
 def reject(request: PageRequest, case_id: int) -> HttpResponse:
-    suggestions.reject(request.actor, case_id, _version(request))
+    try:
+        suggestions.reject(request.actor, case_id, _version(request))
+    except Stale as stale:
+        return onward.after_refusal(request, case_id, _version(request), stale)
     messages.success(request, "Suggestion rejected. The exception is still open.")
     return onward.go(request, case_id)
 

@@ -26,6 +26,7 @@ from workbench.review.serializers import BulkActionSerializer, ExceptionActionSe
 _REFUSALS_IN_A_PREVIEW = 100
 _DONE = {
     **{str(action): decided.TITLE for action, decided in DECISION_EVENTS.items()},
+    operations.CONFIRM_SUGGESTION: "Suggestion confirmed",
     "approve": "Approved",
     "reject": "Sent back",
     "undo": "Undone",

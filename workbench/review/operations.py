@@ -6,6 +6,7 @@ from typing import Any
 import msgspec
 
 from access.domain.roles import Actor, require
+from agents.operations import suggestions
 from escalation.domain.decisions import ACTION_LABELS, REASONS, Decision
 from escalation.operations import decisions, handling
 from escalation.operations.deciding.acting import ActionResult
@@ -18,8 +19,9 @@ ON_A_VERSION: dict[str, Callable[..., ActionResult]] = {
     "reject": decisions.reject,
     "undo": decisions.undo,
 }
+CONFIRM_SUGGESTION = "confirm-suggestion"
 HANDLING = ("claim", "release", "assign", "comment")
-ACTIONS = (*ACTION_LABELS, *ON_A_VERSION, *HANDLING)
+ACTIONS = (*ACTION_LABELS, *ON_A_VERSION, CONFIRM_SUGGESTION, *HANDLING)
 MOST_VIEWS = 30
 
 
@@ -36,6 +38,8 @@ def perform(actor: Actor, case_ids: list[int], asked: dict[str, Any], *, preview
         return handling.comment(actor, case_ids, note, preview=preview)
     if version is None:
         raise Refused("A decision must name the version that you saw.")
+    if action == CONFIRM_SUGGESTION:
+        return suggestions.confirm_each(actor, case_ids, version, preview=preview)
     if action in ("approve", "reject"):
         # A proposal stands on the first of the exceptions that it would settle.
         leaders = cases.proposed_with_others()

@@ -8,9 +8,11 @@ from django.utils import timezone
 from escalation.domain.case_events import ending_label
 from escalation.domain.risk import moves_the_books
 from escalation.models import Case
+from escalation.queries import cases, history
 from journal.domain.time import from_us
 from journal.domain.words import words
 from recon.domain.fills import Fill
+from recon.domain.findings import Cause
 from recon.domain.numbers import from_units
 from recon.domain.value import value_of
 from workbench.kit.tags import badge
@@ -54,8 +56,10 @@ def holder(case: Case) -> str:
 
 @register.filter
 def has_remedy(case: Case) -> bool:
-    """A late booking has come that agrees with the confirmed break in all but time."""
-    return bool(case.break_reason) and case.causes == ["time"] and not (case.position or case.cash)
+    """A booking has come since the break was confirmed, and agrees with the other record in all but time."""
+    if not case.break_reason or case.causes != [Cause.TIME] or case.position or case.cash:
+        return False
+    return not cases.has_only_fills_known_at(case, history.confirmed_breaks([case.id])[case.id])
 
 
 @register.simple_tag

@@ -135,8 +135,7 @@ def act(
     """Plans each exception by itself, so that one refusal stops no other, and carries out the rest together."""
     require(actor, "decide")
     wanted = list(dict.fromkeys(case_ids))
-    if len(wanted) > MOST_AT_ONCE:
-        raise TooLarge(f"One action covers up to {MOST_AT_ONCE:,} exceptions. Narrow the selection.")
+    require_few_enough(wanted)
     concerned, is_checked = {*wanted, *also}, alters_books and actor.role in DESK
     if preview and not (is_checked and len(wanted) > 1):
         with queries.snapshot():
@@ -159,6 +158,11 @@ def act(
     if alters_books and not preview:
         _catch_up(venues)
     return _result(context, plans, refused)
+
+
+def require_few_enough(case_ids: list[int]) -> None:
+    if len(case_ids) > MOST_AT_ONCE:
+        raise TooLarge(f"One action covers up to {MOST_AT_ONCE:,} exceptions. Narrow the selection.")
 
 
 def _catch_up(venues: list[str]) -> None:

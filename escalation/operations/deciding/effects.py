@@ -22,10 +22,10 @@ from recon.domain.fills import Fill
 from recon.domain.findings import Finding, FindingClass, worth_of
 from recon.domain.log_events import Directive
 from recon.domain.numbers import EXACT, plain
-from recon.domain.sources import source_label
+from recon.domain.sources import day_span_us, source_label, trading_day
 from recon.models import Book
 from recon.operations import ingest
-from recon.queries import books, replay
+from recon.queries import books, replay, settings
 
 
 @dataclass
@@ -171,7 +171,7 @@ class Effects:
             "qty": plain(order.qty),
             "currency": case.currency,
             "key": key,
-            "time": iso(from_us(case.first_us)),
+            "time": iso(from_us(_start_of_order(case, order_id))),
         }
         text = io.StringIO()
         csv.writer(text).writerows([row.keys(), row.values()])
@@ -250,6 +250,17 @@ def _require_reason(decision: Decision, position: Decimal, cash: Decimal) -> Non
 
 def _total(amounts: Iterable[Decimal]) -> Decimal:
     return reduce(EXACT.add, amounts, Decimal(0))
+
+
+def _start_of_order(case: Case, order_id: str) -> int:
+    """Nobody knows when a missing order was placed, and these fills may be a summary of earlier ones.
+
+    So it is in force from the start of their trading day, or from any earlier fill that is waiting under its id.
+    """
+    venue = settings.in_force().venue(case.venue)
+    day_start_us, _ = day_span_us(trading_day(case.first_us, venue), venue)
+    namesakes = books.named(order_id, venue=case.venue).filter(is_order=False, first_us__gte=case.first_us - DAY_US)
+    return min(day_start_us, case.first_us, *namesakes.values_list("first_us", flat=True))
 
 
 def _chosen(decision: Decision, involved: list[Case]) -> set[int]:

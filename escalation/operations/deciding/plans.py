@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from copy import copy
 from dataclasses import dataclass
 
-from escalation.domain.case_events import Decided, Undone
+from escalation.domain.case_events import Decided, Reopened, Undone
 from escalation.domain.second_person import Reached
 from escalation.models import Case
 from escalation.operations import events
@@ -51,12 +51,11 @@ def carry_out(plans: Sequence[Plan]) -> None:
         if isinstance(event, Decided):
             directives += [(entry.seq, directive) for directive in event.directives]
             moved.add(case.venue, (fill_id for directive in event.directives for fill_id in directive.fill_ids))
-        elif isinstance(event, Undone):
-            if event.revokes:
-                revoked[event.revokes] = (case.venue, entry.seq)
-            if event.reopens:
-                # While it was closed, its fills may have moved to another book.
-                moved.add(case.venue, case.fill_ids, former_book_id=case.book_id)
+        elif isinstance(event, Undone) and event.revokes:
+            revoked[event.revokes] = (case.venue, entry.seq)
+        if isinstance(event, Reopened) or (isinstance(event, Undone) and event.reopens):
+            # While it was closed, its fills may have moved to another book.
+            moved.add(case.venue, case.fill_ids, former_book_id=case.book_id)
     rulings.record(directives)
     for venue in {venue for venue, _ in revoked.values()}:
         moved.add(venue, rulings.revoke({decision: seq for decision, (at, seq) in revoked.items() if at == venue}))

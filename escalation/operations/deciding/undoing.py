@@ -1,17 +1,29 @@
 """Undoing is another event: it puts back what a decision set, and tells the fold to stop obeying it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from msgspec.structs import replace
 
 from access.domain.roles import require
-from escalation.domain.case_events import BreakConfirmed, Decided, Escalated, OrderRegistered, Undone
+from escalation.domain.case_events import (
+    BreakConfirmed,
+    Decided,
+    Escalated,
+    OrderRegistered,
+    Reopened,
+    Resolved,
+    Undone,
+)
+from escalation.domain.state import Resolution
 from escalation.models import Case
 from escalation.operations.deciding.acting import ActionContext
 from escalation.operations.deciding.plans import Plan
 from escalation.operations.events import Change
 from escalation.operations.findings import identity
 from escalation.queries import cases, history
+from escalation.queries.consequences import Consequences
+from escalation.queries.history import StandingDecision
 from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
 from recon.operations import batch_status
@@ -31,7 +43,10 @@ class Undoing:
         self._context = context
         self._note = note
         self._standing = history.standing_decisions(context.cases)
-        self._open = cases.open_identities(context.cases.values())
+        self._consequences = Consequences(self._standing.values())
+        closed = [case for decision in self._standing.values() for case in self._consequences.closed_by(decision)]
+        self._open = cases.open_identities([*context.cases.values(), *closed])
+        self._ended: set[int] = set()
 
     def plan(self, case_id: int) -> Plan:
         case = self._context.as_seen(case_id)
@@ -54,10 +69,23 @@ class Undoing:
         batch_id = event.batch_id if isinstance(event, OrderRegistered) else None
         batch = Batch.objects.exclude(is_withdrawn()).filter(id=batch_id).first() if batch_id else None
         reason = f"Exception {case_id}'s decision was undone."
+        reversals = [self._reversal(*each) for each in (leader, *map(self._standing.__getitem__, event.together_with))]
         return Plan(
-            [self._reversal(*each) for each in (leader, *map(self._standing.__getitem__, event.together_with))],
+            [*reversals, *self._side_effects_taken_back(leader)],
             store=partial(batch_status.withdraw, batch, self._context.actor.name, reason) if batch else None,
         )
+
+    def _side_effects_taken_back(self, decision: StandingDecision) -> Iterator[Change]:
+        """The next fold checks these: it closes again what is explained anyway, and raises any excess that remains."""
+        actor = self._context.actor.name
+        for case in self._consequences.closed_by(decision):
+            if identity(case) not in self._open:
+                self._open.add(identity(case))
+                yield Change(case, actor, Reopened(at_stake=case.stake, undone_on=decision.event.id))
+        for case in self._consequences.over_fills_raised_by(decision):
+            if case.id not in self._ended:
+                self._ended.add(case.id)
+                yield Change(case, actor, Resolved(at_stake=case.stake, resolution=Resolution.UNDONE))
 
     def _reversal(self, entry: Entry, decided: Decided) -> Change:
         case = self._context.case(decided.id)

@@ -117,3 +117,10 @@ def test_a_phone_shows_the_main_columns_of_the_queue_and_the_trail(visit):
     page.goto("/trail/")
     assert page.get_by_role("cell", name="Raised: exception").bounding_box()["width"] > 250
     assert page.locator(".table-wrap").evaluate("table => table.scrollWidth <= table.clientWidth")
+
+
+def test_a_time_break_just_confirmed_is_offered_no_late_booking(cast):
+    case = stories.decide(cast.operator, stories.time_break(), "confirm-break", reason="venue-error")
+    assert b"late booking" not in cast.operator.client.get(f"/exceptions/{case.id}/").content
+    assert b"Remedy offered" not in cast.operator.client.get("/exceptions/").content
+    assert stories.decide(cast.operator, case, "match", reason="late-booking").proposal
