@@ -50,6 +50,9 @@ class Notes:
     def non_trades_in_words(self) -> str:
         return in_words(self.non_trades)
 
+    def as_details(self) -> dict[str, object]:
+        return {name: dict(found) for name, found in vars(self).items() if found}
+
     def start_again(self) -> None:
         for found in (self.non_trades, self.unread, self.proved):
             found.clear()

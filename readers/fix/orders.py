@@ -94,6 +94,8 @@ class OrderBook:
     """What the log has said so far. Ids are scoped by the firm's own CompID, as FIX scopes them."""
 
     versions: dict[tuple[str, str | None], Row] = field(default_factory=dict)
+    # A quote may use one id for both of its sides.
+    sides: dict[tuple[str, str | None, str | None], Row] = field(default_factory=dict)
     by_venue_id: dict[str | None, Row] = field(default_factory=dict)
     requests: dict[tuple[str, str | None], Row] = field(default_factory=dict)
     rows: list[Row] = field(default_factory=list)
@@ -121,13 +123,20 @@ class OrderBook:
     def _write(self, session: str, row: Row) -> Row:
         self.rows.append(row)
         if row.client_order_id:
-            self.versions[session, row.client_order_id] = row
+            self.versions[session, row.client_order_id] = self.sides[session, row.client_order_id, row.side] = row
         if row.venue_order_id:
             self.by_venue_id[row.venue_order_id] = row
         return row
 
+    def _version(self, session: str, client_order_id: str | None, side: str | None) -> Row | None:
+        latest, of_side = (
+            self.versions.get((session, client_order_id)),
+            self.sides.get((session, client_order_id, side)),
+        )
+        return of_side if latest and of_side and _same_day(latest, of_side) else latest
+
     def _sent(self, session: str, row: Row) -> None:
-        known = self.versions.get((session, row.client_order_id))
+        known = self._version(session, row.client_order_id, row.side)
         self.requests.pop((session, row.client_order_id), None)
         is_resend = known and known.status == "accepted" and _same_day(known, row) and _terms(known) == _terms(row)
         if not is_resend:
@@ -136,10 +145,10 @@ class OrderBook:
     def _reported(self, session: str, row: Row, event: str, earliest_us: int) -> None:
         request = self.requests.get((session, row.client_order_id))
         orig_id = row.orig_client_order_id or (request.orig_client_order_id if request else None)
-        own = self.versions.get((session, row.client_order_id))
+        own = self._version(session, row.client_order_id, row.side)
         if own and _is_another_order(own, row, event):
             own = None
-        known = own or self.versions.get((session, orig_id))
+        known = own or self._version(session, orig_id, row.side)
         if not known and (same := self.by_venue_id.get(row.venue_order_id)) and not _is_another_order(same, row, event):
             known = same if same.symbol == (row.symbol or same.symbol) else None
         if event == "rejected" and orig_id and not own:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence, Set
 
 import msgspec
 
-from recon.domain import causes, overfill, prices, states, terms, views
+from recon.domain import causes, overfill, prices, spreads, states, terms, views
 from recon.domain.fills import Fill, gross
 from recon.domain.findings import Cause, Disagreement, Finding, FindingClass, in_order, worth_of
 from recon.domain.groups import Group
@@ -97,6 +97,11 @@ def _match_sources(
                     outcome.states.setdefault(fill.id, state)
                     outcome.match_ids.setdefault(fill.id, match_id)
         outcome.groups += groups
+        if leg := next((fill for fill in shown if fill.leg and fill in grouped and fill not in in_doubt), None):
+            for fill in spreads.shown_by_legs(shown):
+                grouped.add(fill)
+                outcome.states.setdefault(fill.id, outcome.states[leg.id])
+                outcome.match_ids.setdefault(fill.id, outcome.match_ids[leg.id])
         if len(grouped) < len(shown):
             unpaired[firm_name, exchange_name] = [fill for fill in shown if fill not in grouped]
     return unpaired, disagreeing

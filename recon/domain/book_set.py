@@ -7,7 +7,7 @@ from itertools import islice
 
 import polars as pl
 
-from recon.domain import frames, placement
+from recon.domain import carrying, frames, placement
 from recon.domain.book import Book
 from recon.domain.events import Events
 from recon.domain.fills import Fill
@@ -40,8 +40,13 @@ class BookSet:
     def __init__(self, events: Events, context: Context) -> None:
         self.context = context
         self.settings = context.settings
-        self.registry = register(events.orders.filter("counts"))
-        self.fills = placement.place(events.fills.filter("counts"), self.registry, context.clock, context.settings)
+        orders, fills = events.orders.filter("counts"), events.fills.filter("counts")
+        self.registry = register(orders)
+        self.fills = placement.place(fills, self.registry, context.clock, context.settings)
+        restated = carrying.restatements(self.registry)
+        if restated.height and (carried := carrying.carried_over(restated, self.registry, self.fills)):
+            self.registry = register(orders, carried)
+            self.fills = placement.place(fills, self.registry, context.clock, context.settings)
         seen = self.fills.select("venue", "firm", "source", "no_order_ids").unique().iter_rows()
         by_order = [(venue, firm, source if firm or not by_day else None) for venue, firm, source, by_day in seen]
         self.venues = venues_of(context.settings, context.statements.with_order_ids(context.reports), by_order)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from operator import attrgetter
 
 import msgspec
@@ -26,6 +26,8 @@ class OrderEvent(msgspec.Struct, eq=False, gc=False):
     day: int
     status: str
     inferred: bool
+    session: str | None
+    scope: str | None = None  # Its session, where another session used its id that day for another order.
     parent: int = -1
     is_version: bool = True  # Whether it changes what is authorised, unlike an acknowledgement or a repeat.
     ended: bool = False
@@ -34,8 +36,9 @@ class OrderEvent(msgspec.Struct, eq=False, gc=False):
     looped: bool = False
 
 
-def link(events: list[OrderEvent]) -> None:
+def link(events: list[OrderEvent], same_orders: Sequence[tuple[OrderEvent, OrderEvent]] = ()) -> None:
     """Gives events of one order the same `root`. They come in valid-time order, with `index` their position."""
+    _scope_by_session(events)
     followers, versions = _separate_versions(events)
     siblings: dict[Hashable, OrderEvent] = {}
     for event in followers:
@@ -44,15 +47,38 @@ def link(events: list[OrderEvent]) -> None:
             parent = _predecessor(event, event.name, versions) or _predecessor(event, event.venue_name, versions)
             if parent and _is_retry(parent, event):
                 parent = None
-        parent = parent or siblings.setdefault((event.orig or event.name, event.symbol, event.day), event)
+        parent = parent or siblings.setdefault((event.orig or event.name, event.symbol, event.day, event.scope), event)
         if parent is not event:
             event.parent = parent.index
-            if event.status == "rejected" and event.orig not in (None, event.name) and event.qty != parent.qty:
-                event.is_version = False  # It is the replace that was rejected, not the order.
+            if _is_rejected_replace(event):
+                event.is_version = False
     for event in events:
         if event.root < 0:
             _find_root(event, events)
-    _join_roots(events)
+    _join_roots(events, same_orders)
+
+
+def _scope_by_session(events: list[OrderEvent]) -> None:
+    """Each session numbers its own orders. One that only reports, as a drop copy does, speaks of another's."""
+    if len({event.session for event in events} - {None}) < 2:
+        return
+    by_id = defaultdict(list)
+    for event in events:
+        by_id[event.name, event.day].append(event)
+    for same_id in by_id.values():
+        senders = {e.session for e in same_id if e.session and not e.venue_name and e.status == "accepted"}
+        owners = {e.venue_name: e.session for e in same_id if e.venue_name and e.session in senders}
+        unanswered = senders - set(owners.values())
+        scopes = {session: session for session in senders}
+        for event in same_id:
+            if event.session and event.session not in scopes and event.venue_name:
+                fallback = (
+                    unanswered.pop() if len(unanswered) == 1 and event.venue_name not in owners else event.session
+                )
+                scopes[event.session] = owners.setdefault(event.venue_name, fallback) or fallback
+        if len(set(scopes.values())) > 1:
+            for event in same_id:
+                event.scope = owners.get(event.venue_name or "") or scopes.get(event.session or "")
 
 
 def _separate_versions(events: list[OrderEvent]) -> tuple[list[OrderEvent], dict[str, list[OrderEvent]]]:
@@ -71,10 +97,11 @@ def _separate_versions(events: list[OrderEvent]) -> tuple[list[OrderEvent], dict
         in_place = event.orig == event.name
         if event.status != "accepted":
             followers.append(event)
-            if ending := today.get((event.orig or event.name, event.symbol, event.side, event.day)):
+            ending = today.get((event.orig or event.name, event.symbol, event.side, event.scope, event.day))
+            if ending and not _is_rejected_replace(event):
                 ending.ended = True
             continue
-        slot = (event.name, event.symbol, event.side, event.day)
+        slot = (event.name, event.symbol, event.side, event.scope, event.day)
         twin = None if in_place else twins.get((slot, event.qty))
         if twin is None and not in_place and event.valid_us % DAY_US <= SKEW_US:
             twin = _over_midnight(twins.get(((*slot[:-1], event.day - 1), event.qty)), event)
@@ -95,6 +122,10 @@ def _separate_versions(events: list[OrderEvent]) -> tuple[list[OrderEvent], dict
         if event.venue_name and event.venue_name != event.name:
             versions[event.venue_name].append(event)
     return followers, versions
+
+
+def _is_rejected_replace(event: OrderEvent) -> bool:
+    return event.status == "rejected" and event.orig not in (None, event.name)
 
 
 def _differ(a: str | None, b: str | None) -> bool:
@@ -133,9 +164,18 @@ def _may_amend(latest: OrderEvent, event: OrderEvent) -> bool:
 
 
 def _predecessor(event: OrderEvent, name: str | None, versions: dict[str, list[OrderEvent]]) -> OrderEvent | None:
-    named = versions.get(name) if name else None
-    if not named:
-        return None
+    def is_alike(other: OrderEvent) -> bool:
+        return other.side == event.side and other.scope in (None, event.scope or event.session)
+
+    named = versions.get(name, []) if name else []
+    nearest = _nearest(event, name, named) if named else None
+    if nearest is None or is_alike(nearest):
+        return nearest
+    # That day the id also served the other side of a quote, or another session.
+    return _nearest(event, name, [other for other in named if other.day == nearest.day and is_alike(other)]) or nearest
+
+
+def _nearest(event: OrderEvent, name: str | None, named: list[OrderEvent]) -> OrderEvent | None:
     position = bisect_right(named, event.index, key=attrgetter("index"))
     earlier = (named[index] for index in reversed(range(position)))
     later = (named[index] for index in range(position, len(named)))
@@ -169,7 +209,7 @@ def _find_root(event: OrderEvent, events: list[OrderEvent]) -> None:
         event = child
 
 
-def _join_roots(events: list[OrderEvent]) -> None:
+def _join_roots(events: list[OrderEvent], same_orders: Sequence[tuple[OrderEvent, OrderEvent]]) -> None:
     """Joins chains that bring the same key, and inferred orders with whatever shares an id with them."""
     joined: dict[int, int] = {}
 
@@ -183,6 +223,8 @@ def _join_roots(events: list[OrderEvent]) -> None:
         if other and (a := find(event.root)) != (b := find(other.root)):
             joined[max(a, b)] = min(a, b)
 
+    for event, earlier in same_orders:
+        join(event, earlier)
     first: dict[Hashable, OrderEvent] = {}
     for event in events:
         if event.key_name:
@@ -191,7 +233,13 @@ def _join_roots(events: list[OrderEvent]) -> None:
         for event in events:
             for name in () if event.inferred else (event.name, event.venue_name, event.orig):
                 first[name, event.symbol, event.day] = event
+        registered = {
+            (e.name, e.venue_name, e.symbol, e.side, e.day): e for e in events if e.venue_name and not e.inferred
+        }
         for event in inferred:
+            if own := registered.get((event.name, event.venue_name, event.symbol, event.side, event.day)):
+                join(event, own)  # Its client id alone may also be another session's.
+                continue
             for name in filter(None, (event.name, event.venue_name)):
                 join(event, first.setdefault((name, event.symbol, event.day), event))
             # With no order file, only this keeps an order that works through midnight in one piece.

@@ -16,6 +16,8 @@ from recon.domain.settings import FIRM, Settings, SourceSettings
 
 # A name is an id with its kind and venue. The id leads, so that an index of names can be searched by id.
 SEPARATOR = "\x1f"
+# How far back a bust that names no id looks for its fill, in a record that has no order ids.
+CANCELLED_WITHIN_DAYS = 14
 
 
 class IdKind(StrEnum):
@@ -104,9 +106,8 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, 
             venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
             key_name=name("key", IdKind.KEY),
             linked=name("linked", IdKind.KEY),
-            # A bust that gives only one exec id can only mean its target's.
-            ref_exec_id=pl.when(amends).then(pl.coalesce("ref_exec_id", "exec_id")),
-            found_by_exec_id=amends | anonymous | pl.col("borrows_key"),
+            ref_exec_id=pl.when(amends).then(pl.coalesce("ref_exec_id", "supersedes")),
+            found_by_exec_id=amends | pl.col("supersedes").is_not_null() | anonymous | pl.col("borrows_key"),
             qty=units("qty"),
             price=units("price"),
             decimals=(pl.col("price").str.len_bytes() - point - 1).fill_null(0).cast(pl.Int8),
@@ -223,7 +224,20 @@ def _product(value: Decimal, factor: Decimal) -> str:
     return format(product, f".{min(PLACES, max(0, -int(product.as_tuple().exponent)))}f")
 
 
-def mentions(events: Events, *by: str) -> pl.LazyFrame:
+def _on_earlier_days(busts: pl.LazyFrame) -> pl.LazyFrame:
+    """Each row as if it were of each day on which the fill that it cancels may have been made."""
+    date = pl.col("day_name").str.head(10).str.to_date("%F", strict=False) - pl.duration(days="back")
+    return (
+        busts.with_columns(back=pl.int_ranges(1, CANCELLED_WITHIN_DAYS + 1))
+        .explode("back", empty_as_null=False)
+        .with_columns(
+            day_name=date.cast(pl.String) + pl.col("day_name").str.slice(10),
+            stamp_us=pl.col("stamp_us") - (pl.col("back") + 1) * DAY_US,
+        )
+    )
+
+
+def mentions(events: Events, *by: str, arriving: bool = False) -> pl.LazyFrame:
     """Each name that these rows use, with the symbol, the span of its use, and when a row first gave it to an order.
 
     Rows that share no name cannot affect each other, so this is all that is needed to find what to fold together.
@@ -244,17 +258,19 @@ def mentions(events: Events, *by: str) -> pl.LazyFrame:
         rows = (
             events.fills.lazy()
             .filter("found_by_exec_id")
-            .with_columns(own=own, target=name("ref_exec_id", IdKind.EXEC))
+            .with_columns(own=own, target=name(pl.coalesce("ref_exec_id", "supersedes"), IdKind.EXEC))
         )
         found.append(named(rows.group_by(*keep, "own", "target").agg(*span), ["own", "target"]))
+        by_figures = rows.filter(pl.col("action") == "bust", pl.col("ref_exec_id").is_null()).drop_nulls("day_name")
+        found.append(named(_on_earlier_days(by_figures).group_by(*keep, "day_name").agg(*span), ["day_name"]))
     if events.orders.height:
         rows = events.orders.lazy().with_columns(first_us="valid_us", last_us="valid_us")
         follows = pl.col("orig").is_not_null()
         opens = pl.col("counts") & ((pl.col("status") == "accepted") | follows)
         found += [
             named(rows, ["client"], pl.when(opens).then("valid_us")),
-            # A replace may give a new venue id to an order of an earlier day.
-            named(rows, ["venue_name"], pl.when(opens & ~follows).then("valid_us")),
+            # A replace may give a new venue id to an order of an earlier day, and a new row may restate such an order.
+            named(rows, ["venue_name"], pl.when(opens & ~follows & (not arriving)).then("valid_us")),
             named(rows, ["orig", "key_name"]),
         ]
     return pl.concat(found)

@@ -24,7 +24,9 @@ PREPARED_FILLS = pl.Schema(
         "source": pl.String,
         "action": pl.String,
         "exec_id": pl.String,
-        "ref_exec_id": pl.String,  # The fill that a bust or correction amends.
+        "ref_exec_id": pl.String,  # The fill that a bust or correction amends. Null where it gives only figures.
+        "trade_id": pl.String,
+        "supersedes": pl.String,  # A fill that this row makes void, if that fill was ever delivered.
         "client": pl.String,  # The names of its client order id, venue order id and key.
         "venue_name": pl.String,
         "key_name": pl.String,
@@ -99,6 +101,7 @@ PREPARED_ORDERS = pl.Schema(
         "currency": pl.String,
         "status": pl.String,
         "inferred": pl.Boolean,
+        "session": pl.String,
         "valid_us": pl.Int64,
         "resolution_us": pl.Int64,
     }

@@ -10,7 +10,7 @@ from recon.domain.registry import Registry
 
 AMBIGUOUS = -1
 _IDS = ("key_name", "client", "venue_name")
-_ASKED = ("row", *_IDS, "linked", "symbol", "leg", "seen_us", "slack_us", "resolution_us")
+_ASKED = ("row", *_IDS, "linked", "symbol", "side", "leg", "seen_us", "slack_us", "resolution_us")
 # What one fill teaches may place another, which teaches in turn.
 _TEACHING_ROUNDS = 4
 
@@ -52,7 +52,7 @@ def resolve(fills: pl.DataFrame, registry: Registry) -> pl.Series:
 class _Directory:
     def __init__(self, aliases: pl.DataFrame, orders: pl.DataFrame) -> None:
         self.aliases = aliases
-        self._orders = orders.select("book", "symbol", "opened_us", "last_day")
+        self._orders = orders.select("book", "symbol", "side", "opened_us", "last_day")
         self._named = aliases.join(self._orders, on="book").sort("opened_us", "book")
         is_first = self._named["name"].is_first_distinct()
         second = self._named.filter(~is_first).group_by("name").agg(second_us=pl.col("opened_us").min())
@@ -88,27 +88,18 @@ class _Directory:
     def _latest(self, fills: pl.DataFrame, column: str) -> pl.Series:
         """Among the orders that share an id, the latest of the fill's symbol that existed at its time."""
         named = self._named.join(fills.select(name=column), on="name", how="semi")
+        asked = fills.with_row_index().with_columns(name=column)
+        found = _in_force(asked, named, ["name", "symbol"])
+        if named.select((pl.col("side").n_unique().over("name", "symbol", day("opened_us")) > 1).any()).item():
+            # A quote may use one id for both of its sides.
+            sided = _in_force(asked, named, ["name", "symbol", "side"])
+            found = found.with_columns(book=pl.when(sided["day"] == found["day"]).then(sided["book"]).otherwise("book"))
         if fills["leg"].any():
-            # A leg does not bear its spread's symbol.
-            named = pl.concat([named, named.with_columns(symbol=pl.lit(""))])
-        timeline = (
-            named.group_by("name", "symbol", "opened_us")
-            .agg(book=pl.when(pl.len() == 1).then(pl.col("book").first()).otherwise(AMBIGUOUS))
-            .sort("opened_us")
-        )
-        symbol = pl.when(pl.col("leg")).then(pl.lit("")).otherwise("symbol")
-        asked = fills.with_row_index().with_columns(name=column, symbol=symbol)
-        then, soon = (
-            asked.select("index", "name", "symbol", at=at)
-            .sort("at")
-            .join_asof(timeline, left_on="at", right_on="opened_us", by=["name", "symbol"], check_sortedness=False)
-            .sort("index")
-            for at in (pl.col("seen_us"), pl.col("seen_us") + pl.col("slack_us") + pl.col("resolution_us"))
-        )
-        # An order that opens within the window is a likelier owner than one that used the id on an earlier day.
-        bygone = (day("opened_us") < day("soon_us")) & (pl.col("soon_us") - pl.col("opened_us") > HOUR_US)
-        both = then.with_columns(soon=soon["book"], soon_us=soon["opened_us"])
-        return both.select(pl.coalesce(pl.when(~bygone).then("book"), "soon", AMBIGUOUS)).to_series()
+            # A leg does not bear its spread's symbol, unless the firm registered each leg as an order.
+            spread = _in_force(asked, named, ["name"])
+            is_of_spread = fills["leg"] & found["day"].ne_missing(spread["day"])
+            found = found.with_columns(book=pl.when(is_of_spread).then(spread["book"]).otherwise("book"))
+        return found["book"].fill_null(AMBIGUOUS)
 
     def _settle(self, fills: pl.DataFrame) -> pl.Series:
         """Where ids point to different orders, the one order that the other ids do not speak against."""
@@ -139,6 +130,28 @@ class _Directory:
             reused = (pl.col("last_day_rival") < day("opened_us")) | (day("opened_us_rival") > pl.col("last_day"))
             objects &= pl.col("book").is_in(has_own.implode()) | ~(reused | elsewhere.fill_null(False))
         return asked.select(objects.fill_null(False)).to_series()
+
+
+def _in_force(asked: pl.DataFrame, named: pl.DataFrame, by: list[str]) -> pl.DataFrame:
+    """For each fill, the `book` that last took its id, and the `day` on which it did."""
+    timeline = (
+        named.group_by(*by, "opened_us")
+        .agg(book=pl.when(pl.len() == 1).then(pl.col("book").first()).otherwise(AMBIGUOUS))
+        .sort("opened_us")
+    )
+    then, soon = (
+        asked.select("index", *by, at=at)
+        .sort("at")
+        .join_asof(timeline, left_on="at", right_on="opened_us", by=by, check_sortedness=False)
+        .sort("index")
+        for at in (pl.col("seen_us"), pl.col("seen_us") + pl.col("slack_us") + pl.col("resolution_us"))
+    )
+    # An order that opens within the window is a likelier owner than one that used the id on an earlier day.
+    bygone = (day("opened_us") < day("soon_us")) & (pl.col("soon_us") - pl.col("opened_us") > HOUR_US)
+    return then.with_columns(soon=soon["book"], soon_us=soon["opened_us"]).select(
+        book=pl.when(~bygone).then("book").otherwise("soon"),
+        day=pl.when(~bygone).then(day("opened_us")).otherwise(day("soon_us")),
+    )
 
 
 def _borrowed(fills: pl.DataFrame) -> pl.Series:

@@ -1,6 +1,8 @@
 """The orders that a set of order events describes: their keys, aliases and versions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import polars as pl
 
@@ -18,8 +20,16 @@ class Registry:
     versions: pl.DataFrame  # frames.VERSIONS, in the order in which they came into force
 
 
-def register(events: pl.DataFrame) -> Registry:
-    events = _linked(events).with_columns(book=pl.col("id").min().over("root"))
+class Carried(NamedTuple):
+    """The order event `id` restates the order of the event `earlier_id`."""
+
+    id: int
+    earlier_id: int
+    keeps_size: bool
+
+
+def register(events: pl.DataFrame, carried: Sequence[Carried] = ()) -> Registry:
+    events = _linked(events, carried).with_columns(book=pl.col("id").min().over("root"))
     lazy = events.lazy()
     # The key that was returned first stays the order's key, unless the same input brought one.
     keys = (
@@ -50,7 +60,7 @@ def register(events: pl.DataFrame) -> Registry:
     return Registry(events, *pl.collect_all([orders, aliases.drop_nulls().unique(), _versions(lazy)]))
 
 
-def _linked(events: pl.DataFrame) -> pl.DataFrame:
+def _linked(events: pl.DataFrame, carried: Sequence[Carried]) -> pl.DataFrame:
     # Ties are broken by content, so that the order of arrival changes nothing.
     events = events.sort(
         "valid_us", pl.col("status") != "accepted", pl.col("orig").is_not_null(), "venue_name", "client", "qty", "id"
@@ -60,10 +70,13 @@ def _linked(events: pl.DataFrame) -> pl.DataFrame:
         pl.coalesce("client", "venue_name", "key_name"),
         *("orig", "venue_name", "key_name", "symbol", "side", "qty", "valid_us"),
         day("valid_us").alias("day"),
-        *("status", "inferred"),
+        *("status", "inferred", "session"),
     )
     rows = list(map(chains.OrderEvent, *(column.to_list() for column in columns)))
-    chains.link(rows)
+    by_id = dict(zip(events["id"], rows, strict=True)) if carried else {}
+    chains.link(rows, [(by_id[each.id], by_id[each.earlier_id]) for each in carried])
+    for each in carried:
+        by_id[each.id].is_version &= not each.keeps_size
     found = {"root": pl.Int64, "depth": pl.Int64, "parent": pl.Int64, "is_version": pl.Boolean, "looped": pl.Boolean}
     return events.with_columns(
         *(pl.Series(field, [getattr(row, field) for row in rows], dtype) for field, dtype in found.items()),

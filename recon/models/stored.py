@@ -75,8 +75,11 @@ class ChildFill(InstrumentRow):
     supersedes = models.TextField(null=True)
 
     class Meta:
-        # The only secondary index, as each costs about as much as the COPY itself. Busts find their targets by it.
-        indexes = (models.Index(fields=["exec_id"], name="fill_exec_id"),)
+        # An index costs about as much as the COPY itself, and few fills have a trade id. Busts find fills by these.
+        indexes = (
+            models.Index(fields=["exec_id"], name="fill_exec_id"),
+            models.Index(fields=["trade_id"], name="fill_trade_id", condition=models.Q(trade_id__isnull=False)),
+        )
 
 
 class OrderEvent(InstrumentRow):

@@ -93,7 +93,9 @@ def open_input(
     reading = options
     if not needs_venue and kind in ("orders", "firm") and not options.venue:
         reading = msgspec.structs.replace(options, defaults={"venue": UNNAMED_VENUE} | options.defaults)
-    return Input(name, kind, readers.files.read(stream, name, kind, reading), options, source, pinned)
+    return Input(
+        name, kind, readers.files.read(stream, name, kind, reading, row_by_row=pinned), options, source, pinned
+    )
 
 
 @transaction.atomic
@@ -173,6 +175,7 @@ class _Storing:
         inferred = self._infer_orders and item.kind == "firm"
         options = msgspec.to_builtins(item.options)
         draft.details = {"kind": item.kind, "source": item.source, "options": options, "inferred": inferred, **counts}
+        draft.details |= item.reading.notes.as_details()
         if item.continues:
             draft.details["continues"] = item.continues.id
         return draft

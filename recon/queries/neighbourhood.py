@@ -99,7 +99,8 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
 
 def _naming_exec_ids(fills: pl.DataFrame) -> pl.Series:
     """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key."""
-    asked = fills.select("stamp_us", name=name("exec_id", IdKind.EXEC)).drop_nulls()
+    ids = (fills.select("stamp_us", name=name(column, IdKind.EXEC)) for column in ("exec_id", "trade_id"))
+    asked = pl.concat(ids).drop_nulls()
     aliases = bulk.select_among(Alias, "name", asked["name"], also="by_exec_id")
     if aliases.is_empty():
         return no_ids()
@@ -108,10 +109,15 @@ def _naming_exec_ids(fills: pl.DataFrame) -> pl.Series:
 
 def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:
     """Stored fills that these rows name by exec id."""
-    named = fills.select("venue", exec_id=pl.coalesce("ref_exec_id", pl.when("borrows_key").then("exec_id")))
-    named = named.drop_nulls()
+    own = pl.when(pl.col("borrows_key") | (pl.col("action") != "new")).then("exec_id")
+    named = fills.select("venue", named=pl.coalesce("ref_exec_id", "supersedes", own)).drop_nulls()
     if named.is_empty():
         return None
-    partners = bulk.select_among(ChildFill, "exec_id", named["exec_id"])
-    partners = partners.join(named, on=["venue", "exec_id"], how="semi").join(known, on="id", how="anti")
+    partners = pl.concat(
+        bulk.select_among(ChildFill, column, named["named"], also=f"{column} IS NOT NULL").join(
+            named, left_on=["venue", column], right_on=["venue", "named"], how="semi"
+        )
+        for column in ("exec_id", "trade_id")
+    )
+    partners = partners.unique("id", maintain_order=True).join(known, on="id", how="anti")
     return view.prepared(partners, bulk.schema_of(OrderEvent).to_frame()) if partners.height else None

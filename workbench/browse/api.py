@@ -26,6 +26,11 @@ class StoredFillSerializer(serializers.ModelSerializer[ChildFill]):
     qty = ExactField()
     price = ExactField()
     fee = ExactField(allow_null=True)
+    commission = ExactField(allow_null=True)
+    other_fees = ExactField(allow_null=True)
+    amount = ExactField(allow_null=True)
+    multiplier = ExactField(allow_null=True)
+    strike = ExactField(allow_null=True)
     valid_time = MicrosecondsField(source="valid_us")
 
     class Meta:
@@ -69,6 +74,8 @@ class OrderSummarySerializer(serializers.ModelSerializer[Book]):
 
 class OrderEventSerializer(serializers.ModelSerializer[OrderEvent]):
     qty = ExactField(allow_null=True)
+    multiplier = ExactField(allow_null=True)
+    strike = ExactField(allow_null=True)
     valid_time = MicrosecondsField(source="valid_us")
 
     class Meta:

@@ -1,8 +1,9 @@
 """The rules for keys, repeats, busts and over-fills, written as plainly as possible and sharing no engine code."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from decimal import Decimal
+from itertools import combinations
 
 from tests.recon.model.tangles import DAY, MS, SECOND
 
@@ -13,6 +14,8 @@ ID_COLUMNS = ("client_order_id", "venue_order_id")
 class Order:
     versions: list
     aliases: set = field(default_factory=set)
+    # The pairs of client and venue ids that its accepted rows give.
+    accepted_as: set = field(default_factory=set)
 
     @property
     def first(self):
@@ -42,7 +45,12 @@ class Reference:
         self.orders = []
         for row in sorted(tangle.orders, key=lambda row: row["at"]):
             self._register(row)
-        self.fills = [Fill(row, row["at"]) for row in tangle.fills]
+        self._place_fills()
+        if self._carry_over():
+            self._place_fills()
+
+    def _place_fills(self):
+        self.fills = [Fill(row, row["at"]) for row in self.tangle.fills]
         self._resolve()
         self._drop_repeats()
         self._apply_corrections()
@@ -87,6 +95,23 @@ class Reference:
         if row.get("orig_client_order_id"):
             order.versions.append(row)
         order.aliases |= _ids(row)
+        if row.get("venue_order_id") and not row.get("status"):
+            order.accepted_as.add((row["client_order_id"], row["venue_order_id"], row["symbol"], row["side"]))
+
+    def _carry_over(self):
+        """Joins each order that is restated under its ids, while it is still working, to its restatement."""
+        count = len(self.orders)
+        for earlier, later in combinations(list(self.orders), 2):
+            last = earlier.versions[-1]
+            filled = Counter()
+            for fill in self.live(earlier):
+                filled[fill.book, fill.source] += fill.qty
+            left = last["qty"] - max(filled.values(), default=0)
+            if earlier.accepted_as & later.accepted_as and not last.get("status") and left > 0:
+                earlier.versions += later.versions[later.first["qty"] in (last["qty"], left) :]
+                earlier.aliases |= later.aliases
+                self.orders.remove(later)
+        return len(self.orders) < count
 
     def _named_by(self, alias, fill):
         """The order that an id names for this fill; None if it names none, "several" if it cannot tell."""
