@@ -17,9 +17,9 @@ STATEMENT = "ClOrdID;Symbol;Side;LastQty;LastPx;Time\nA-1;VOD;Buy;100;71.50;2026
 
 def test_the_readmes_commands_run_as_shown(tieout, tmp_path):
     (tmp_path / "blotter.csv").write_text(BLOTTER)
-    (tmp_path / "statement.csv").write_text(STATEMENT)
+    (tmp_path / "executions.csv").write_text(STATEMENT)
     *one_shot, serve = map(shlex.split, re.findall(r"^\$ tieout (.*)$", PAGES[0].read_text(), re.MULTILINE))
-    for arguments in one_shot:
+    for arguments in one_shot[1:]:  # The first is tested with its output, in tests/recon/statements.
         result = tieout(*arguments, cwd=tmp_path, input="")
         assert result.returncode == 0, (arguments, result.stdout, result.stderr)
     assert [row["state"] for row in tieout.export("fills") if row["client_order_id"] == "A-1"] == ["matched"] * 2

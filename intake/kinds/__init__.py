@@ -9,7 +9,7 @@ KINDS: dict[str, FileKind] = {
         trading.kind("orders", "The firm's orders", "orders"),
         trading.kind("firm", "The firm's fills", "firm|blotter|oms|ems|internal"),
         trading.kind("exchange", "The venue's fills", "exchange|venue|broker|statement|dropcopy"),
-        trading.kind("clearing", "A clearer's statement", "clearer|clearing|cleared|prime"),
+        trading.CLEARING,
         trading.kind("clock", "Clock samples", "clock|tracking|chrony|peerstats"),
         rebate_files.DEALS,
         rebate_files.PARTNERS,

@@ -1,6 +1,7 @@
 """The records that are tied out: orders, fills and clock samples."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import cast
 
 import readers.files
@@ -49,3 +50,11 @@ def kind(name: Kind, label: str, words_in_name: str) -> FileKind:
         asks=("venue", "timezone", "source"),
         side=ingest.SIDE_OF[name],
     )
+
+
+CLEARING = replace(
+    kind("clearing", "A clearer's statement", "clearer|clearing|cleared|prime"),
+    shown_columns=("trade_date", "account", "symbol", "side", "qty", "price", "currency", "exec_id", "action"),
+    nouns={"fills": "line"},
+    asks=("venue",),
+)

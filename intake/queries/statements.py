@@ -27,7 +27,8 @@ def owed() -> list[Owed]:
     clearers = {clearer.venue for clearer in view.statements.clearers}
     reports = view.reports(ReportedDay.objects.exclude(venue__in=clearers).values_list("venue", flat=True).distinct())
     venues = venues_of(view.settings, reports, {(report.venue, False, None) for report in reports})
-    found = [item for venue in venues.values() for item in statements.owed(venue, is_cleared=bool(clearers))]
+    by_day = {record.venue for record in view.statements.records}
+    found = [item for name, venue in venues.items() for item in statements.owed(venue, bool(clearers), name in by_day)]
     found += _owed_by_clearers(view)
     return sorted(found, key=lambda item: (item.due_us, item.label, item.day))
 

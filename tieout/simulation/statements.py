@@ -2,10 +2,11 @@
 
 import csv
 import datetime as dt
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from pathlib import Path
 from random import Random
@@ -161,13 +162,13 @@ class Records:
             reference = f"R{self.booked[0].day:%m%d}-{number}"
             yield {"trade_date": first.day.isoformat(), **_figures(first, reference, qty, price)}
 
-    def write(self, folder: Path) -> None:
-        """`exchange.csv` is the venues' record, which agrees with the firm's."""
+    def write(self, folder: Path) -> dict[str, int]:
+        """Returns the number of rows in each file. The venues' record, `exchange.csv`, agrees with the firm's."""
         folder.mkdir(parents=True, exist_ok=True)
-        _write(folder / "firm.csv", self.firm_rows())
-        _write(folder / "exchange.csv", (row | {"exec_id": f"E{row['exec_id'][1:]}"} for row in self.firm_rows()))
-        _write(folder / "clearing.csv", self.statement_rows())
         (folder / "truth.jsonl").write_bytes(msgspec.json.Encoder().encode_lines(self.truth))
+        at_venues = (row | {"exec_id": f"E{row['exec_id'][1:]}"} for row in self.firm_rows())
+        files = {"firm": self.firm_rows(), "exchange": at_venues, "clearing": self.statement_rows()}
+        return {kind: _write(folder / f"{kind}.csv", rows) for kind, rows in files.items()}
 
     def faults_in(self, exceptions: Iterable[Mapping[str, Any]]) -> list[str]:
         """What is wrong with these lines of `tieout export exceptions`: a miss, a false alarm, or a wrong delta."""
@@ -189,18 +190,25 @@ class Records:
             ),
         ]
 
+    @cached_property
+    def _traded(self) -> Counter[Hashable]:
+        totals: Counter[Hashable] = Counter()
+        for trade in self.booked:
+            totals[trade.account, trade.symbol, trade.side] += trade.qty
+        return totals
+
     def _misdescribed(
         self, planted: list[Planted], found: list[Mapping[str, Any]], alike: Mapping[str, Hashable]
     ) -> str | None:
         deltas = [each["risk_delta"] for each in found]
         position, cash = (sum((Decimal(each[name]) for each in deltas), Decimal(0)) for name in ("position", "cash"))
         # A price within an average is known only as closely as the average is written.
-        is_averaged = self.style != "fill" and planted[0].fault == "mispriced"
-        qty = sum((Decimal(each["qty"]) for each in found), Decimal(0))
-        rounding = qty.scaleb(-_AVERAGE_DECIMALS) * is_averaged
+        named = {exec_id for each in found for exec_id in each["firm_exec_ids"]}
+        is_averaged = self.style != "fill" and len({alike[exec_id] for exec_id in named}) > 1
+        where = planted[0].account, planted[0].symbol, planted[0].side
+        rounding = Decimal(self._traded[where]).scaleb(-_AVERAGE_DECIMALS) * is_averaged
         if position != sum(each.position for each in planted) or abs(cash - sum(e.cash for e in planted)) > rounding:
             return "wrong delta"
-        named = {exec_id for each in found for exec_id in each["firm_exec_ids"]}
         if not named >= {each.exec_id for each in planted if each.fault in ("lost", "misbooked", "late")}:
             return "fill not named"
         at_fault = {alike[each.exec_id] for each in planted}
@@ -217,8 +225,10 @@ def _figures(trade: Trade, exec_id: str, qty: int, price: Decimal) -> dict[str, 
     return {**where, "qty": qty, "price": f"{price:f}", "currency": "USD"}
 
 
-def _write(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+def _write(path: Path, rows: Iterable[dict[str, Any]]) -> int:
+    count = 0
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, lineterminator="\n")
-        for number, row in enumerate(rows):
-            writer.writerows([row.values()] if number else [row.keys(), row.values()])
+        for count, row in enumerate(rows, start=1):
+            writer.writerows([row.values()] if count > 1 else [row.keys(), row.values()])
+    return count

@@ -2,7 +2,7 @@
 
 from django import template
 
-from intake.queries import health, stalls
+from intake.queries import health, stalls, statements
 from journal import queries
 
 register = template.Library()
@@ -16,3 +16,8 @@ def service_state() -> stalls.Service:
 @register.simple_tag
 def feed_health() -> health.Health:
     return health.overview()
+
+
+@register.simple_tag
+def clearers() -> list[statements.Clearer]:
+    return statements.clearers()

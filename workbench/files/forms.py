@@ -59,6 +59,8 @@ class FileForm(forms.Form):
         initial |= {f"column_{name}": header or UNREAD for name, header in mapping.items()}
         initial |= {"kind": file.kind, "source": file.source, "other": reading}
         super().__init__(data, prefix=f"file{file.id}", initial=initial)
+        if file.kind == "clearing":
+            self.fields["venue"] = _name("Clearer", "Whose statement it is. Its name stands where a venue's would.")
         for name in {column.name for kind in KINDS.values() if kind.spec for column in kind.spec.columns}:
             self.fields[f"column_{name}"] = forms.CharField(required=False, strip=False, label=words(name))
 

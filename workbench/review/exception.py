@@ -10,7 +10,7 @@ from access.queries.people import desk_names
 from escalation.domain.alignment import abridged, aligned
 from escalation.domain.decisions import ACTION_LABELS, REASONS, reason_label
 from escalation.models import Case
-from escalation.queries import cases, evidence, history, policy, search
+from escalation.queries import cases, evidence, history, policy, records, search
 from journal import queries
 from journal.domain.ids import is_id
 from journal.domain.time import DAY_US
@@ -19,7 +19,7 @@ from recon.domain.numbers import plain
 from recon.models import ChildFill
 from recon.queries import books
 from workbench.kit.guard import PageRequest, allow
-from workbench.review import onward, picture, queues, sentence, story
+from workbench.review import onward, picture, queues, sentence, statement_words, story
 
 MOST_LINES = 60
 MOST_CHOICES = 400  # A form takes 1,000 fields.
@@ -36,7 +36,7 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
     with queries.snapshot():
         case, version = evidence.case_numbered(case_id), queries.head_seq()
         found, happenings = evidence.of(case), story.happenings(case_id)
-        related = evidence.related(case)
+        related, side_by_side = evidence.related(case), records.side_by_side(case)
         decided_on = cases.proposed_with_others().get(case_id) if case.status == Case.Status.OPEN else None
     is_open, now = case.status == Case.Status.OPEN, queries.now()
     lines = aligned(found.fills, set(case.fill_ids), found.match_ids, found.tolerance)
@@ -59,15 +59,18 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "may_undo": any(item.kind in history.DECIDED for item in happenings)
         and onward.may_undo(request, case_id, version),
         "queue_label": queues.LABELS.get(request.GET.get("queue", "")),
-        "sentence": sentence.about(case, lines, found.named),
-        "lines": abridged(lines, MOST_LINES),
+        "sentence": (side_by_side and statement_words.about(case, side_by_side))
+        or sentence.about(case, lines, found.named),
+        "records": side_by_side,
+        "mending": side_by_side and statement_words.mending(case, side_by_side),
+        "lines": [] if case.statement else abridged(lines, MOST_LINES),
         "is_cut_short": sum(line.in_question for line in lines) > MOST_LINES,
         "shows_source": len({(fill.firm, fill.source) for fill in found.fills}) > len({f.firm for f in found.fills}),
         "is_one_day": len({fill.valid_us // DAY_US for fill in found.fills}) < 2,
-        "drawing": picture.running_quantity(case, found) if found.named else None,
+        "drawing": picture.running_quantity(case, found) if found.named and not case.statement else None,
         "window_us": widest_window(found.named) if found.named else None,
         "is_window_assumed": found.named and not evidence.has_clock_sample(case),
-        "chain": story.chain(found.chain()),
+        "chain": [] if case.statement else story.chain(found.chain()),
         "absent": _UNPLACED if case.kind == "unknown-key" else {"firm": "Not booked", "exchange": "Not reported"},
         "likely_order_id": evidence.client_order_id_of(case) if case.kind == "unknown-key" else "",
         "likely_order_qty": plain(case.qty),

@@ -30,7 +30,7 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
         return f"{who} {excess} beyond what order {case.client_order_id or case.key} authorised, worth {_value(case)}."
     who = "We booked" if firm else f"{case.venue} reports"
     if case.kind == "unknown-key":
-        return f"{who} {_trade(named)} {_UNKNOWN[case.causes[0]].format(case.unknown_id)}."
+        return f"{who} {trade(named)} {_UNKNOWN[case.causes[0]].format(case.unknown_id)}."
     if orphans := [fill for fill in named if fill.orphan]:
         sender = "Our books hold" if orphans[0].firm else f"{case.venue} sent"
         what = "a bust" if orphans[0].orphan == "bust" else "a correction"
@@ -41,9 +41,9 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
         reused = f" Its exec id, {named[0].exec_id}, was also sent with other figures." * (
             "conflicting-duplicate" in case.causes
         )
-        return f"{who} {_trade(named)}, and {lack}.{reused}"
+        return f"{who} {trade(named)}, and {lack}.{reused}"
     if differing := terms.differences(case, firm, exchange):
-        return f"We and {case.venue} both have {_trade(firm)}, but {differing}."
+        return f"We and {case.venue} both have {trade(firm)}, but {differing}."
     pairs = [line for line in lines if line.in_question]
     if len(pairs) == 1 and len(pairs[0].differs) == 1:
         return _one_difference(case, firm[0], exchange[0], pairs[0].differs[0])
@@ -53,8 +53,8 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
         fills = f"{len(pairs)} fills in {case.symbol}"
         return f"{case.venue} reports other prices than we booked for {fills}: by up to {_price(widest)}, {in_all}."
     aspects = [cause for cause in case.causes if cause in _ASPECTS]
-    if aspects == ["time"] and _trade(firm) == _trade(exchange):
-        return f"We booked {_trade(firm)}, but {case.venue} reports {_lag(firm[0], exchange[0])}."
+    if aspects == ["time"] and trade(firm) == trade(exchange):
+        return f"We booked {trade(firm)}, but {case.venue} reports {_lag(firm[0], exchange[0])}."
     how = (
         f"they differ in {get_text_list([aspect.replace('settle-', 'settlement ') for aspect in aspects], 'and')}"
         if aspects
@@ -62,7 +62,7 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
     )
     if case.cash and set(aspects) <= {"price", "quantity"}:
         how += f", by {_cash(case)} in all"
-    return f"We booked {_trade(firm)}, but {case.venue} reports {_trade(exchange)}: {how}."
+    return f"We booked {trade(firm)}, but {case.venue} reports {trade(exchange)}: {how}."
 
 
 def _one_difference(case: Case, ours: Fill, theirs: Fill, aspect: str) -> str:
@@ -77,7 +77,7 @@ def _one_difference(case: Case, ours: Fill, theirs: Fill, aspect: str) -> str:
         "instrument": f"it in {theirs.symbol}",
         "currency": f"it in {theirs.currency}, not {ours.currency}",
     }
-    return f"We booked {_trade([ours])}, but {case.venue} reports {theirs_is[aspect]}."
+    return f"We booked {trade([ours])}, but {case.venue} reports {theirs_is[aspect]}."
 
 
 def _lag(ours: Fill, theirs: Fill) -> str:
@@ -86,9 +86,9 @@ def _lag(ours: Fill, theirs: Fill) -> str:
     return f"it {apart}, and the window is {formats.duration(window(ours, theirs))}"
 
 
-def _trade(fills: list[Fill]) -> str:
+def trade(fills: list[Fill]) -> str:
     if len({(fill.source, fill.firm) for fill in fills}) > 1:
-        return _trade([fill for fill in fills if fill.source == fills[0].source])  # Sources are never added up.
+        return trade([fill for fill in fills if fill.source == fills[0].source])  # Sources are never added up.
     first, qty = fills[0], total_qty(fills)
     if len({(fill.symbol, fill.side, fill.currency) for fill in fills}) > 1:
         return f"{len(fills)} fills in {' and '.join(sorted({fill.symbol for fill in fills}))}"

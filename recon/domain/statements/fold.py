@@ -259,7 +259,9 @@ class StatementFold:
     def _keys(self) -> pl.DataFrame:
         left_over = pl.col("id").is_in(pl.Series(self._left_over, dtype=pl.Int64).implode())
         found = index.joined(self._places.keys(left_over, "book"), "day_keys")
-        return found.join(index.joined(self._places.awaited(_IS_LIVE), "awaited"), on="book", how="left")
+        closed = self._book_set.rulings.filter(pl.col("kind") == "close")["stands_for"]
+        awaited = self._places.awaited(_IS_LIVE & ~pl.col("id").is_in(closed.implode()))
+        return found.join(index.joined(awaited, "awaited"), on="book", how="left")
 
 
 def _both_turns(earlier: Finding, later: Finding) -> Finding:

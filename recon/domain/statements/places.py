@@ -78,8 +78,8 @@ class Places:
         traded = self.fills.select(*by, "origin", "symbol").unique()
         traded = traded.join(pl.DataFrame(days, {**_ORIGIN, "day": pl.Date}, orient="row"), on="origin")
         loose = (
-            self.fills.group_by(*by, "origin", "symbol", "firm")
-            .agg(left_over=left_over.any())
+            self.fills.select(*by, "origin", "symbol", "firm", left_over=left_over)
+            .unique()
             .join(self.frame, on="origin")
             .filter(pl.col("left_over") | pl.col("offered"))
         )

@@ -164,3 +164,27 @@ def test_withdrawing_a_statement_undoes_all_that_it_did():
     batch_status.withdraw(statement, "system", "Another firm's.")
     settling.settle()
     assert (breaks(), set(states().values())) == ([], {"matched"})
+
+
+@pytest.mark.parametrize(
+    ("at_broker", "expected"),
+    [
+        ([line("B1", 100, "10"), line("B2", 100, "10", side="sell")], []),
+        ([line("B1", 100, "10", give_up="out")], []),
+        ([line("B1", 100, "10")], ["no-firm-fill B1 100 -1000"]),
+        ([line("B2", 100, "10", side="sell")], ["no-firm-fill B2 -100 1000"]),
+    ],
+)
+def test_a_give_up_goes_out_at_the_executing_broker_and_in_at_the_clearer(at_broker, expected):
+    load(firm=[booked("F1", 100, "10", clearer="NORTH")], clearing=[line("R1", 100, "10")])
+    load(clearing=at_broker, clearer="BROKER")
+    assert breaks() == expected
+
+
+def test_a_fee_that_two_records_charge_counts_once():
+    load(
+        firm=[booked("F1", 100, "10", "A", commission="1.00")],
+        exchange=[booked("E1", 100, "10", "A", commission="9.00")],
+        clearing=[line("R1", 100, "10", commission="9.00")],
+    )
+    assert (breaks(), still_open()[0].sources) == (["fee E1 F1 0 -8"], ["X", "NORTH"])

@@ -9,6 +9,7 @@ from tieout.management.base import TieoutCommand
 from tieout.simulation.day import TRUTH_FILE, Day
 from tieout.simulation.rows import COLUMNS
 from tieout.simulation.scenario import Scenario
+from tieout.simulation.statements import STYLES, ClearedDay
 
 DEFAULT = Scenario()
 
@@ -32,6 +33,8 @@ class Command(TieoutCommand):
         add("--kinds", nargs="+", default=(), metavar="KIND", help="plant only these, such as wrong-price")
         add("--restart-ids", action="store_true", help="start order and exec ids again each day")
         add("--summarising", action="store_true", help="a harder day: five of the six venues add up executions")
+        explanation = "write instead a day and its clearer's statement, with a line for each fill, order, price or day"
+        add("--statement", choices=STYLES, help=explanation)
         explanation = "also write a month of clients' deals, with partners and programmes, to DIR/rebates"
         add("--deals", type=positive, metavar="COUNT", help=explanation)
 
@@ -42,10 +45,15 @@ class Command(TieoutCommand):
         chosen = ("seed", "fills", "date", "break_rate", "recoverable_rate", "decoy_rate", "restart_ids", "summarising")
         day = Day(Scenario(kinds=frozenset(kinds), **{name: options[name] for name in chosen}))
         # A real day's files may well have these names.
-        if not (output / TRUTH_FILE).exists() and any((output / f"{kind}.csv").exists() for kind in COLUMNS):
+        if not (output / TRUTH_FILE).exists() and any(
+            (output / f"{kind}.csv").exists() for kind in (*COLUMNS, "clearing")
+        ):
             raise Refused(f"{output} holds files that the simulator would overwrite: choose another folder.")
         if options["deals"] and not (output / TRUTH_FILE).exists() and (output / "rebates").exists():
             raise Refused(f"{output / 'rebates'} may hold real deals: choose another folder.")
+        if options["statement"]:
+            self._write_cleared_day(output, options)
+            return
         counts = day.write(output)
         for kind in COLUMNS:
             self.stdout.write(f"{counts[kind]:>12,} rows   {output / kind}.csv")
@@ -56,6 +64,13 @@ class Command(TieoutCommand):
             until = dt.datetime.combine(options["date"], dt.time(), dt.UTC)
             Stream(options["seed"], options["deals"], until).write(output / "rebates")
             self.stdout.write(f"{options['deals']:>12,} deals  {output / 'rebates'}")
+
+    def _write_cleared_day(self, output: Path, options: dict[str, Any]) -> None:
+        chosen = {name: options[name] for name in ("seed", "fills", "date")}
+        records = ClearedDay(**chosen, style=options["statement"], fault_rate=options["break_rate"]).make()
+        for kind, count in records.write(output).items():
+            self.stdout.write(f"{count:>12,} rows   {output / kind}.csv")
+        self.stdout.write(f"{len(records.truth):>12,} cases  {output / TRUTH_FILE}")
 
 
 def date(text: str) -> dt.date:
