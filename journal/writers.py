@@ -1,4 +1,4 @@
-"""Writes tables as JSON Lines, CSV or XLSX, a frame at a time. Users' text stays text in a spreadsheet."""
+"""Writes tables as JSON Lines, CSV, XLSX or Parquet, a frame at a time. Users' text stays text in a spreadsheet."""
 
 import io
 import re
@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from functools import partial
 from itertools import chain, islice
-from typing import Any
+from typing import IO, Any
 
 import polars as pl
 
@@ -16,6 +16,7 @@ FORMATS = {
     "jsonl": "application/x-ndjson",
     "csv": "text/csv; charset=utf-8",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+    "parquet": "application/vnd.apache.parquet",
 }
 _ROWS_AT_ONCE = 50_000
 _SHEET_ROWS = 1_048_575
@@ -37,6 +38,9 @@ class Table:
     # Text columns of ISO times or dates, beyond those whose names say so: `raised_at`, `valid_time`, `trade_date`.
     times: Sequence[str] = ()
 
+    def is_time(self, column: str) -> bool:
+        return column in self.times or bool(_NAMES_A_TIME.search(column))
+
 
 def frames_of(rows: Iterable[Any], schema: dict[str, Any]) -> Iterator[pl.DataFrame]:
     """Frames from dicts or tuples."""
@@ -48,8 +52,11 @@ def frames_of(rows: Iterable[Any], schema: dict[str, Any]) -> Iterator[pl.DataFr
 
 def write(table: Table, format: str) -> Iterator[bytes]:
     frames = (piece for frame in table.frames for piece in list(frame.iter_slices(_ROWS_AT_ONCE)) or [frame])
-    if format == "xlsx":
-        yield from _xlsx(map(_flat, frames), table)
+    if format in _WHOLE_FILES:
+        with tempfile.TemporaryFile() as file:
+            _WHOLE_FILES[format](frames, table, file)
+            file.seek(0)
+            yield from iter(partial(file.read, 1 << 20), b"")
         return
     for position, frame in enumerate(frames):
         buffer = io.BytesIO()
@@ -62,28 +69,56 @@ def write(table: Table, format: str) -> Iterator[bytes]:
         yield buffer.getvalue()
 
 
-def _flat(frame: pl.DataFrame) -> pl.DataFrame:
-    """A field of `risk_delta` becomes `risk_delta_cash`, and a list one cell."""
+def _unnested(frame: pl.DataFrame) -> pl.DataFrame:
+    """A field of `risk_delta` becomes `risk_delta_cash`."""
     nested = [name for name, dtype in frame.schema.items() if isinstance(dtype, pl.Struct)]
-    frame = frame.unnest(nested, separator="_") if nested else frame
-    return frame.with_columns(pl.selectors.list().cast(pl.List(pl.String)).list.join(" "))
+    return frame.unnest(nested, separator="_") if nested else frame
 
 
-def _xlsx(frames: Iterator[pl.DataFrame], table: Table) -> Iterator[bytes]:
+def _flat(frame: pl.DataFrame) -> pl.DataFrame:
+    return _unnested(frame).with_columns(pl.selectors.list().cast(pl.List(pl.String)).list.join(" "))
+
+
+def _parquet(frames: Iterator[pl.DataFrame], table: Table, file: IO[bytes]) -> None:
+    from pyarrow.parquet import ParquetWriter
+
+    def typed(name: str) -> pl.Expr:
+        text = pl.col(name)
+        if name in table.numbers:
+            return text.replace("", None).cast(pl.Decimal(38, 18))
+        if name.endswith("date"):
+            return text.str.to_date("%F")
+        if table.is_time(name):
+            return text.str.replace(r"^(.{10})$", "${1}T00:00:00Z").str.to_datetime("%+", time_unit="us")
+        return text
+
+    def as_arrow(frame: pl.DataFrame) -> Any:
+        frame = _unnested(frame)
+        return frame.with_columns(typed(name) for name, dtype in frame.schema.items() if dtype == pl.String).to_arrow()
+
+    first = as_arrow(next(frames))
+    with ParquetWriter(file, first.schema, compression="zstd") as writer:
+        for rows in chain([first], map(as_arrow, frames)):
+            writer.write_table(rows.cast(first.schema))
+
+
+def _xlsx(frames: Iterator[pl.DataFrame], table: Table, file: IO[bytes]) -> None:
     import xlsxwriter
 
+    frames = map(_flat, frames)
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "use_zip64": True}
-    with tempfile.TemporaryFile() as file:
-        with xlsxwriter.Workbook(file, options | {"remove_timezone": True}) as workbook:
-            sample = next(frames)
-            if sample.is_empty():
-                sample = next((frame for frame in frames if frame.height), sample)
-            sheets = _Sheets(workbook, sample, table)
-            for frame in chain([sample], frames):
-                for row in frame.iter_rows():
-                    sheets.add(row)
-        file.seek(0)
-        yield from iter(partial(file.read, 1 << 20), b"")
+    with xlsxwriter.Workbook(file, options | {"remove_timezone": True}) as workbook:
+        sample = next(frames)
+        if sample.is_empty():
+            sample = next((frame for frame in frames if frame.height), sample)
+        sheets = _Sheets(workbook, sample, table)
+        for frame in chain([sample], frames):
+            for row in frame.iter_rows():
+                sheets.add(row)
+
+
+# These formats end with an index, so they cannot be sent as they are made.
+_WHOLE_FILES = {"xlsx": _xlsx, "parquet": _parquet}
 
 
 class _Sheets:
@@ -92,7 +127,7 @@ class _Sheets:
     def __init__(self, workbook: Any, sample: pl.DataFrame, table: Table) -> None:
         self._workbook, self._header = workbook, sample.columns
         self._is_number = [name in table.numbers for name in self._header]
-        self._is_time = [name in table.times or bool(_NAMES_A_TIME.search(name)) for name in self._header]
+        self._is_time = list(map(table.is_time, self._header))
         self._time_format = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss.000"})
         self._date_format = workbook.add_format({"num_format": "yyyy-mm-dd"})
         longest = sample.head(_ROWS_MEASURED).select(pl.all().cast(pl.String).str.len_chars().max()).row(0)

@@ -111,9 +111,10 @@ def test_a_match_that_only_likeness_supports_is_left_to_a_person():
 
 def test_a_rule_that_the_policy_does_not_trust_cannot_close_alone():
     set_policy(GENEROUS)
-    reconcile(orders=[order("A", 500)], firm=[fill("F", "A", 100, 10, 1)], exchange=[fill("X", "A", 1, 10, 1)])
+    firm, exchange = ([fill(side + n, n, qty, 10, 1) for n in "AB"] for side, qty in (("F", 100), ("X", 1)))
+    reconcile(orders=[order(name, 500) for name in "AB"], firm=firm, exchange=exchange)
     tier.run()
-    assert held(holding("F")) == "the policy does not let the contract-size rule act alone"
+    assert held(holding("FA")) == "the policy does not let the contract-size rule act alone"
 
 
 def test_a_time_zone_that_only_one_fill_of_an_order_shows_proves_nothing():

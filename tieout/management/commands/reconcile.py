@@ -1,3 +1,4 @@
+import json
 import sys
 from argparse import ArgumentParser
 from typing import Any
@@ -15,6 +16,7 @@ class Command(TieoutCommand):
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         add_inputs(parser)
+        parser.add_argument("--json", action="store_true", help="print the summary for a program")
 
     def handle(self, *args: Any, **options: Any) -> None:
         from agents.operations import tier
@@ -25,6 +27,7 @@ class Command(TieoutCommand):
         from tieout.management import inputs, progress, statement_summary, summary, terms_summary
 
         stored, looped, began_at = 0, set(), queries.head_seq()
+        started_at = queries.now()
         with progress.status() as show:
 
             def on_rows(count: int) -> None:
@@ -46,9 +49,16 @@ class Command(TieoutCommand):
         loops = [f"The replace chain of {order} loops, so no fill can belong to it." for order in sorted(looped)]
         failures = [health.describe(book) for book in health.set_aside()]
         overdue = statements.overdue()
-        loaded = [*summary.of_load(load.receipts), *statement_summary.of_load(load.receipts)]
-        books = [*terms_summary.learnt_since(began_at), *summary.of_books(), *terms_summary.of_unknown_sizes()]
-        self.stdout.write("\n".join([*loaded, *books, *statement_summary.of_overdue(overdue), *loops, *failures]))
-        if loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts):
-            sys.exit(2)
-        sys.exit(int(bool(overdue) or cases.still_open().exists()))
+        is_incomplete = loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts)
+        status = 2 if is_incomplete else int(bool(overdue) or cases.still_open().exists())
+        about_load = [*statement_summary.of_load(load.receipts), *terms_summary.learnt_since(began_at)]
+        unknown_sizes = terms_summary.of_unknown_sizes()
+        if options["json"]:
+            from tieout.management import run_report
+
+            notes = [*about_load, *unknown_sizes, *loops, *failures]
+            self.stdout.write(json.dumps(run_report.of_run(started_at, load.receipts, overdue, notes, status)))
+        else:
+            books = [*summary.of_books(), *unknown_sizes, *statement_summary.of_overdue(overdue)]
+            self.stdout.write("\n".join([*summary.of_load(load.receipts), *about_load, *books, *loops, *failures]))
+        sys.exit(status)
