@@ -1,5 +1,7 @@
 """Every `Row` is append-only and vouched for by the log. The other tables are caches, which `rebuild` makes again."""
 
+from decimal import Decimal
+
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
 
@@ -102,7 +104,7 @@ class Decision(Row):
 
 
 class HoldDecision(Decision):
-    """A person's answer to a held row: it replaces the deal with its id, or it earns nothing."""
+    """A person's answer to a held row: it counts, in place of any other with its id, or it is dismissed."""
 
     LOG_NAME = "rebates_ruling"
 
@@ -111,6 +113,14 @@ class HoldDecision(Decision):
 
     class Meta:
         db_table = "rebates_ruling"
+
+
+class Restoration(Decision):
+    """A person has taken back the dismissal of a row."""
+
+    LOG_NAME = "rebates_restoration"
+
+    held_row = models.BigIntegerField(db_index=True)
 
 
 class Closing(Row):
@@ -148,6 +158,20 @@ class Adjustment(Decision):
     paid_by_statement = models.BigIntegerField(null=True, db_index=True)
 
 
+class CarryForward(Row):
+    """What a statement fell short of zero when it was closed. A later statement of the partner takes it off."""
+
+    LOG_NAME = "rebates_carryforward"
+
+    statement = models.BigIntegerField(unique=True)
+    partner = models.TextField()
+    programme = models.TextField()
+    period = models.TextField()
+    amount = ExactField()
+    taken_in = models.TextField()
+    taken_by_statement = models.BigIntegerField(db_index=True)
+
+
 class PendingRun(models.Model):
     """Deals that wait for a worker. It has the id of the first of them, which is all that a message carries."""
 
@@ -166,7 +190,7 @@ class PendingReversal(models.Model):
 
 
 class Hold(models.Model):
-    """A deal that earns nothing until the terms are mended or a person decides."""
+    """A row that earns or cancels nothing until the terms are mended or a person decides."""
 
     id = models.BigIntegerField(primary_key=True)
     cause = models.TextField()
@@ -207,6 +231,8 @@ class Statement(models.Model):
     lots = ExactField()
     earned = ExactField(help_text="The exact sum of the postings, including any made after the period was closed.")
     carried = ExactField(help_text="Approved changes to earlier, closed periods, which this one pays.")
+    brought_forward = ExactField(default=0, help_text="What earlier statements fell short of zero.")
+    carried_forward = ExactField(default=0, help_text="What this one falls short of zero.")
     total = ExactField(help_text="What is payable, rounded. It never changes once the period is closed.")
     closed = models.BooleanField()
     unapproved = ExactField(help_text="The change since the period was closed that waits for a person.")
@@ -216,3 +242,7 @@ class Statement(models.Model):
             models.Index(fields=["programme", "period"], name="statement_period"),
             models.Index(fields=["partner"], name="statement_partner"),
         )
+
+    @property
+    def carried_in(self) -> Decimal:
+        return self.carried + self.brought_forward

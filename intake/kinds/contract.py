@@ -1,6 +1,7 @@
 """What a kind of file must say, so that it can be uploaded, previewed, loaded and corrected like any other."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -37,6 +38,12 @@ class Manner:
 
 
 @dataclass(frozen=True)
+class Forecast:
+    lines: Sequence[str]
+    warnings: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
 class Destination:
     """Where some kinds of file go. The files of one upload that share a destination are stored by one call."""
 
@@ -46,6 +53,12 @@ class Destination:
     catch_up: Callable[[], object]
     # The locks that `store` takes. An upload takes them first, because no lock may be taken after the log's.
     locks: tuple[str, ...] = ()
+    # What loading these files would do, if a person should see that first.
+    foresee: Callable[[Sequence[Incoming]], Forecast | None] | None = None
+    # Surrounds the withdrawal of a file, which comes first, and of the batches that continue it.
+    withdrawing: Callable[[Actor, Sequence[Batch]], AbstractContextManager[None]] = lambda actor, going: nullcontext()
+    # Why that always needs a second person, or nothing if it goes by its effect on exceptions.
+    why_two_withdraw: Callable[[Sequence[Batch]], str] = lambda going: ""
 
 
 @dataclass(frozen=True, kw_only=True)

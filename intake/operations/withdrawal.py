@@ -1,10 +1,14 @@
 from functools import partial
 
+from django.db.models import Q
+
 from access.domain.proposals import Proposal, checked_reason
 from access.domain.roles import DESK, Actor, require
-from escalation.operations import acts, settling
+from escalation.operations import acts
 from intake.domain.log_events import RowCorrected
 from intake.domain.proposed_acts import WithdrawalProposed
+from intake.kinds import KINDS
+from intake.kinds.contract import FileKind
 from intake.operations import quarantine as outcomes
 from intake.queries import loaded, quarantine
 from journal import locks
@@ -20,23 +24,31 @@ def withdraw(actor: Actor, batch_id: int, reason: str) -> Batch:
     """
     require(actor, "load-files")
     batch, reason = loaded.file(batch_id), checked_reason(reason)
+    destination = _kind_of(batch).destination
     pending = loaded.proposed_withdrawal(batch)
     if pending and actor.role in DESK:
         approve(actor, pending.id, reason)
     else:
-        wanted = WithdrawalProposed(id=batch.id, name=batch.name, reason=reason)
+        why = destination.why_two_withdraw(_going_with(batch))
+        wanted = WithdrawalProposed(id=batch.id, name=batch.name, reason=reason, why=why)
         acts.attempt(actor, wanted, partial(_carry_out, actor, wanted))
-        settling.settle()
+        destination.catch_up()
     return loaded.file(batch_id)
 
 
 def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[WithdrawalProposed]:
-    return acts.approve(actor, proposal_id, WithdrawalProposed, lambda each: _carry_out(actor, each.content), note)
+    done = acts.approve(actor, proposal_id, WithdrawalProposed, lambda each: _carry_out(actor, each.content), note)
+    _kind_of(loaded.file(done.content.id)).destination.catch_up()
+    return done
+
+
+def _kind_of(batch: Batch) -> FileKind:
+    return KINDS[batch.details["kind"]]
 
 
 def _going_with(batch: Batch) -> list[Batch]:
     own = {each.correction for each in _corrections() if each.batch == batch.id}
-    return [batch, *loaded.files().filter(id__in=own).exclude(is_withdrawn())]
+    return [batch, *loaded.files().filter(Q(id__in=own) | Q(details__continues=batch.id)).exclude(is_withdrawn())]
 
 
 def _corrections() -> list[RowCorrected]:
@@ -48,7 +60,9 @@ def _carry_out(actor: Actor, wanted: WithdrawalProposed) -> None:
     batch, reason = loaded.file(wanted.id), wanted.reason
     going = _going_with(batch)
     locks.hold(*(each.fingerprint for each in going))  # They must be taken before the log's lock.
-    for each in going:
-        batch_status.withdraw(each, actor.name, reason)
+    require(actor, _kind_of(batch).permission)
+    with _kind_of(batch).destination.withdrawing(actor, going):
+        for each in going:
+            batch_status.withdraw(each, actor.name, reason)
     mended = [each.row for each in _corrections() if each.correction == batch.id]
     outcomes.put_back(actor, quarantine.rows().filter(id__in=mended), reason)

@@ -1,5 +1,5 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile
 from typing import BinaryIO, cast
 
@@ -12,9 +12,9 @@ from escalation.domain import ways_of_reading
 from intake.domain import choices
 from intake.domain.proposed_acts import UploadProposed, upload_subject
 from intake.kinds import KINDS
-from intake.kinds.contract import FileKind
+from intake.kinds.contract import FileKind, Forecast, Incoming
 from intake.models import Upload, UploadedFile
-from journal.errors import Missing
+from journal.errors import Missing, Refused
 from readers.contract import Kind
 from readers.options import ReadOptions
 from readers.preview import Preview
@@ -104,3 +104,21 @@ def lacks_orders(upload: Upload) -> bool:
     if "firm" not in kinds or "orders" in kinds or OrderEvent.objects.filter(inferred=False).exists():
         return False
     return all(preview_of(file).format != "fix" for file in upload.files.all() if file.kind == "firm")
+
+
+def incoming(file: UploadedFile, stream: BinaryIO) -> Incoming:
+    return Incoming(file.name, file.kind, stream, options_of(file), file.source or None)
+
+
+def forecasts(files: Sequence[UploadedFile]) -> list[Forecast]:
+    """What loading these would do, where a person should see that first."""
+    found = []
+    for destination in dict.fromkeys(KINDS[file.kind].destination for file in files if file.kind):
+        if destination.foresee:
+            own = [file for file in files if file.kind and KINDS[file.kind].destination is destination]
+            with ExitStack() as stack:
+                try:
+                    found.append(destination.foresee([incoming(f, stack.enter_context(opened(f))) for f in own]))
+                except Refused as refusal:
+                    found.append(Forecast([], [str(refusal)]))
+    return list(filter(None, found))

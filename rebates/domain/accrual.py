@@ -1,15 +1,20 @@
 """The hot path: each deal earns the tier that its worker can see. The boundary check puts right what it could not."""
 
 from bisect import bisect_left
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
 from itertools import accumulate, pairwise
 
 import polars as pl
 
+from journal.domain.time import DAY_US
 from rebates.domain.exact import exactly, plain
 from rebates.domain.tallies import Tally, lots_of
-from rebates.domain.terms import Credit, Held, StatementKey, Terms, Version
+from rebates.domain.terms import Cause, Credit, Held, StatementKey, Terms, Version
+
+# No clock or zone is this far out, so the date was mistyped or misread.
+MOST_DAYS_AHEAD = 31
+FAR_FUTURE = Held(Cause.FAR_FUTURE, f"It is dated more than {MOST_DAYS_AHEAD} days after it came.")
 
 _STRETCH = pl.Schema(
     {
@@ -22,6 +27,28 @@ _STRETCH = pl.Schema(
         "deals": pl.Int64,
     }
 )
+
+
+def with_outcomes(
+    deals: pl.DataFrame, terms: Terms, accepted: Collection[int] = ()
+) -> tuple[pl.DataFrame, list[Credit | Held]]:
+    """Adds `outcome`: the place of each deal's credit, or of why it is held, in the list that comes with them.
+
+    `received_us` is when a deal was stored. One that a person `accepted` may have any date.
+    """
+    places, outcomes = terms.credit_all(deals)
+    is_far_ahead = (pl.col("valid_us") > pl.col("received_us") + MOST_DAYS_AHEAD * DAY_US) & ~pl.col("id").is_in(
+        accepted
+    )
+    outcome = pl.when(is_far_ahead).then(len(outcomes)).otherwise(places).cast(pl.Int64)
+    return deals.with_columns(outcome=outcome), [*outcomes, FAR_FUTURE]
+
+
+def held_of(deals: pl.DataFrame, outcomes: Sequence[Credit | Held]) -> pl.DataFrame:
+    """The `id`, `cause` and `detail` of each of these deals whose outcome is to be held."""
+    held = [(place, *outcome) for place, outcome in enumerate(outcomes) if isinstance(outcome, Held)]
+    causes = pl.DataFrame(held, {"outcome": pl.Int64, "cause": pl.String, "detail": pl.String}, orient="row")
+    return deals.join(causes, "outcome").select("id", "cause", "detail")
 
 
 @exactly

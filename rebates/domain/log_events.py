@@ -4,11 +4,18 @@ from collections.abc import Sequence
 
 import msgspec
 
+from access.domain.proposals import Proposed
 from journal.domain.events import LogEvent
 from journal.domain.words import counted
+from rebates.domain.terms import Cause, Membership, Version
 
 TAG = "rebates"
 _NAMES_SHOWN = 3
+
+
+def _listed(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
 
 
 class RebateEvent(LogEvent, frozen=True, kw_only=True):
@@ -30,8 +37,7 @@ class TermsChanged(RebateEvent, frozen=True, kw_only=True):
     changes: Sequence[Change]
 
     def names(self) -> str:
-        more = len(self.changes) - _NAMES_SHOWN
-        return ", ".join(change.name for change in self.changes[:_NAMES_SHOWN]) + f" and {more:,} more" * (more > 0)
+        return _listed([change.name for change in self.changes])
 
 
 class ProgrammeChanged(TermsChanged, frozen=True, kw_only=True):
@@ -48,12 +54,45 @@ class PartnersChanged(TermsChanged, frozen=True, kw_only=True):
         return f"Changed the terms of partner {self.names()}."
 
 
+class ProposedFile(msgspec.Struct, frozen=True, kw_only=True):
+    batch: int
+    # Each with its line.
+    versions: Sequence[tuple[int, Version]]
+    memberships: Sequence[tuple[int, Membership]]
+
+
+class CorrectionProposed(Proposed, frozen=True, kw_only=True):
+    """A change of terms that alters what deals have earned."""
+
+    KIND = "rebates.correction-proposed"
+    TO_PROPOSE = TO_APPROVE = "manage-rebates"
+    files: Sequence[ProposedFile]
+    effect: Sequence[str]  # As it stood when it was proposed.
+
+    def records(self) -> list[Version | Membership]:
+        versions = [version for file in self.files for _, version in file.versions]
+        return [*versions, *(member for file in self.files for _, member in file.memberships)]
+
+    def log_subject(self) -> str:
+        return f"batch:{self.files[0].batch}"
+
+    def log_tags(self) -> Sequence[str]:
+        return [TAG]
+
+    def deed(self) -> str:
+        return f"correct the rebate terms of {_listed([record.name for record in self.records()])}"
+
+    def particulars(self) -> Sequence[str]:
+        return self.effect
+
+
 class PeriodClosed(RebateEvent, frozen=True, kw_only=True):
     KIND = "rebates.period-closed"
     programme: str
     period: str
     currency: str
     totals: dict[str, str]  # By partner.
+    carried_forward: dict[str, str] = {}
 
     def sentence(self) -> str:
         return f"Closed {self.period} for the rebate programme {self.programme}."
@@ -74,12 +113,23 @@ class HoldsDismissed(Decided, frozen=True, kw_only=True):
         return f"Dismissed {counted(len(self.rows), 'held deal row')}."
 
 
-class DealReplaced(Decided, frozen=True, kw_only=True):
+class HoldsRestored(Decided, frozen=True, kw_only=True):
+    KIND = "rebates.holds-restored"
+    rows: Sequence[int]
+
+    def sentence(self) -> str:
+        return f"Restored {counted(len(self.rows), 'dismissed deal row')}."
+
+
+class DealAccepted(Decided, frozen=True, kw_only=True):
     KIND = "rebates.deal-replaced"
     deal_id: str
     held_row: int
+    cause: str = Cause.CONFLICT
 
     def sentence(self) -> str:
+        if self.cause != Cause.CONFLICT:
+            return f"Let the {self.cause} deal {self.deal_id} accrue."
         return f"Replaced deal {self.deal_id} with the row that conflicted with it."
 
 

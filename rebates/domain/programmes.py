@@ -18,6 +18,7 @@ from readers import currencies
 from rebates.domain.periods import ALWAYS_US, Length, Period, period_at
 
 MAX_TIERS = 100
+BEGINNING = "beginning"  # As an effective_from: in place of the first terms.
 # Changing one of these would make a period's volume or total mean two things.
 FIXED = ("currency", "period", "timezone", "decimals")
 
@@ -68,6 +69,8 @@ class Programme(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields
 
 def effective_us(written: object, timezone: str | None) -> int:
     """A bare date is its midnight, and a time with no offset is read in the programme's zone."""
+    if written == BEGINNING:
+        return ALWAYS_US
     try:
         moment = datetime.fromisoformat(written) if isinstance(written, str) else written
     except ValueError:

@@ -18,7 +18,17 @@ class Cause(StrEnum):
     UNKNOWN_PARTNER = "unknown-partner"
     UNKNOWN_PROGRAMME = "unknown-programme"
     MASTER_LOOP = "master-loop"
+    FAR_FUTURE = "far-future"
     CONFLICT = "conflicting-duplicate"
+    REBOOKED = "re-booked"
+    NO_DEAL = "unmatched-cancellation"
+
+
+MENDED_BY_TERMS = (Cause.UNKNOWN_PARTNER, Cause.UNKNOWN_PROGRAMME, Cause.MASTER_LOOP)
+# A worker finds these, in a row that would otherwise accrue.
+FOUND_ON_ACCRUAL = (*MENDED_BY_TERMS, Cause.FAR_FUTURE)
+# A supervisor may let a row with one of these count as it is.
+ACCEPTABLE = (Cause.FAR_FUTURE, Cause.CONFLICT, Cause.REBOOKED)
 
 
 @dataclass(frozen=True)
@@ -83,11 +93,25 @@ def in_force(history: Sequence[Dated], at_us: int) -> Dated | None:
 
 
 class Terms:
-    def __init__(self, versions: Sequence[Version], memberships: Sequence[Membership]) -> None:
-        self.versions = {version.id: version for version in versions}
+    def __init__(
+        self, versions: Sequence[Version], memberships: Sequence[Membership], withdrawn: Sequence[Version] = ()
+    ) -> None:
+        """A withdrawn version credits no deal, but old postings still name it."""
+        self.versions = {version.id: version for version in (*withdrawn, *versions)}
         self.memberships = memberships
         self.programmes = _histories(versions)
         self.partners = _histories(memberships)
+        self._standing, self._withdrawn = versions, withdrawn
+
+    def plus(self, records: Sequence[Version | Membership]) -> "Terms":
+        versions = [record for record in records if isinstance(record, Version)]
+        memberships = [record for record in records if isinstance(record, Membership)]
+        return Terms([*self._standing, *versions], [*self.memberships, *memberships], self._withdrawn)
+
+    def basis(self, programme: str) -> Programme:
+        """For what no version may change: the currency, period, zone and decimals."""
+        history = self.programmes.get(programme) or [v for v in self._withdrawn if v.name == programme]
+        return history[-1].programme
 
     def chain(self, partner: str, at_us: int) -> list[str]:
         """The partner and its masters, upwards. It ends at the top, at an unknown name, or where a name recurs."""
@@ -134,7 +158,7 @@ class Terms:
             int, times.to_frame().select(a=pl.first().min(), b=pl.first().max()).fill_null(0).row(0)
         )
         edges = {first_us, *(member.effective_us for member in self.memberships)}
-        for version in self.versions.values():
+        for version in self._standing:
             edges.add(version.effective_us)
             at_us = first_us
             while (at_us := version.programme.period_at(at_us).ends_us) <= last_us:

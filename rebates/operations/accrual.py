@@ -4,14 +4,15 @@ from math import ceil
 
 import polars as pl
 from django.db import transaction
+from django.db.models import QuerySet
 
 from access.domain.roles import SYSTEM
 from journal import batches, bulk, locks
 from rebates.domain import accrual
-from rebates.domain.terms import Credit, Held
+from rebates.domain.terms import Credit
 from rebates.models import Hold, PendingRun, Posting
 from rebates.operations import writing
-from rebates.queries import postings
+from rebates.queries import deal_rows, postings
 from rebates.queries.terms import terms_of
 
 RUN_DEALS = 100_000
@@ -26,6 +27,23 @@ def enqueue(deals: pl.DataFrame) -> list[int]:
     ]
     bulk.write(PendingRun, pl.DataFrame(runs, ["id", "deal_rows", "count", "first_us", "last_us"], orient="row"))
     return [run[0] for run in runs]
+
+
+def enqueue_rows(row_ids: list[int]) -> None:
+    enqueue(deal_rows.by_id(row_ids))
+
+
+def dequeue(row_ids: list[int]) -> None:
+    """Takes deals out of the runs that wait. The caller holds the terms lock, which keeps the workers out."""
+    runs, unwanted = list(PendingRun.objects.filter(deal_rows__overlap=row_ids)), set(row_ids)
+    PendingRun.objects.filter(id__in=[run.id for run in runs]).delete()
+    enqueue_rows([row for run in runs for row in run.deal_rows if row not in unwanted])
+
+
+def try_again(held: QuerySet[Hold]) -> None:
+    """Those that are no better off are simply held again."""
+    enqueue_rows(list(held.values_list("id", flat=True)))
+    held.delete()
 
 
 def waiting_runs() -> list[int]:
@@ -50,19 +68,19 @@ def accrue(run_id: int, *, wait: bool = False) -> int:
         return 0
     deals = postings.deals_to_accrue(rows)
     terms = terms_of(deals["partner"].unique())
-    places, outcomes = terms.credit_all(deals)
-    deals = deals.with_columns(places)
-    if held := [(place, *outcome) for place, outcome in enumerate(outcomes) if isinstance(outcome, Held)]:
-        causes = pl.DataFrame(held, {"outcome": pl.Int64, "cause": pl.String, "detail": pl.String}, orient="row")
-        bulk.write(Hold, deals.join(causes, "outcome").select("id", "cause", "detail"))
-        deals = deals.join(causes, "outcome", "anti")
+    deals, outcomes = accrual.with_outcomes(deals, terms, postings.accepted_among(rows))
+    held = accrual.held_of(deals, outcomes)
+    bulk.write(Hold, held)
+    deals = deals.join(held, "id", "anti")
     claim.delete()
     if deals.height:
         seen = postings.visible_tallies({outcome.statement.id for outcome in outcomes if isinstance(outcome, Credit)})
         accruals, tallies = accrual.accrue(deals, outcomes, terms, seen)
+        # A deal that was reversed, for its terms to be corrected, goes on from its last posting.
+        revision = pl.col("deal_row").replace_strict(postings.next_revisions(rows), default=0, return_dtype=pl.Int64)
+        accruals = accruals.with_columns(revision=revision, kind=pl.lit(Posting.Kind.ACCRUAL.value), check_id=None)
         draft = writing.derived_draft("Rebate accruals")
-        first = accruals.with_columns(revision=0, kind=pl.lit(Posting.Kind.ACCRUAL.value), check_id=None)
-        writing.add(draft, Posting, first)
+        writing.add(draft, Posting, accruals)
         writing.write_tallies(tallies, fresh=True, batch_id=draft.id)
         batches.seal([draft], SYSTEM.name)
     return len(rows)

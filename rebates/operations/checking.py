@@ -14,9 +14,9 @@ from rebates.domain import boundaries
 from rebates.domain.exact import ZERO, exactly
 from rebates.domain.tallies import Tally
 from rebates.domain.terms import StatementKey
-from rebates.models import BoundaryCheck, Hold, PendingReversal, Posting
+from rebates.models import BoundaryCheck, PendingReversal, Posting
 from rebates.models import Tally as TallyRow
-from rebates.operations import accrual, statements, writing
+from rebates.operations import accrual, reversals, statements, writing
 from rebates.queries import postings
 from rebates.queries.terms import terms_of
 
@@ -37,7 +37,7 @@ def check(*, wait: bool = True, record_clean: bool = True) -> bool:
         with transaction.atomic():
             if not _take_turn(wait):
                 return False
-            _reverse_pending()
+            reversals.reverse_queued()
     unchecked = list(TallyRow.objects.filter(fresh=True).values_list("statement", flat=True).distinct())
     for start in range(0, len(unchecked), STATEMENTS_AT_ONCE):
         with transaction.atomic():
@@ -51,33 +51,6 @@ def _take_turn(wait: bool) -> bool:
     if wait:
         locks.hold(writing.CHECKING)
     return bool(locks.hold_free([writing.CHECKING]))
-
-
-@exactly
-def _reverse_pending() -> None:
-    with connection.cursor() as cursor:
-        # A deal that no worker has finished is left for the next turn, when it has a posting or a hold to undo.
-        cursor.execute(
-            "DELETE FROM rebates_pendingreversal WHERE id IN (SELECT id FROM rebates_pendingreversal "
-            "EXCEPT SELECT unnest(deal_rows) FROM rebates_pendingrun) RETURNING id"
-        )
-        rows = [row for (row,) in cursor.fetchall()]
-    Hold.objects.filter(id__in=rows).delete()
-    latest = Posting.objects.filter(deal_row__in=rows).order_by("deal_row", "-revision").distinct("deal_row")
-    versions, tallies = terms_of().versions, defaultdict(list)
-    reversals: list[dict[str, Any]] = []
-    for last in latest.values():
-        if last["kind"] != Posting.Kind.REVERSAL:
-            key = StatementKey(last["partner"], versions[last["version_id"]].name, last["period"])
-            at_us = last["valid_us"]
-            tallies[key].append(Tally(last["version_id"], last["tier"], -1, -last["lots"], at_us, at_us))
-            undone = {"kind": Posting.Kind.REVERSAL.value, "amount": -last["lots"] * last["rate"], "check_id": None}
-            reversals.append({**last, **undone, "revision": last["revision"] + 1, "line": len(reversals) + 1})
-    if reversals:
-        draft = writing.derived_draft("Rebate reversals")
-        writing.add(draft, Posting, reversals)
-        writing.write_tallies(tallies, fresh=True, batch_id=draft.id)
-        batches.seal([draft], SYSTEM.name)
 
 
 def _check(statement_ids: list[int], record_clean: bool) -> None:

@@ -1,21 +1,28 @@
 """Storing deals and cancellations."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import polars as pl
 from django.db import transaction
 
 from access.domain.roles import DEALS_SIDE, Actor, require
-from journal import batches, bulk, locks
+from journal import batches, locks
+from journal.domain.time import to_us
 from journal.errors import Forbidden
+from journal.queries import now
+from rebates.domain import accrual as rules
 from rebates.domain import repeats
 from rebates.domain.files.parsed import ParsedFile
-from rebates.domain.terms import Cause
-from rebates.models import Deal, Hold, PendingReversal
-from rebates.operations import accrual, files, writing
+from rebates.domain.terms import Cause, Held
+from rebates.models import Deal
+from rebates.operations import accrual, files, row_changes, writing
+from rebates.queries import deal_rows, holds
+from rebates.queries.terms import terms_of
 
-CONFLICT_DETAIL = "An earlier deal has this id and other content."
+# What a batch of deals keeps of its receipt.
+_COUNTS = ("deals", "cancellations", "repeats", "not_deals", "held", "dismissed")
 
 
 @dataclass(frozen=True)
@@ -25,11 +32,20 @@ class Receipt:
     deals: int = 0
     cancellations: int = 0
     repeats: int = 0
-    conflicts: int = 0
     not_deals: int = 0
+    held_by_cause: Mapping[str, int] = field(default_factory=dict)
+    dismissed: int = 0  # Deals that it repeats, and that a person has dismissed.
     unread: int = 0
     quarantined: Sequence[dict[str, object]] = ()
     loaded_before: bool = False
+
+    @property
+    def held(self) -> int:
+        return sum(self.held_by_cause.values())
+
+    @property
+    def conflicts(self) -> int:
+        return self.held_by_cause.get(Cause.CONFLICT, 0)
 
 
 def require_sender(actor: Actor) -> None:
@@ -47,51 +63,55 @@ def store_deals(
     # Which of two rows with one id came first must have a single answer.
     locks.hold(writing.STORING)
     drafts: list[batches.Draft] = []
-    receipts, due = [], []
+    receipts, runs = [], []
     for file in deal_files:
         fingerprint = files.fingerprint_of(file)
         if known := files.loaded_as(fingerprint, drafts):
-            receipts.append(
-                Receipt(file.name, known, repeats=file.rows.height, not_deals=file.not_data, loaded_before=True)
-            )
+            receipts.append(_repeated(file, known))
             continue
         drafts.append(draft := files.begin(file, fingerprint))
-        stored = bulk.select_among(Deal, "deal_id", file.rows["deal_id"])
-        rows = repeats.sort_out(file.rows, stored)
-        rows = rows.with_columns(writing.add(draft, Deal, rows))
-        cancels = rows.filter(action="cancel")
-        queue_reversals(stored.filter(action="new").join(cancels, "deal_id", "semi"))
-        standing = rows.filter(~pl.col("cancelled"))
-        hold_conflicts(standing.filter("conflicts"))
-        due.append(standing.filter(~pl.col("conflicts")).select("id", "valid_us"))
-        counts = {
-            "deals": rows.height - cancels.height,
-            "cancellations": cancels.height,
-            "repeats": file.rows.height - rows.height,
-            "conflicts": int(standing["conflicts"].sum()),
-            "not_deals": file.not_data,
-        }
-        draft.details |= counts | ({"live": True} if live else {})
-        receipts.append(
-            Receipt(
-                file.name,
-                draft.id,
-                **counts,
-                unread=file.rejects.height,
-                quarantined=file.reasons(),
-                loaded_before=False,
-            )
-        )
-    runs = accrual.enqueue(pl.concat(due)) if due else []
+        receipt, due = _store(file, draft)
+        draft.details |= {name: getattr(receipt, name) for name in _COUNTS} | ({"live": True} if live else {})
+        receipts.append(receipt)
+        runs += accrual.enqueue(due)
     batches.seal(drafts, actor.name)
     return receipts, runs
 
 
-def hold_conflicts(deals: pl.DataFrame) -> None:
-    held = deals.with_columns(cause=pl.lit(Cause.CONFLICT.value), detail=pl.lit(CONFLICT_DETAIL))
-    bulk.write(Hold, held.select("id", "cause", "detail"))
+def _store(file: ParsedFile, draft: batches.Draft) -> tuple[Receipt, pl.DataFrame]:
+    """The receipt, and the deals that are now due to accrue."""
+    rows = repeats.sort_out(file.rows, deal_rows.standing_with(file.rows["deal_id"]))
+    with_others = rows.filter(~pl.col("is_alone"))["deal_id"]
+    before = deal_rows.states_of(with_others)
+    rows = rows.with_columns(writing.add(draft, Deal, rows))
+    after = deal_rows.states_of(with_others)
+    due = rows.filter(pl.col("is_alone") | pl.col("id").is_in(row_changes.follow(before, after) if after else []))
+    causes = Counter(state.cause.value for row, state in after.items() if isinstance(state, Held) and row not in before)
+    causes.update(_causes_to_come(due))
+    cancellations, repeated = rows.filter(action="cancel").height, file.rows.height - rows.height
+    receipt = Receipt(
+        file.name,
+        draft.id,
+        deals=rows.height - cancellations,
+        cancellations=cancellations,
+        repeats=repeated,
+        not_deals=file.not_data,
+        held_by_cause=dict(causes),
+        dismissed=holds.dismissed_among(file.rows["deal_id"]) if repeated else 0,
+        unread=file.rejects.height,
+        quarantined=file.reasons(),
+    )
+    return receipt, due
 
 
-def queue_reversals(deals: pl.DataFrame) -> None:
-    rows = (PendingReversal(id=row, valid_us=at_us) for row, at_us in deals.select("id", "valid_us").iter_rows())
-    PendingReversal.objects.bulk_create(rows, batch_size=10_000, ignore_conflicts=True)
+def _causes_to_come(due: pl.DataFrame) -> list[str]:
+    """Why a worker will hold some of these, so that the sender learns of it now."""
+    deals = due.select("id", "partner", "valid_us", received_us=pl.lit(to_us(now())))
+    return rules.held_of(*rules.with_outcomes(deals, terms_of(deals["partner"].unique())))["cause"].to_list()
+
+
+def _repeated(file: ParsedFile, batch_id: int) -> Receipt:
+    dismissed = holds.dismissed_among(file.rows["deal_id"])
+    return Receipt(
+        file.name, batch_id, repeats=file.rows.height, not_deals=file.not_data, dismissed=dismissed, loaded_before=True
+    )

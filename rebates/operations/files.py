@@ -9,6 +9,7 @@ from journal.models import Batch
 from rebates.domain.files.parsed import USUAL, ParsedFile
 from rebates.operations import writing
 from recon.models import QuarantinedRow
+from recon.queries.stored import is_withdrawn
 
 
 def fingerprint_of(file: ParsedFile) -> str:
@@ -20,13 +21,20 @@ def fingerprint_of(file: ParsedFile) -> str:
 def loaded_as(fingerprint: str, drafts: Sequence[batches.Draft] = ()) -> int | None:
     """The batch that already holds this file, read in this way."""
     in_hand = next((draft.id for draft in drafts if draft.fingerprint == fingerprint), None)
-    return in_hand or Batch.objects.filter(fingerprint=fingerprint).order_by("id").values_list("id", flat=True).last()
+    return (
+        in_hand
+        or Batch.objects.filter(fingerprint=fingerprint)
+        .exclude(is_withdrawn())
+        .order_by("id")
+        .values_list("id", flat=True)
+        .last()
+    )
 
 
 def begin(file: ParsedFile, fingerprint: str) -> batches.Draft:
     draft = writing.draft(file.name, file.format, fingerprint)
     draft.keep_original(file.original())
     options = msgspec.to_builtins(file.options)
-    draft.details = {"kind": file.kind, "options": options, "quarantined": file.rejects.height}
+    draft.details = {"kind": file.kind, "options": options, "proved": file.proved, "quarantined": file.rejects.height}
     writing.add(draft, QuarantinedRow, file.rejects)
     return draft

@@ -6,7 +6,7 @@ from journal import locks
 from rebates import models
 from rebates.domain.tallies import Tally
 from rebates.domain.terms import StatementKey
-from rebates.operations import accrual, checking, deals, statements, writing
+from rebates.operations import accrual, checking, reversals, row_changes, statements, writing
 from rebates.queries import outstanding
 from rebates.queries.postings import STANDS
 from rebates.queries.statements import all_keys
@@ -20,10 +20,11 @@ def rebuild() -> None:
     for cache in (models.PendingRun, models.PendingReversal, models.Hold, models.Tally, models.Statement):
         cache._default_manager.all().delete()
     writing.write_tallies(_tallies_of_postings(), fresh=True)
-    deals.hold_conflicts(outstanding.undecided_conflicts())
-    deals.queue_reversals(outstanding.unreversed())
+    due = outstanding.everything()
+    row_changes.hold(due.held)
+    reversals.queue(due.unreversed["id"].to_list())
     # Deals that were held for want of terms find that out again.
-    for run_id in accrual.enqueue(outstanding.unaccrued()):
+    for run_id in accrual.enqueue(due.unaccrued):
         accrual.accrue(run_id)
     checking.check(record_clean=False)
     statements.refresh(all_keys())

@@ -1,33 +1,32 @@
-"""Loading programmes and partners."""
+"""Storing programmes and partners. A change to what deals have earned is a correction, and needs two people."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import msgspec
-import polars as pl
-from django.db import transaction
 
-from access.domain.roles import Actor, require
-from journal import batches, bulk, locks, originals
-from journal.domain.time import from_us, iso, to_us
-from journal.queries import now
-from readers.content import naming
-from rebates.domain import changes
-from rebates.domain.files import partners
-from rebates.domain.files.parsed import ParsedFile
+from access.domain.proposals import Proposal, checked_reason
+from access.domain.roles import Actor, Role
+from access.operations import proposals
+from escalation.queries.policy import why_alone
+from journal import batches, locks, originals
+from journal.domain.time import from_us, iso
+from journal.errors import Conflict
+from journal.models import Batch
 from rebates.domain.files.programmes import ProgrammeFile
-from rebates.domain.log_events import Change, PartnersChanged, ProgrammeChanged, TermsChanged
-from rebates.domain.periods import ALWAYS_US, NEVER_US
-from rebates.domain.terms import Cause, Terms, Version
-from rebates.models import Deal, Hold, PartnerVersion, ProgrammeVersion
-from rebates.operations import accrual, files, writing
-from rebates.queries import postings
+from rebates.domain.log_events import Change, CorrectionProposed, PartnersChanged, ProgrammeChanged, ProposedFile
+from rebates.domain.periods import ALWAYS_US
+from rebates.domain.terms import MENDED_BY_TERMS, Membership, Version
+from rebates.models import Hold, PartnerVersion, ProgrammeVersion
+from rebates.operations import accrual, checking, files, reversals, writing
+from rebates.queries import effects, plans
+from rebates.queries.plans import FilePlan, Plan
 from rebates.queries.terms import all_terms
+from recon.queries.stored import is_withdrawn
 
-# Until it is stored, a proposal needs only to sort after every stored record.
-FIRST_UNSTORED_ID = NEVER_US
-MENDED_BY_TERMS = (Cause.UNKNOWN_PARTNER, Cause.UNKNOWN_PROGRAMME, Cause.MASTER_LOOP)
+Records = Sequence[tuple[int, Version | Membership]]  # Each with its line.
+BY_COMMAND = "It was given on the command line."
 
 
 @dataclass(frozen=True)
@@ -35,78 +34,117 @@ class Receipt:
     name: str
     batch_id: int
     changes: Sequence[Change] = ()
+    warnings: Sequence[str] = ()
     unread: int = 0
     quarantined: Sequence[dict[str, object]] = ()
     loaded_before: bool = False
 
 
-@transaction.atomic
-def store_programme(actor: Actor, file: ProgrammeFile) -> Receipt:
-    fingerprint = batches.fingerprint(originals.sha256([file.original]), ["programme"])
-    terms, known = _begin(actor), files.loaded_as(fingerprint)
-    # Running an old command line again must not bring back the old rates.
-    if known and file.effective_us is None:
-        return Receipt(file.name, known, loaded_before=True)
-    start_us = changes.UNDATED if file.effective_us is None else file.effective_us
-    proposed = Version(FIRST_UNSTORED_ID, start_us, file.programme)
-    with naming(file.name):
-        changes.check_fixed(terms, proposed)
-        news = changes.changes(terms.programmes, [proposed], to_us(now()))
-        versions = changes.dated(terms, news, [], postings.accrued_since).versions.values()
-    if known and not versions:
-        return Receipt(file.name, known, loaded_before=True)
-    draft = writing.draft(file.name, file.format, fingerprint)
-    draft.keep_original([file.original])
-    draft.details = {"kind": "programme"}
-    definition = msgspec.json.encode(file.programme).decode()
-    rows = [{"name": v.name, "effective_us": v.effective_us, "definition": definition} for v in versions]
-    writing.add(draft, ProgrammeVersion, rows)
-    return Receipt(file.name, draft.id, _finish(actor, draft, ProgrammeChanged, rows))
+def store(actor: Actor, plan: Plan, reason: str | None) -> tuple[list[Receipt], Proposal[CorrectionProposed] | None]:
+    """The caller holds all of the rebate locks, and made the plan under them.
 
-
-@transaction.atomic
-def store_partners(actor: Actor, file: ParsedFile) -> Receipt:
-    """A partner that the file leaves out stays as it was."""
-    terms = _begin(actor)
-    file, by_line = partners.memberships(file, terms)
-    # The same bytes say more once a missing programme has been loaded.
-    fingerprint = batches.fingerprint(files.fingerprint_of(file), sorted(set(file.rows["line"]) - set(by_line)))
-    if known := files.loaded_as(fingerprint):
-        return Receipt(file.name, known, loaded_before=True)
-    proposed = [replace(member, id=FIRST_UNSTORED_ID + line) for line, member in by_line.items()]
-    with naming(file.name):
-        news = changes.changes(terms.partners, proposed, to_us(now()))
-        members = changes.dated(terms, [], news, postings.accrued_since).memberships
-    draft = files.begin(file, fingerprint)
-    fields = ("name", "effective_us", "programme", "master")
-    rows = [{"line": m.id - FIRST_UNSTORED_ID, **{name: getattr(m, name) for name in fields}} for m in members]
-    writing.add(draft, PartnerVersion, rows)
-    made = _finish(actor, draft, PartnersChanged, rows)
-    return Receipt(file.name, draft.id, made, file.rejects.height, file.reasons())
-
-
-def _begin(actor: Actor) -> Terms:
-    require(actor, "manage-rebates")
-    locks.hold(writing.CHECKING, writing.TERMS)
-    return all_terms()
-
-
-def _finish(
-    actor: Actor, draft: batches.Draft, event_type: type[TermsChanged], rows: list[dict[str, Any]]
-) -> list[Change]:
-    made = [
-        Change(row["name"], None if row["effective_us"] == ALWAYS_US else iso(from_us(row["effective_us"])))
-        for row in rows
+    A correction needs a reason. Its files are stored, and their changes wait for approval: the proposal is returned.
+    """
+    if not plan.is_correction:
+        receipts = [_store_file(actor, file, waits=False) for file in plan.files]
+        if plan.has_news:
+            accrue_again(plan.effect.altered["id"].to_list())
+        return receipts, None
+    if reason is None:
+        deal_id, at_us = plan.effect.altered.select("deal_id", "valid_us").row(-1)
+        raise Conflict(
+            f"The change would rewrite deal {deal_id} of {iso(from_us(at_us))}, which has accrued. "
+            "Give a later effective_from, or a reason to make it a correction."
+        )
+    reason = checked_reason(reason)
+    receipts = [_store_file(actor, file, waits=True) for file in plan.files]
+    waiting = [
+        ProposedFile(
+            batch=receipt.batch_id,
+            versions=[(line, record) for line, record in file.news if isinstance(record, Version)],
+            memberships=[(line, record) for line, record in file.news if isinstance(record, Membership)],
+        )
+        for file, receipt in zip(plan.files, receipts, strict=True)
+        if file.news
     ]
-    if made:
-        _release_held()
-    draft.details["changes"] = len(made)
-    writing.seal(draft, actor.name, event_type(changes=made) if made else None)
-    return made
+    content = CorrectionProposed(files=waiting, effect=plan.lines(), reason=reason)
+    proposal = proposals.propose(actor, content, alone=BY_COMMAND if actor.role is Role.SYSTEM else why_alone())
+    if proposal.is_pending:
+        return receipts, proposal
+    _carry_out(actor, content)
+    return receipts, None
 
 
-def _release_held() -> None:
-    """Those that the new terms do not help are simply held again."""
-    held = Hold.objects.filter(cause__in=MENDED_BY_TERMS)
-    accrual.enqueue(bulk.select_among(Deal, "id", pl.Series(list(held.values_list("id", flat=True)), dtype=pl.Int64)))
-    held.delete()
+def approve(actor: Actor, proposal_id: int, note: str = "") -> None:
+    with proposals.approving(actor, proposal_id, CorrectionProposed, note=note, alone=why_alone()) as proposal:
+        locks.hold(*writing.ALL_LOCKS)
+        _carry_out(actor, proposal.content)
+    checking.catch_up()
+
+
+def accrue_again(row_ids: list[int]) -> None:
+    """After a change of terms: these accrued deals, and all that were held for want of terms."""
+    reversals.reverse(row_ids)
+    accrual.enqueue_rows(row_ids)
+    accrual.try_again(Hold.objects.filter(cause__in=MENDED_BY_TERMS))
+
+
+def _carry_out(actor: Actor, correction: CorrectionProposed) -> None:
+    stored = all_terms()
+    for file in correction.files:
+        origin = Batch.objects.filter(id=file.batch).exclude(is_withdrawn()).first()
+        if origin is None:
+            raise Conflict("Its file has been withdrawn, so it can only be rejected.")
+        for _, version in file.versions:
+            plans.check_fixed(stored, version)
+        draft = writing.derived_draft(f"{origin.name}, as approved")
+        draft.details = {"kind": origin.details["kind"], "continues": origin.id}
+        _add_and_seal(actor, draft, [*file.versions, *file.memberships])
+    since_us = plans.earliest_change(stored, correction.records())
+    accrue_again(effects.altered_by(all_terms(), since_us)["id"].to_list())
+
+
+def _store_file(actor: Actor, planned: FilePlan, *, waits: bool) -> Receipt:
+    file = planned.file
+    if isinstance(file, ProgrammeFile):
+        fingerprint = batches.fingerprint(originals.sha256([file.original]), ["programme"])
+        unread, reasons = 0, []
+    else:
+        # The same bytes say more once a missing programme has been loaded.
+        undated = sorted(set(file.rows["line"]) & set(file.rejects["line"]))
+        fingerprint = batches.fingerprint(files.fingerprint_of(file), undated)
+        unread, reasons = file.rejects.height, file.reasons()
+    if not planned.news and (known := files.loaded_as(fingerprint)):
+        return Receipt(file.name, known, warnings=planned.warnings, loaded_before=True)
+    if isinstance(file, ProgrammeFile):
+        draft = writing.draft(file.name, file.format, fingerprint)
+        draft.keep_original([file.original])
+        draft.details = {"kind": "programme"}
+    else:
+        draft = files.begin(file, fingerprint)
+        draft.details["keeps_masters"] = file.keeps_masters
+    draft.details |= {"proposed": len(planned.news) * waits, "warnings": planned.warnings[: plans.LINES_SHOWN]}
+    _add_and_seal(actor, draft, [] if waits else planned.news)
+    return Receipt(file.name, draft.id, _changes(planned.news), planned.warnings, unread, reasons)
+
+
+def _add_and_seal(actor: Actor, draft: batches.Draft, records: Records) -> None:
+    """The records are all of one programme, or all of partners."""
+    draft.details["changes"] = len(records)
+    if not records:
+        writing.seal(draft, actor.name)
+        return
+    is_programme = isinstance(records[0][1], Version)
+    writing.add(draft, ProgrammeVersion if is_programme else PartnerVersion, [_row(*each) for each in records])
+    writing.seal(draft, actor.name, (ProgrammeChanged if is_programme else PartnersChanged)(changes=_changes(records)))
+
+
+def _row(line: int, record: Version | Membership) -> dict[str, Any]:
+    shared = {"line": line, "name": record.name, "effective_us": record.effective_us}
+    if isinstance(record, Version):
+        return shared | {"definition": msgspec.json.encode(record.programme).decode()}
+    return shared | {"programme": record.programme, "master": record.master}
+
+
+def _changes(records: Records) -> list[Change]:
+    return [Change(r.name, None if r.effective_us == ALWAYS_US else iso(from_us(r.effective_us))) for _, r in records]

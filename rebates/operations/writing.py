@@ -58,6 +58,13 @@ def seal(made: batches.Draft, actor: str, event: RebateEvent | None = None) -> N
         log.record(actor, msgspec.structs.replace(event, batch=made.id))
 
 
+def decide(actor: str, rows: Mapping[type[Row], Sequence[Mapping[str, Any]]], event: RebateEvent) -> None:
+    made = derived_draft("Rebate decision")
+    for model, own in rows.items():
+        add(made, model, own)
+    seal(made, actor, event)
+
+
 def write_tallies(tallies: Mapping[StatementKey, Sequence[Tally]], *, fresh: bool, batch_id: int = 0) -> None:
     rows = [
         (statement, *key, t.version_id, t.tier, t.deals, f"{t.lots:f}", t.first_us, t.last_us, fresh, batch_id)

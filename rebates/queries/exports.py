@@ -10,7 +10,7 @@ from journal.writers import Table, frames_of
 from rebates.domain.exact import plain
 from rebates.models import Statement
 from rebates.queries.postings import STANDS
-from rebates.queries.terms import versions
+from rebates.queries.terms import terms_of
 
 DEALS_AT_ONCE = 250_000
 
@@ -21,7 +21,7 @@ _STANDING = pl.Schema(
         "valid_us": pl.Int64,
     }
 )
-_EXACT = ("lots", "earned", "carried", "unapproved")
+_EXACT = ("lots", "earned", "carried", "unapproved", "brought_forward", "carried_forward")
 
 
 def rebates(chosen: QuerySet[Statement] | None = None) -> Table:
@@ -59,7 +59,7 @@ def _in_order(chosen: QuerySet[Statement]) -> QuerySet[Statement]:
 
 def _standing(chosen: QuerySet[Statement]) -> Iterator[pl.DataFrame]:
     programmes = pl.DataFrame(
-        [(version.id, version.name, version.programme.currency) for version in versions()],
+        [(version.id, version.name, version.programme.currency) for version in terms_of().versions.values()],
         {"version_id": pl.Int64, "programme": pl.String, "currency": pl.String},
         orient="row",
     )

@@ -5,11 +5,16 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
-from django.db.models import Count, Min, QuerySet
+import polars as pl
+from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 
 from journal.errors import Missing
 from journal.models import Batch, Row
-from rebates.models import Deal, Hold, HoldDecision, PendingRun, Posting
+from rebates.domain.row_states import State
+from rebates.domain.terms import ACCEPTABLE, Held
+from rebates.models import Deal, Hold, HoldDecision, Posting, Restoration
+from rebates.queries import deal_rows
+from recon.queries.stored import is_withdrawn
 
 
 @dataclass(frozen=True)
@@ -23,6 +28,16 @@ class HeldRow:
 
 
 @dataclass(frozen=True)
+class DismissedRow:
+    id: int
+    file: str
+    line: int
+    deal: Deal
+    by: str
+    reason: str
+
+
+@dataclass(frozen=True)
 class Arrival:
     """One row that came with a deal's id."""
 
@@ -31,7 +46,11 @@ class Arrival:
     stored_at: datetime
     state: str
     hold: Hold | None
-    decision: HoldDecision | None
+    decision: HoldDecision | Restoration | None
+
+    @property
+    def may_be_accepted(self) -> bool:
+        return self.hold is not None and self.hold.cause in ACCEPTABLE
 
 
 def holds() -> QuerySet[Hold]:
@@ -58,32 +77,53 @@ def batches_of(rows: Iterable[Row]) -> dict[int, Batch]:
     return Batch.objects.in_bulk({row.batch_id for row in rows})
 
 
+def dismissals() -> QuerySet[HoldDecision]:
+    """Those of deals that have not been restored or withdrawn, the latest first."""
+    restored = Restoration.objects.filter(held_row=OuterRef("held_row"), id__gt=OuterRef("id"))
+    standing = Deal.objects.filter(id=OuterRef("held_row")).exclude(
+        batch_id__in=Batch.objects.filter(is_withdrawn()).values("id")
+    )
+    return HoldDecision.objects.filter(~Exists(restored), Exists(standing), accepted=False).order_by("-id")
+
+
+def dismissed_among(deal_ids: pl.Series) -> int:
+    dismissed = deal_rows.by_id(list(dismissals().values_list("held_row", flat=True)))["deal_id"]
+    return int(dismissed.is_in(deal_ids.implode()).sum())
+
+
+def described_dismissals(some: Sequence[HoldDecision]) -> list[DismissedRow]:
+    deals = Deal.objects.in_bulk([decision.held_row for decision in some])
+    batches = batches_of(deals.values())
+    return [
+        DismissedRow(deal.id, batches[deal.batch_id].name, deal.line, deal, decision.by, decision.reason)
+        for decision in some
+        for deal in [deals[decision.held_row]]
+    ]
+
+
 def history(deal_id: str) -> tuple[list[Arrival], list[Posting]]:
+    """An id that differs only in case is found too, if no deal has this very one."""
     rows = list(Deal.objects.filter(deal_id=deal_id).order_by("id"))
+    if not rows and (like := Deal.objects.filter(deal_id__iexact=deal_id).order_by("id").first()):
+        return history(like.deal_id)
     if not rows:
         raise Missing(f"There is no deal {deal_id[:200]!r}.")
     ids, batches = [row.id for row in rows], batches_of(rows)
-    waiting = {id_ for id_ in ids if PendingRun.objects.filter(deal_rows__contains=[id_]).exists()}
-    held = Hold.objects.in_bulk(ids)
-    decisions = {
-        decision.held_row: decision for decision in HoldDecision.objects.filter(held_row__in=ids).order_by("id")
-    }
+    states, held = deal_rows.states_of(pl.Series([deal_id])), Hold.objects.in_bulk(ids)
+    made: list[HoldDecision | Restoration] = [
+        *HoldDecision.objects.filter(held_row__in=ids),
+        *Restoration.objects.filter(held_row__in=ids),
+    ]
+    decisions = {decision.held_row: decision for decision in sorted(made, key=lambda decision: decision.id)}
     postings = list(Posting.objects.filter(deal_row__in=ids).order_by("id"))
     latest = {posting.deal_row: posting.kind for posting in postings}
-    is_cancelled = any(row.action == "cancel" for row in rows)
 
     def state_of(row: Deal) -> str:
-        if row.action == "cancel":
-            return "cancellation"
-        if is_cancelled:
-            return "cancelled"
-        if row.id in held:
+        if isinstance(state := states[row.id], Held) or (state == State.COUNTS and row.id in held):
             return "held"
-        if row.id in decisions and not decisions[row.id].accepted:
-            return "dismissed"
-        if latest.get(row.id, Posting.Kind.REVERSAL) != Posting.Kind.REVERSAL:
-            return "accrued"
-        return "waiting" if row.id in waiting else "replaced"
+        if state == State.COUNTS:
+            return "waiting" if latest.get(row.id) in (None, Posting.Kind.REVERSAL) else "accrued"
+        return state.value
 
     arrivals = [
         Arrival(row, batch.name, batch.at, state_of(row), held.get(row.id), decisions.get(row.id))

@@ -15,7 +15,7 @@ from rebates.domain.programmes import Programme
 from rebates.domain.progress import Progress, progress
 from rebates.domain.terms import Membership, Terms, in_force
 from rebates.models import PartnerVersion, Statement
-from rebates.queries.terms import terms_of
+from rebates.queries.terms import standing_memberships, terms_of
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Partner:
 
 
 def names(containing: str = "") -> QuerySet[PartnerVersion, Any]:
-    return PartnerVersion.objects.filter(name__icontains=containing).values("name").distinct().order_by("name")
+    return standing_memberships().filter(name__icontains=containing).values("name").distinct().order_by("name")
 
 
 def described(wanted: Sequence[str]) -> list[Partner]:
@@ -58,11 +58,13 @@ def described(wanted: Sequence[str]) -> list[Partner]:
 def named(name: str) -> Partner:
     if found := described([name]):
         return found[0]
+    if like := standing_memberships().filter(name__iexact=name).order_by("id").first():
+        return named(like.name)
     raise Missing(f"There is no partner {name[:200]!r}.")
 
 
 def directly_under(master: str) -> list[str]:
-    ever = PartnerVersion.objects.filter(master=master).values_list("name", flat=True).distinct().order_by("name")
+    ever = standing_memberships().filter(master=master).values_list("name", flat=True).distinct().order_by("name")
     return [partner.name for partner in described(list(ever)) if partner.terms.master == master]
 
 
@@ -72,8 +74,8 @@ def standings(statements: Sequence[Statement]) -> list[Standing]:
 
 
 def _standing(statement: Statement, terms: Terms, now_us: int) -> Standing:
-    history = terms.programmes[statement.programme]
-    programme = (in_force(history, min(now_us, statement.ends_us - 1)) or history[0]).programme
+    version = in_force(terms.programmes.get(statement.programme, ()), min(now_us, statement.ends_us - 1))
+    programme = version.programme if version else terms.basis(statement.programme)
     return Standing(statement, programme, progress(programme, statement.lots))
 
 

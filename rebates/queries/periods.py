@@ -30,7 +30,9 @@ def periods() -> QuerySet[Statement, Any]:
         partners=Count("id"),
         all_deals=Sum("deals"),
         all_lots=Sum("lots"),
-        payable=Sum("total"),
+        # The first release could close a statement below zero.
+        payable=Sum("total", filter=Q(total__gte=0), default=0),
+        owed=Sum("carried_forward"),
         awaiting=Count("id", filter=~Q(unapproved=0)),
     ).order_by("-starts_us", "programme", "period")
 

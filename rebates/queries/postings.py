@@ -5,11 +5,14 @@ from collections.abc import Collection
 
 import polars as pl
 from django.db import connection
+from django.db.models import Max
 
 from journal import bulk
+from journal.domain.time import to_us
+from journal.models import Batch
 from rebates.domain.boundaries import PostedDeal
 from rebates.domain.tallies import Tally
-from rebates.models import Deal
+from rebates.models import Deal, HoldDecision, Posting
 
 # Sequence numbers follow commit order, so this holds a reader to one moment while workers go on writing.
 SEALED_BY = "batch_id NOT IN (SELECT id FROM journal_batch WHERE seq > %s)"
@@ -19,17 +22,37 @@ IS_LATEST = (
 )
 STANDS = f"posting.kind <> 'reversal' AND {IS_LATEST}"
 
-_TO_ACCRUE = pl.Schema({name: bulk.schema_of(Deal)[name] for name in ("id", "deal_id", "partner", "lots", "valid_us")})
+_DEAL = bulk.schema_of(Deal)
+_TO_ACCRUE = pl.Schema({name: _DEAL[name] for name in ("id", "batch_id", "deal_id", "partner", "lots", "valid_us")})
+_ACCRUED = pl.Schema(
+    {name: _DEAL[name] for name in ("id", "deal_id", "partner", "lots", "valid_us")}
+    | {"statement": pl.Int64, "version_id": pl.Int64, "rate": pl.String}
+)
 
 
 def deals_to_accrue(rows: list[int]) -> pl.DataFrame:
+    """Each with `received_us`, the time at which it was stored."""
     wanted, first, last = pl.Series(rows), min(rows), max(rows)
     select = f"SELECT {bulk.quoted(_TO_ACCRUE.names())} FROM rebates_deal WHERE"
     if last - first > 2 * len(rows):
-        return bulk.read(f"{select} id = ANY(%s)", [bulk.array(wanted.sort())], _TO_ACCRUE)
-    # One range is several times quicker than a look-up for each row.
-    near = bulk.read(f"{select} id BETWEEN %s AND %s", [first, last], _TO_ACCRUE)
-    return near.filter(pl.col("id").is_in(wanted.implode()))
+        deals = bulk.read(f"{select} id = ANY(%s)", [bulk.array(wanted.sort())], _TO_ACCRUE)
+    else:
+        # One range is several times quicker than a look-up for each row.
+        near = bulk.read(f"{select} id BETWEEN %s AND %s", [first, last], _TO_ACCRUE)
+        deals = near.filter(pl.col("id").is_in(wanted.implode()))
+    stored = Batch.objects.filter(id__in=deals["batch_id"].unique().to_list()).values_list("id", "at")
+    return deals.with_columns(received_us=pl.col("batch_id").replace_strict({id_: to_us(at) for id_, at in stored}))
+
+
+def accepted_among(rows: list[int]) -> list[int]:
+    accepted = HoldDecision.objects.filter(accepted=True, held_row__range=(min(rows), max(rows)))
+    return list(accepted.values_list("held_row", flat=True))
+
+
+def next_revisions(rows: list[int]) -> dict[int, int]:
+    """For those of the deals that have been accrued and reversed. It may name others between them too."""
+    revised = Posting.objects.filter(deal_row__range=(min(rows), max(rows)), revision__gt=0)
+    return dict(revised.values_list("deal_row").annotate(next=Max("revision") + 1))
 
 
 def visible_tallies(statements: Collection[int]) -> dict[int, list[Tally]]:
@@ -59,10 +82,18 @@ def standing_between(seq: int, statement: int, version_id: int, from_us: int, to
 
 
 def accrued_since(from_us: int) -> pl.DataFrame:
-    """The deals that stand from this time on, each with its direct partner."""
+    return _accrued("posting.valid_us >= %s", from_us)
+
+
+def accrued_on(statements: Collection[int]) -> pl.DataFrame:
+    return _accrued("posting.statement = ANY(%s::bigint[])", list(statements))
+
+
+def _accrued(where: str, param: object) -> pl.DataFrame:
+    """Deals that stand, each with its direct partner and with where it is posted."""
     return bulk.read(
-        "SELECT deal.deal_id, deal.partner, deal.valid_us FROM rebates_posting posting "
-        f"JOIN rebates_deal deal ON deal.id = posting.deal_row WHERE posting.valid_us >= %s AND {STANDS}",
-        [from_us],
-        pl.Schema({"deal_id": pl.String, "partner": pl.String, "valid_us": pl.Int64}),
+        "SELECT deal.id, deal.deal_id, deal.partner, deal.lots, deal.valid_us, statement, version_id, rate "
+        f"FROM rebates_posting posting JOIN rebates_deal deal ON deal.id = posting.deal_row WHERE {where} AND {STANDS}",
+        [param],
+        _ACCRUED,
     )

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-import polars as pl
 from django.db import connection
 
 from rebates.models import Hold, PendingReversal, PendingRun, Statement, Tally
@@ -64,10 +63,11 @@ def _lost_work() -> Iterator[str]:
     held = set(Hold.objects.values_list("id", flat=True))
     queued = {row for rows in PendingRun.objects.values_list("deal_rows", flat=True) for row in rows}
     withdrawn = set(PendingReversal.objects.values_list("id", flat=True))
+    due = outstanding.everything()
     for rows, known, fault in (
-        (outstanding.unaccrued(), held | queued, "deal(s) are neither accrued, waiting nor held"),
-        (outstanding.unreversed(), withdrawn, "cancelled or replaced deal(s) still earn a rebate"),
-        (outstanding.undecided_conflicts(), held, "conflicting deal(s) are neither held nor decided"),
+        (due.unaccrued["id"], held | queued, "deal(s) are neither accrued, waiting nor held"),
+        (due.unreversed["id"], withdrawn, "cancelled, replaced or withdrawn deal(s) still earn a rebate"),
+        (due.held, held, "row(s) that need a person are neither held nor decided"),
     ):
-        if lost := rows.filter(~pl.col("id").is_in(known)).height:
+        if lost := len(set(rows) - known):
             yield f"{lost} {fault}."

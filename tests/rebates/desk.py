@@ -52,10 +52,13 @@ def as_csv(rows):
     return text.getvalue().encode()
 
 
-def agree(programmes=(), partners=()):
-    files = [read_partners(io.BytesIO(as_csv(partners)), "partners.csv")] if partners else []
+def files_of(programmes=(), partners=()):
     written = [read_programme(io.BytesIO(json.dumps(each).encode()), "programme", "json") for each in programmes]
-    return loading.load(SUPERVISOR, written, files).terms
+    return written, [read_partners(io.BytesIO(as_csv(partners)), "partners.csv")] if partners else []
+
+
+def agree(programmes=(), partners=()):
+    return loading.load(SUPERVISOR, *files_of(programmes, partners)).terms
 
 
 def store(*rows):

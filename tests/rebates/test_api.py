@@ -46,6 +46,18 @@ def test_a_month_from_terms_to_an_approved_correction(cast):
     assert supervisor.get(f"{API}/programmes/").json()[0]["programme"]["tiers"] == programme()["tiers"]
 
 
+def test_a_correction_is_previewed_needs_a_reason_and_waits(cast, standard):
+    send(deal("A", 1))
+    supervisor, mended = cast.supervisor.api, json.dumps(programme([("0", "4")], effective_from="2026-03-01"))
+    preview, bare, reasoned = (
+        supervisor.post(f"{API}/programmes/?{query}", mended, content_type="application/json")
+        for query in ("preview=true", "", "reason=A+slip")
+    )
+    assert "earns 4.00 USD in place of 5.00" in preview.json()["effect"][-1]
+    assert (bare.status_code, reasoned.status_code, amounts()) == (409, 202, {"A": "5"})
+    assert len(results(supervisor, "statements/?partner=NORTH&programme=Standard")) == 1
+
+
 def test_the_message_to_the_workers_carries_the_deals_id_alone(cast, standard, monkeypatch):
     sent = []
     monkeypatch.setattr(tasks, "nudge", lambda task, *arguments: sent.append((task.name, *arguments)))

@@ -7,7 +7,7 @@ import pytest
 
 from journal.errors import Refused
 from rebates.domain import boundaries
-from rebates.domain.boundaries import Standing
+from rebates.domain.boundaries import PostedDeal
 from rebates.domain.programmes import from_mapping
 from rebates.domain.tallies import Tally
 from rebates.domain.terms import Version
@@ -39,7 +39,7 @@ def play(chance):
         else:
             at_us = chance.randrange(2) * CHANGE_US + chance.randrange(12) * 10 ** chance.choice([0, 8, 11])
             # Any tier at all: the check must not depend on what a worker saw.
-            deals[row] = Standing(
+            deals[row] = PostedDeal(
                 at_us, str(row), row, Decimal(chance.choice([1, 1, 2, 3, 12])), chance.randrange(4), 0
             )
             fresh.append(tally(deals[row], 1))

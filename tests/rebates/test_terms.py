@@ -1,11 +1,14 @@
 import io
+from datetime import timedelta
 
 import pytest
+from django.utils import timezone
 
 from journal.errors import Refused
 from rebates.domain.files.programmes import read_programme
 from rebates.models import Hold, ProgrammeVersion
 from rebates.operations import checking
+from rebates.queries import partners
 from tests.rebates.desk import DAY, STANDARD_TOML, agree, amounts, deal, exported, partner, programme, send
 
 HIGHER = [("0", "6"), ("100", "8")]
@@ -42,7 +45,7 @@ def test_a_new_master_is_credited_from_the_date_in_the_programmes_zone(db):
     assert {deal_id: line[0] for deal_id, line in credited().items()} == {"A": "old", "B": "new"}
 
 
-def test_a_change_that_would_rewrite_an_accrued_deal_is_refused(standard):
+def test_a_change_that_would_rewrite_an_accrued_deal_is_refused_without_a_reason(standard):
     send(deal("A", 1))
     with pytest.raises(Refused, match="would rewrite deal A of 2026-03-02T10:00"):
         agree([programme(HIGHER, effective_from="2026-03-01")])
@@ -52,12 +55,45 @@ def test_a_change_that_would_rewrite_an_accrued_deal_is_refused(standard):
     assert (amounts(), ProgrammeVersion.objects.count()) == ({"A": "5"}, 2)
 
 
-def test_an_undated_change_starts_after_the_last_deal_that_it_would_alter(standard):
+def test_an_undated_change_starts_now_and_leaves_a_scheduled_one_standing(standard):
+    now = timezone.now()
     send(deal("A", 1))
-    [receipt] = agree([programme(HIGHER)])
-    assert receipt.changes[0].effective_from == "2026-03-02T10:00:00.000001Z"
-    send(deal("B", 1, 1), deal("late", 1, -1))
-    assert amounts() == {"late": "5", "A": "5", "B": "6"}
+    agree([programme([("0", "9")], effective_from=(now + timedelta(days=10)).isoformat())])
+    agree([programme(HIGHER)])
+    times = {"late": now - timedelta(hours=1), "soon": now + timedelta(days=1), "later": now + timedelta(days=11)}
+    send(*(deal(name, 1, time=time.isoformat()) for name, time in times.items()))
+    assert amounts() == {"A": "5", "late": "5", "soon": "6", "later": "9"}
+
+
+@pytest.mark.parametrize("move", [{"effective_from": "2026-03-16"}, {}])
+def test_an_old_list_with_one_more_partner_does_not_undo_a_move(db, move):
+    first = [partner("old"), partner("new"), partner(master="old")]
+    agree([programme(attribute_to="master")], first)
+    agree(partners=[partner(master="new", **move)])
+    [receipt] = agree(partners=[*first, partner("south")])
+    assert [change.name for change in receipt.changes] == ["south"]
+    assert "north stays as it is" in receipt.warnings[0]
+    send(deal("A", 1, time=(timezone.now() + timedelta(hours=1)).isoformat()))
+    assert credited()["A"][0] == "new"
+
+
+def test_a_list_with_no_master_column_removes_no_master_but_an_empty_cell_does(db):
+    agree([programme(), programme(name="other")], [partner("top"), partner(master="top")])
+    assert agree(partners=[partner(), partner("top")])[0].changes == []
+    agree(partners=[partner(programme="other")])
+    assert (partners.named("north").terms.programme, partners.named("north").terms.master) == ("other", "top")
+    agree(partners=[partner(programme="other", master="")])
+    assert partners.named("north").terms.master is None
+
+
+def test_a_receipt_flags_an_unknown_programme_an_unknown_master_and_a_loop(standard):
+    rows = [partner("a", "gold"), partner("b", master="nobody"), partner("c", master="d"), partner("d", master="c")]
+    assert agree(partners=rows)[0].warnings == [
+        "a is on gold, but there is no such programme.",
+        "b's master is nobody, but there is no such partner.",
+        "The masters of c form a loop: c → d → c.",
+        "The masters of d form a loop: d → c → d.",
+    ]
 
 
 def test_loading_old_terms_again_does_not_bring_them_back(standard):
@@ -75,17 +111,22 @@ def test_what_a_period_means_cannot_change(standard, change):
 
 
 @pytest.mark.parametrize(
-    ("partners", "cause", "mended"),
+    ("listed", "cause", "mended"),
     [
         ([partner("south")], "unknown-partner", {"partners": [partner()]}),
         ([partner(master="top")], "unknown-partner", {"partners": [partner("top")]}),
         ([partner(programme="gold")], "unknown-programme", {"programmes": [programme(name="gold")]}),
-        ([partner(master="top"), partner("top", master="north")], "master-loop", {"partners": [partner("top")]}),
-        ([partner(master="north")], "master-loop", {"partners": [partner()]}),
+        (
+            [partner(master="top"), partner("top", master="north")],
+            "master-loop",
+            {"partners": [partner("top", master="")]},
+        ),
+        ([partner(master="north")], "master-loop", {"partners": [partner(master="")]}),
+        ([partner(programme="standrad")], "unknown-programme", {"partners": [partner()]}),
     ],
 )
-def test_a_deal_is_held_until_its_terms_are_mended(db, partners, cause, mended):
-    agree([programme(attribute_to="master")], partners)
+def test_a_deal_is_held_until_its_terms_are_mended(db, listed, cause, mended):
+    agree([programme(attribute_to="master")], listed)
     send(deal("A", 2))
     assert (amounts(), Hold.objects.get().cause) == ({}, cause)
     agree(**mended)

@@ -11,7 +11,7 @@ from journal.domain.time import to_us
 from rebates.domain.files.deals import read_deals
 from rebates.domain.files.partners import read_partners
 from rebates.domain.files.programmes import read_programme
-from rebates.operations import checking, decisions, loading
+from rebates.operations import checking, closing, loading
 from rebates.queries import periods
 from tieout.simulation.deals import Stream
 
@@ -30,7 +30,7 @@ def accrue(folder: Path, seed: int, now: datetime, supervisor: Actor) -> None:
     withheld = rows.filter(partner="IB-0001").slice(20, WITHHELD)
     _send(rows.join(withheld, "deal_id", "anti"), "deals.csv")
     for period in periods.periods().filter(programme="standard", ends_us__lte=to_us(now)):
-        decisions.close_period(supervisor, period["programme"], period["period"])
+        closing.close_period(supervisor, period["programme"], period["period"])
 
     latest = rows.filter(action="new").sort("time").tail(3)
     strangers = latest.head(2).with_columns(pl.col("deal_id") + "-b", partner=pl.lit("IB-0099"))

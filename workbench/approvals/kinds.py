@@ -15,6 +15,8 @@ from escalation.domain.second_person import UndoProposed
 from escalation.operations import changes, decisions
 from intake.domain.proposed_acts import RowCorrectionProposed, UploadProposed, WithdrawalProposed
 from intake.operations import quarantine, uploads, withdrawal
+from rebates.domain.log_events import CorrectionProposed
+from rebates.operations import terms
 
 
 @dataclass(frozen=True)
@@ -36,4 +38,7 @@ KINDS: dict[type[Proposed], Kind] = {
     UndoProposed: Kind("undo", decisions.approve_undo, _page("exception", "exception")),
     ChangeProposed: Kind("change", changes.approve, lambda proposal: reverse("settings-change", args=[proposal.id])),
     SignOffRequested: Kind("sign-off", signing_off.approve, _page("sign-off", "day", "venue")),
+    CorrectionProposed: Kind(
+        "rebate-terms", terms.approve, lambda each: reverse("file", args=[each.content.files[0].batch])
+    ),
 }

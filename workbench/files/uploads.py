@@ -3,6 +3,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
+from intake.kinds.rebate_files import REBATES
 from intake.models import Upload
 from intake.operations import uploads as operations
 from intake.queries import loaded, uploads
@@ -22,7 +23,8 @@ def upload(request: PageRequest, upload_id: int) -> HttpResponse:
         return _draft(request, found)
     batch_ids = [file.batch_id for file in found.files.all() if file.batch_id]
     standing = loaded.standing(batch_ids) if found.state == Upload.State.DONE else None
-    return render(request, "files/result.html", {"upload": found, "standing": standing})
+    has_rebates = any(uploads.kind_of(file).destination is REBATES for file in found.files.all())
+    return render(request, "files/result.html", {"upload": found, "standing": standing, "has_rebates": has_rebates})
 
 
 def _draft(request: PageRequest, found: Upload) -> HttpResponse:
@@ -41,9 +43,12 @@ def _draft(request: PageRequest, found: Upload) -> HttpResponse:
     if request.htmx and asked != [uploads.kind_of(form.file).asks for form in file_forms]:
         # Another kind of file has other fields.
         return HttpResponseClientRefresh()
+    cards = [Card(form, uploads.waiting_file(found.id, form.file.id)) for form in file_forms]
     context = {
         "upload": found,
-        "cards": [Card(form, uploads.waiting_file(found.id, form.file.id)) for form in file_forms],
+        "cards": cards,
+        "forecasts": uploads.forecasts([card.file for card in cards if not card.shown.refusal]),
+        "has_fills": any(uploads.kind_of(card.file).side for card in cards),
         "load_form": load_form,
         "awaits": uploads.last_proposal(found.id) if found.state == Upload.State.AWAITING_APPROVAL else None,
         "zones": zone_names(),

@@ -2,29 +2,50 @@ from io import BytesIO
 from typing import Any
 
 from django.http import StreamingHttpResponse
+from django.http.response import HttpResponseBase
 from django.urls import path
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from rebates import tasks
 from rebates.domain.files.deals import read_deals
+from rebates.domain.files.parsed import ParsedFile
 from rebates.domain.files.partners import read_partners
-from rebates.domain.files.programmes import read_programme
-from rebates.models import BoundaryCheck, Posting
-from rebates.operations import deals, decisions, loading
-from rebates.queries import exports, holds, partners, periods, terms
+from rebates.domain.files.programmes import ProgrammeFile, read_programme
+from rebates.models import BoundaryCheck, HoldDecision, Posting
+from rebates.operations import closing, deals, held, loading
+from rebates.queries import documents, exports, holds, partners, periods, plans, terms
 from workbench.kit.api.base import Endpoint, ListEndpoint, Unpaged
 from workbench.kit.api.bodies import TABLE_FORMAT, TABLE_RESPONSES, raw_body
+from workbench.rebates import downloads
 from workbench.rebates import serializers as shapes
-from workbench.rebates.downloads import exported
 from workbench.rebates.filters import HoldFilter, PostingFilter, StatementFilter
 
 MAX_BODY_BYTES = 16 << 20
+TERMS_SCHEMA: dict[str, Any] = {
+    "parameters": [shapes.TermsQuerySerializer],
+    "responses": dict.fromkeys((200, 202), shapes.TermsReceiptSerializer),
+}
 
 
 def _body(request: Request) -> BytesIO:
     return BytesIO(raw_body(request, MAX_BODY_BYTES))
+
+
+def _change_terms(view: Endpoint, programmes: list[ProgrammeFile], partner_files: list[ParsedFile]) -> Response:
+    asked = view.valid(shapes.TermsQuerySerializer, view.request.query_params)
+    answer: dict[str, Any] = {"changes": [], "unread": 0, "quarantined": [], "proposal": None}
+    if asked["preview"]:
+        plan = plans.plan(programmes, partner_files)
+    else:
+        load = loading.load(view.actor, programmes, partner_files, reason=asked.get("reason"))
+        tasks.announce(load.runs)
+        assert load.plan
+        plan, answer = load.plan, {**vars(load.terms[0]), "proposal": load.proposal and load.proposal.id}
+    answer |= {"effect": plan.lines(), "warnings": plan.warnings(), "is_correction": plan.is_correction}
+    return Response(shapes.TermsReceiptSerializer(answer).data, 202 if answer["proposal"] else 200)
 
 
 class Deals(Endpoint):
@@ -58,13 +79,11 @@ class Programmes(Unpaged):
         """Every version of every programme."""
         return Response(shapes.ProgrammeVersionSerializer(terms.versions(), many=True).data)
 
-    @extend_schema(request=shapes.NewProgrammeSerializer, responses=shapes.TermsReceiptSerializer)
+    @extend_schema(request=shapes.NewProgrammeSerializer, **TERMS_SCHEMA)
     def post(self, request: Request) -> Response:
         """Adds a programme, or changes its rates from a date."""
         file = read_programme(_body(request), f"programme from {self.actor.name}", "json")
-        load = loading.load(self.actor, programmes=[file])
-        tasks.announce(load.runs)
-        return Response(shapes.TermsReceiptSerializer(load.terms[0]).data)
+        return _change_terms(self, [file], [])
 
 
 class Partners(Endpoint):
@@ -81,12 +100,10 @@ class Partners(Endpoint):
         found = partners.described([row["name"] for row in page])
         return self.get_paginated_response(shapes.PartnerSerializer(found, many=True).data)
 
-    @extend_schema(request=shapes.NewPartnerSerializer(many=True), responses=shapes.TermsReceiptSerializer)
+    @extend_schema(request=shapes.NewPartnerSerializer(many=True), **TERMS_SCHEMA)
     def post(self, request: Request) -> Response:
         """Adds partners, or changes their programme or master from a date. Those left out stay as they are."""
-        load = loading.load(self.actor, partners=[read_partners(_body(request), f"partners from {self.actor.name}")])
-        tasks.announce(load.runs)
-        return Response(shapes.TermsReceiptSerializer(load.terms[0]).data)
+        return _change_terms(self, [], [read_partners(_body(request), f"partners from {self.actor.name}")])
 
 
 class Statements(ListEndpoint):
@@ -130,7 +147,7 @@ class ChangeDecision(Endpoint):
     @extend_schema(request=shapes.ChangeDecisionSerializer, responses=shapes.StatementSerializer)
     def post(self, request: Request, statement_id: int) -> Response:
         """Approves a change to a closed statement, which the next open period then pays, or declines it."""
-        decisions.decide_change(self.actor, statement_id, **self.valid(shapes.ChangeDecisionSerializer))
+        closing.decide_change(self.actor, statement_id, **self.valid(shapes.ChangeDecisionSerializer))
         return Response(shapes.StatementSerializer(periods.statement(statement_id)).data)
 
 
@@ -146,7 +163,7 @@ class PeriodClosing(Endpoint):
     def post(self, request: Request) -> Response:
         """Closes a period that has ended, and whose deals have all been accrued and checked."""
         named = self.valid(shapes.PeriodNameSerializer)
-        decisions.close_period(self.actor, **named)
+        closing.close_period(self.actor, **named)
         return Response(shapes.RebatePeriodSerializer(periods.periods().get(**named)).data)
 
 
@@ -164,8 +181,30 @@ class HeldDismissal(Endpoint):
 
     @extend_schema(request=shapes.HeldDismissalSerializer, responses={204: None})
     def post(self, request: Request) -> Response:
-        """The rows stay stored, and earn nothing."""
-        decisions.dismiss(self.actor, **self.valid(shapes.HeldDismissalSerializer))
+        """The rows stay stored, and earn nothing unless they are restored."""
+        held.dismiss(self.actor, **self.valid(shapes.HeldDismissalSerializer))
+        return Response(status=204)
+
+
+class Dismissed(ListEndpoint):
+    serializer_class = shapes.DismissedRowSerializer
+    filter_backends = ()
+    queryset = HoldDecision.objects.none()
+
+    def get_queryset(self) -> Any:
+        return holds.dismissals()
+
+    def paginate_queryset(self, queryset: Any) -> list[Any]:
+        return holds.described_dismissals(super().paginate_queryset(queryset) or [])
+
+
+class Restoring(Endpoint):
+    needs = {"POST": "manage-rebates"}
+
+    @extend_schema(request=shapes.RestorationSerializer, responses={204: None})
+    def post(self, request: Request) -> Response:
+        """Each row accrues, or is held again if it still has cause."""
+        tasks.announce(held.restore(self.actor, **self.valid(shapes.RestorationSerializer)))
         return Response(status=204)
 
 
@@ -174,8 +213,8 @@ class HeldAcceptance(Endpoint):
 
     @extend_schema(request=shapes.RebateReasonSerializer, responses={204: None})
     def post(self, request: Request, row_id: int) -> Response:
-        """A conflicting duplicate replaces the deal that has its id."""
-        tasks.announce(decisions.accept(self.actor, row_id, **self.valid(shapes.RebateReasonSerializer)))
+        """A conflicting, re-booked or far-future row counts, in place of any other with its id."""
+        tasks.announce(held.accept(self.actor, row_id, **self.valid(shapes.RebateReasonSerializer)))
         return Response(status=204)
 
 
@@ -192,7 +231,35 @@ class Export(Endpoint):
     )
     def get(self, request: Request) -> StreamingHttpResponse:
         """One line for each deal that stands, or for each statement."""
-        return exported(request.query_params, request.query_params.get("as", "jsonl"))
+        return downloads.exported(request.query_params, request.query_params.get("as", "jsonl"))
+
+
+class StatementDocument(Endpoint):
+    needs = {"GET": "read"}
+
+    @extend_schema(
+        parameters=[OpenApiParameter("as", enum=list(documents.FORMATS), default="pdf")],
+        responses={(200, kind): OpenApiTypes.BINARY for kind in documents.FORMATS.values()},
+    )
+    def get(self, request: Request, statement_id: int) -> HttpResponseBase:
+        """The partner's statement. A closed one is as it was closed."""
+        return downloads.statement(statement_id, request.query_params.get("as", "pdf"))
+
+
+class Payouts(Endpoint):
+    needs = {"GET": "read"}
+
+    @extend_schema(
+        parameters=[
+            OpenApiParameter("period", required=True),
+            OpenApiParameter("programme"),
+            OpenApiParameter("as", enum=[*documents.FORMATS, "zip"], default="csv"),
+        ],
+        responses={(200, kind): OpenApiTypes.BINARY for kind in (*documents.FORMATS.values(), "application/zip")},
+    )
+    def get(self, request: Request) -> HttpResponseBase:
+        """A period's payout list, with totals. The zip also has each partner's statement."""
+        return downloads.payouts(request.query_params, request.query_params.get("as", "csv"))
 
 
 urlpatterns = [
@@ -204,10 +271,14 @@ urlpatterns = [
     path("statements/<int:statement_id>/postings/", Postings.as_view(), name="api-rebate-postings"),
     path("statements/<int:statement_id>/checks/", Checks.as_view(), name="api-rebate-checks"),
     path("statements/<int:statement_id>/decide/", ChangeDecision.as_view(), name="api-rebate-decide"),
+    path("statements/<int:statement_id>/document/", StatementDocument.as_view(), name="api-rebate-document"),
+    path("payouts/", Payouts.as_view(), name="api-rebate-payouts"),
     path("periods/", Periods.as_view(), name="api-rebate-periods"),
     path("periods/close/", PeriodClosing.as_view(), name="api-rebate-close"),
     path("held/", Held.as_view(), name="api-rebate-held"),
     path("held/dismiss/", HeldDismissal.as_view(), name="api-rebate-dismiss"),
     path("held/<int:row_id>/accept/", HeldAcceptance.as_view(), name="api-rebate-accept"),
+    path("dismissed/", Dismissed.as_view(), name="api-rebate-dismissed"),
+    path("dismissed/restore/", Restoring.as_view(), name="api-rebate-restore"),
     path("export/", Export.as_view(), name="api-rebate-export"),
 ]

@@ -13,7 +13,7 @@ def progress_chart(standing: partners.Standing) -> Chart | None:
     reached = programme.tier_at(statement.lots)
     lines = [
         Series(
-            f"{exact(tier.per_lot, 2)} {programme.currency} from {exact(tier.from_lots)}",
+            f"{exact(tier.per_lot, programme.places)} {programme.currency} from {exact(tier.from_lots)}",
             [(first_us, tier.from_lots), (last_us, tier.from_lots)],
             shape="dashed",
             tone="muted" if number <= reached else "warn",

@@ -17,9 +17,9 @@ class Strict(filters.FilterSet):
 
 
 class StatementFilter(Strict):
-    partner = filters.CharFilter(label="Partner")
-    programme = filters.CharFilter(label="Programme")
-    period = filters.CharFilter(label="Period")
+    partner = filters.CharFilter(label="Partner", lookup_expr="iexact")
+    programme = filters.CharFilter(label="Programme", lookup_expr="iexact")
+    period = filters.CharFilter(label="Period", lookup_expr="iexact")
     state = filters.ChoiceFilter(
         label="State", method="in_state", empty_label="Any", choices=choices(("open", "closed", "awaiting-approval"))
     )
@@ -30,10 +30,10 @@ class StatementFilter(Strict):
 
 class PostingFilter(Strict):
     kind = filters.ChoiceFilter(label="Kind", empty_label="Any", choices=Posting.Kind.choices)
-    deal_id = filters.CharFilter(label="Deal")
+    deal_id = filters.CharFilter(label="Deal", lookup_expr="iexact")
     check = filters.NumberFilter("check_id", label="Check", max_value=2**62, min_value=0, decimal_places=0)
 
 
 class HoldFilter(Strict):
     cause = filters.ChoiceFilter(label="Cause", empty_label="Any", choices=choices(Cause))
-    detail = filters.CharFilter(label="Detail")
+    detail = filters.CharFilter(label="Detail", lookup_expr="iexact")

@@ -80,6 +80,9 @@ class DealsReceiptSerializer(RebateReceiptSerializer):
     cancellations = s.IntegerField()
     repeats = s.IntegerField()
     conflicts = s.IntegerField(help_text="Of the deals, those held because an earlier one has their id.")
+    held = s.IntegerField(help_text="Rows that wait for terms or for a person, whatever the cause.")
+    held_by_cause = s.DictField(child=s.IntegerField())
+    dismissed = s.IntegerField(help_text="Of the repeats, deals that were dismissed. They earn nothing until restored.")
     not_deals = s.IntegerField(help_text="MetaTrader's balance rows.")
     loaded_before = s.BooleanField()
 
@@ -91,6 +94,15 @@ class TermsChangeSerializer(Shape):
 
 class TermsReceiptSerializer(RebateReceiptSerializer):
     changes = TermsChangeSerializer(many=True)
+    effect = s.ListField(child=s.CharField(), help_text="Each change with its date, and what it does to statements.")
+    warnings = s.ListField(child=s.CharField(), help_text="An unknown programme or master, a loop, or an old line.")
+    is_correction = s.BooleanField(help_text="It alters what deals have earned.")
+    proposal = s.IntegerField(allow_null=True, help_text="Set if the changes wait for a second supervisor.")
+
+
+class TermsQuerySerializer(Shape):
+    preview = s.BooleanField(default=False, help_text="Only say what would change.")
+    reason = s.CharField(required=False, max_length=LONGEST_NOTE, help_text="Needed for a correction.")
 
 
 class StatementSerializer(Shape):
@@ -103,6 +115,8 @@ class StatementSerializer(Shape):
     lots = ExactField()
     earned = ExactField(help_text="The exact sum of the postings.")
     carried = ExactField(help_text="Approved changes to closed periods, which this one pays.")
+    brought_forward = ExactField(help_text="What earlier statements fell short of zero.")
+    carried_forward = ExactField(help_text="What this one falls short of zero, which a later one takes off.")
     total = RoundedField(help_text="What is payable. It is fixed once the period is closed.")
     closed = s.BooleanField()
     unapproved = ExactField(help_text="The change since the close that waits for a supervisor.")
@@ -206,11 +220,20 @@ class HeldRowSerializer(Shape):
     deal = StoredDealSerializer()
 
 
+class DismissedRowSerializer(Shape):
+    id = s.IntegerField()
+    file = s.CharField()
+    line = s.IntegerField()
+    deal = StoredDealSerializer()
+    by = s.CharField()
+    reason = s.CharField()
+
+
 class DealArrivalSerializer(Shape):
     row = StoredDealSerializer()
     file = s.CharField()
     stored_at = s.DateTimeField()
-    state = s.CharField(help_text="waiting, accrued, held, dismissed, replaced, cancelled or cancellation")
+    state = s.CharField(help_text="waiting, accrued, held, dismissed, replaced, withdrawn, cancelled or cancellation")
 
 
 class DealHistorySerializer(Shape):
@@ -224,6 +247,10 @@ class RebateReasonSerializer(Shape):
 
 class HeldDismissalSerializer(RebateReasonSerializer):
     held_rows = s.ListField(child=s.IntegerField(min_value=0, max_value=2**62), max_length=10_000)
+
+
+class RestorationSerializer(RebateReasonSerializer):
+    dismissed_rows = s.ListField(child=s.IntegerField(min_value=0, max_value=2**62), max_length=10_000)
 
 
 class ChangeDecisionSerializer(RebateReasonSerializer):

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from dataclasses import replace
 from typing import BinaryIO
 
@@ -41,6 +42,9 @@ DEALS = Spec(
     ),
     titles="(?i)deal",
 )
+CANCELLATIONS = replace(
+    DEALS, columns=tuple(replace(each, required=each.name in ("deal_id", "time")) for each in DEALS.columns)
+)
 SCHEMA = pl.Schema(
     {
         "line": pl.Int64,
@@ -64,29 +68,38 @@ def read_deals(
         raise Refused(f"A partner's name is at most {MAX_TEXT_CHARS} printable characters.")
     defaults = reading.defaults | ({"partner": partner} if partner else {})
     options = msgspec.structs.replace(reading, timezone=timezone or reading.timezone, defaults=defaults)
+    try:
+        return _read(stream, name, DEALS, options)
+    except Refused:
+        # A file of cancellations alone needs no column for partners or lots.
+        with suppress(Refused):
+            file = _read(stream, name, CANCELLATIONS, options)
+            if file.rows.height and (file.rows["action"] == "cancel").all():
+                return file
+        raise
+
+
+def _read(stream: BinaryIO, name: str, spec: Spec, options: ReadOptions) -> ParsedFile:
+    partner = options.defaults.get("partner")
     with content.naming(name):
         plain = content.unpacked(stream)
-        table = tabular.open_table(plain, DEALS, options)
+        table = tabular.open_table(plain, spec, options)
         trades = metatrader.Trades(table) if metatrader.is_deals_header(table.header) else None
-        if trades:
-            table, options = trades.table, trades.options(options)
-        mapped = tabular.MappedTable(table, DEALS, options)
+        table, own_options = (trades.table, trades.options(options)) if trades else (table, options)
+        mapped = tabular.MappedTable(table, spec, own_options)
         named_by = [headers.header_key(table.header[place]) for place in mapped.places.get("partner", [])]
         if partner and named_by == ["login"]:
             del mapped.places["partner"]
-        if trades and "partner" not in defaults and not named_by:
+        if trades and not partner and not named_by:
             raise Refused("a MetaTrader report names no partner; say whose deals these are with --partner")
         mapped.check()
-        typed = TableReading(table.format, mapped.typed_rows, lambda: content.byte_blocks(plain))
+        typed = TableReading(table.format, mapped.typed_rows, lambda: content.byte_blocks(plain), mapped.notes)
         parsed = parse(name, "deals", typed, SCHEMA, options)
     return replace(parsed, not_data=trades.balance_rows) if trades else parsed
 
 
 def preview(stream: BinaryIO, name: str, options: ReadOptions) -> Preview:
-    def mapped() -> tabular.MappedTable:
-        return tabular.MappedTable(tabular.open_table(content.unpacked(stream), DEALS, options), DEALS, options)
-
-    return preview_of(name, mapped, lambda: read_deals(stream, name, reading=options))
+    return preview_of(stream, name, DEALS, options, lambda: read_deals(stream, name, reading=options))
 
 
 def read_settings(stream: BinaryIO, name: str) -> ReadOptions:

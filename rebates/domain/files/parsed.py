@@ -1,14 +1,15 @@
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import BinaryIO
 
 import polars as pl
 
 from journal.errors import Refused
-from readers import schemas
+from readers import content, schemas
 from readers.files import TableReading
 from readers.options import ReadOptions
-from readers.preview import SHOWN_ROWS, Preview
-from readers.tabular import MappedTable
+from readers.preview import SHOWN_ROWS, Preview, show_columns
+from readers.spec import Spec
 
 REASONS_SHOWN = 100
 USUAL = ReadOptions()
@@ -25,7 +26,9 @@ class ParsedFile:
     original: Callable[[], Iterator[bytes]]
     rows: pl.DataFrame
     rejects: pl.DataFrame
+    proved: Mapping[str, str]  # The settings that its own values proved.
     not_data: int = 0
+    keeps_masters: bool = False  # It is of partners, and has no column for their masters.
 
     def reasons(self) -> list[dict[str, object]]:
         return self.rejects.select("line", "reason").sort("line").head(REASONS_SHOWN).to_dicts()
@@ -36,19 +39,21 @@ def parse(name: str, kind: str, reading: TableReading, schema: pl.Schema, option
     for good, bad in reading.chunks():
         rows.append(good.select(pl.col(column).cast(dtype) for column, dtype in schema.items()))
         rejects.append(bad)
-    return ParsedFile(name, kind, reading.format, options, reading.original, pl.concat(rows), pl.concat(rejects))
+    return ParsedFile(
+        name, kind, reading.format, options, reading.original, pl.concat(rows), pl.concat(rejects), reading.notes.proved
+    )
 
 
-def preview_of(name: str, mapped: Callable[[], MappedTable], parsed: Callable[[], ParsedFile]) -> Preview:
+def preview_of(
+    stream: BinaryIO, name: str, spec: Spec, options: ReadOptions, read: Callable[[], ParsedFile]
+) -> Preview:
     shown = Preview()
     try:
-        table = mapped()
-        header = [cell.strip() for cell in table.table.header]
-        shown.header = list(dict.fromkeys(filter(None, header)))
-        shown.mapping = {column: [header[at] for at in places] for column, places in table.places.items()}
-        file = parsed()
+        show_columns(shown, content.unpacked(stream), spec, options)
+        file = read()
         shown.format, shown.row_count, shown.reject_count = file.format, file.rows.height, file.rejects.height
         shown.rows, shown.rejects = file.rows.head(SHOWN_ROWS).to_dicts(), file.rejects.head(SHOWN_ROWS).to_dicts()
+        shown.non_trades = {"balance row": file.not_data} if file.not_data else {}
     except Refused as refusal:
-        shown.refusal = str(refusal).removeprefix(f"{name}: ")
+        shown.refused(refusal, name)
     return shown

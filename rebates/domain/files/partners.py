@@ -1,3 +1,4 @@
+import re
 from collections import defaultdict
 from dataclasses import replace
 from typing import BinaryIO
@@ -29,14 +30,25 @@ SCHEMA = pl.Schema({"line": pl.Int64, **{column.name: pl.String for column in PA
 
 
 def read_partners(stream: BinaryIO, name: str, options: ReadOptions = USUAL) -> ParsedFile:
-    return parse(name, "partners", read_table(stream, name, PARTNERS, options), SCHEMA, options)
+    file = parse(name, "partners", read_table(stream, name, PARTNERS, options), SCHEMA, options)
+    mapped = tabular.MappedTable(tabular.open_table(content.unpacked(stream), PARTNERS, options), PARTNERS, options)
+    return replace(file, keeps_masters="master" not in mapped.places)
 
 
 def preview(stream: BinaryIO, name: str, options: ReadOptions) -> Preview:
-    def mapped() -> tabular.MappedTable:
-        return tabular.MappedTable(tabular.open_table(content.unpacked(stream), PARTNERS, options), PARTNERS, options)
+    return preview_of(stream, name, PARTNERS, options, lambda: read_partners(stream, name, options))
 
-    return preview_of(name, mapped, lambda: read_partners(stream, name, options))
+
+def _as_iso(written: str, date_order: str | None) -> str:
+    """Spreadsheets write 16/11/2026, whose order only the file's setting can make sure of."""
+    if not (found := re.fullmatch(r"([0-9]{1,2})[./-]([0-9]{1,2})[./-]([0-9]{4})( .*)?", written)):
+        return written
+    if date_order not in ("dmy", "mdy"):
+        raise Refused(
+            f'effective_from {written!r} needs the order of its day and month; set `date_order` to "dmy" or "mdy"'
+        )
+    day, month = (found[1], found[2]) if date_order == "dmy" else (found[2], found[1])
+    return f"{found[3]}-{month:0>2}-{day:0>2}{found[4] or ''}"
 
 
 def memberships(file: ParsedFile, terms: Terms) -> tuple[ParsedFile, dict[int, Membership]]:
@@ -45,7 +57,7 @@ def memberships(file: ParsedFile, terms: Terms) -> tuple[ParsedFile, dict[int, M
     for line, partner, programme, master, start in file.rows.iter_rows():
         zone = history[0].programme.timezone if (history := terms.programmes.get(programme)) else None
         try:
-            start_us = UNDATED if start is None else effective_us(start, zone)
+            start_us = UNDATED if start is None else effective_us(_as_iso(start, file.options.date_order), zone)
             found[line] = Membership(0, start_us, partner, programme, master)
         except Refused as refusal:
             faults[line] = str(refusal)

@@ -4,7 +4,7 @@ import pytest
 
 from escalation.operations import policy
 from intake.operations import quarantine as operations
-from intake.operations import uploads, withdrawal
+from intake.operations import withdrawal
 from intake.queries import cells, quarantine
 from journal.errors import Conflict, Refused
 from journal.models import Batch, Entry
@@ -39,9 +39,7 @@ def test_a_corrected_row_enters_the_books_once_and_the_log_says_what_changed(cas
 @pytest.mark.parametrize(("typed", "stored"), [("1.000", "1000"), ("7,125", "7.125")])
 def test_a_correction_is_read_with_its_files_decimal_mark(cast, typed, stored):
     actor = cast.operator.actor
-    upload = receive(actor, statement=STATEMENT.replace("100;10,25", "1.0O0;10,25"))
-    uploads.describe(actor, upload.files.get(), "exchange", "", {"decimal_mark": ","})
-    load(actor, upload)
+    load(actor, receive(actor, statement=STATEMENT.replace("100;10,25", "1.0O0;10,25")))
     row = quarantine.still_quarantined().get()
     assert cells.fields_of(row)["price"] == "10,25"
     operations.correct(actor, row.id, {"qty": typed})

@@ -6,7 +6,7 @@ from intake.queries import quarantine
 from journal.errors import Forbidden, Refused
 from journal.models import Batch
 from tests.intake.files.desk import STATEMENT, load, receive
-from tests.rebates.desk import agree, amounts, partner, programme
+from tests.rebates.desk import agree, amounts, deal, exported, partner, programme, send
 
 pytestmark = pytest.mark.django_db
 
@@ -40,6 +40,20 @@ def test_a_partners_row_is_corrected_by_a_supervisor_alone(cast):
     with pytest.raises(Forbidden):
         operations.dismiss(cast.operator.actor, [row.id], "Not ours.")
     assert operations.correct(cast.supervisor.actor, row.id, {"effective_from": "2026-01-01"}).details["changes"] == 1
+
+
+def test_an_uploaded_list_of_partners_shows_its_changes_before_it_is_loaded(cast):
+    agree([programme(attribute_to="master")], [partner("old"), partner("new"), partner(master="old")])
+    send(deal("A", 1))
+    actor = cast.supervisor.actor
+    upload = receive(actor, partners="IB;Plan;Parent;From\nnorth;standard;new;01/03/2026\nwest;gold;;\n")
+    uploads.describe(actor, upload.files.get(), "partners", "", {"date_order": "dmy"})
+    page = cast.supervisor.client.get(f"/files/uploads/{upload.id}/").text
+    assert "north, from 2026-03-01 00:00 UTC: programme standard, master new. It was" in page
+    assert "old, standard 2026-03: earns 0.00 USD in place of 5.00" in page and "no such programme" in page
+    load(actor, upload)
+    assert "put forward for approval" in cast.supervisor.client.get(f"/files/uploads/{upload.id}/").text
+    assert [line["partner"] for line in exported()] == ["old"]
 
 
 def test_an_operator_cannot_load_partners(cast):

@@ -6,6 +6,7 @@ from access.domain.roles import COMMAND_LINE
 from escalation.operations import policy
 from intake.operations import uploads, withdrawal
 from intake.queries import uploads as queries
+from journal.domain.time import from_us
 from journal.errors import Conflict, Refused
 from tests import books
 from tests.intake.files.desk import BLOTTER, READING, STATEMENT, receive
@@ -48,6 +49,18 @@ def test_the_second_days_files_load_with_no_question_though_no_source_was_named(
     assert "Time zone: America/New_York" in page and "Dates: Day first" in page and "Set as" in page
     assert uploads.load(actor, upload.id, remember=True).state == "done"
     assert books.exceptions() == []
+
+
+def test_a_date_order_that_the_first_day_proved_is_not_asked_on_the_second(cast):
+    actor, reading = cast.operator.actor, {name: value for name, value in READING.items() if name != "date_order"}
+    load_as(actor, [("firm", reading)], ours=SOUND_BLOTTER.replace("03/06", "29/05"))
+    shown = queries.preview_of(receive(actor, ours=SOUND_BLOTTER).files.get())
+    assert (shown.refusal, from_us(shown.rows[0]["valid_us"]).month) == (None, 6)
+
+
+def test_a_title_that_holds_a_date_is_not_taken_for_the_header(cast):
+    upload = receive(cast.operator.actor, ours="Date:,03/06/2026\n" + SOUND_BLOTTER)
+    assert queries.preview_of(upload.files.get()).header[:2] == ["Ticket", "Stock"]
 
 
 def test_a_firms_file_that_is_not_recognised_asks_about_orders_again(cast):

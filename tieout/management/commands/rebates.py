@@ -26,14 +26,22 @@ class Command(TieoutCommand):
         add("--timezone", metavar="ZONE", help="for deals whose times have no zone, such as Europe/Athens")
         add("--partner", metavar="NAME", help="for deals that name no partner, such as one account's report")
         add("--reading", type=Path, metavar="FILE", help="settings for reading the deals, such as columns, in TOML")
+        add(
+            "--preview",
+            action="store_true",
+            help="say what the programmes and partners would change, and store nothing",
+        )
+        add("--reason", help="store terms as a correction, though they alter what deals have earned")
 
     def handle(self, *args: Any, **options: Any) -> None:
         from access.domain.roles import COMMAND_LINE
+        from readers.options import ReadOptions
         from rebates.domain.files.deals import read_deals, read_settings
         from rebates.domain.files.parsed import USUAL
         from rebates.domain.files.partners import read_partners
         from rebates.domain.files.programmes import read_programme
         from rebates.operations import checking, loading
+        from rebates.queries import plans
         from tieout.management import inputs, progress, rebate_summary
 
         with ExitStack() as stack, progress.status() as show:
@@ -43,13 +51,15 @@ class Command(TieoutCommand):
 
             show("Storing")
             reading = read_settings(*opened(options["reading"])) if options["reading"] else USUAL
+            partners_reading = ReadOptions(date_order=reading.date_order)
             manner = {"timezone": options["timezone"], "partner": options["partner"], "reading": reading}
-            load = loading.load(
-                COMMAND_LINE,
-                [read_programme(*opened(path)) for path in options["programme"]],
-                [read_partners(*opened(path)) for path in options["partners"]],
-                [read_deals(*opened(path), **manner) for path in options["deals"]],
-            )
+            programmes = [read_programme(*opened(path)) for path in options["programme"]]
+            partners = [read_partners(*opened(path), partners_reading) for path in options["partners"]]
+            if options["preview"]:
+                self.stdout.write("\n".join(rebate_summary.of_plan(plans.plan(programmes, partners))))
+                return
+            deals = [read_deals(*opened(path), **manner) for path in options["deals"]]
+            load = loading.load(COMMAND_LINE, programmes, partners, deals, reason=options["reason"])
             show("Accruing and checking")
             checking.catch_up()
         self.stdout.write("\n".join(rebate_summary.lines(load)).strip())

@@ -1,0 +1,1 @@
+"""Statements and payout lists. The page, the PDF and the workbook all show the same sections, and so agree."""
