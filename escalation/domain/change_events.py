@@ -3,16 +3,17 @@
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
-from access.domain.proposals import Proposed, Status
+from access.domain.proposals import Status
 from escalation.domain import wording
 from escalation.domain.edits import Edit, Name
 from escalation.domain.policy import Policy
+from escalation.domain.second_person import ActProposed
 from journal.domain.events import LogEvent
 
 _EDITS_SHOWN = 3
 
 
-class ChangeProposed(Proposed, frozen=True, kw_only=True):
+class ChangeProposed(ActProposed, frozen=True, kw_only=True):
     KIND = "change.proposed"
     TO_PROPOSE = "propose-change"
     TO_APPROVE = "approve-change"

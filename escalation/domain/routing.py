@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from escalation.domain import policy as rules
 from escalation.domain.policy import AgentKind, Policy, Tier
-from escalation.domain.state import Placement
+from escalation.domain.state import CaseState, Placement
 from recon.domain.findings import Finding, Worth
 
 
@@ -53,3 +53,21 @@ class Router:
 
 def has_grown(before: Worth, after: Worth) -> bool:
     return after.value > before.value or after.cash.copy_abs() > before.cash.copy_abs()
+
+
+def requeued(
+    old: Policy, new: Policy, new_version: int, case: CaseState, was: Placement, worth: Worth
+) -> Placement | None:
+    """Where a new policy moves an open exception, if it does. It gains no time, and no person loses it to an agent."""
+    if (old.thresholds, old.routes) == (new.thresholds, new.routes):
+        return None
+    routing = rules.route(new, case.kind, worth, len(case.firm_fill_ids) + len(case.exchange_fill_ids))
+    placed = replace(was, queue=routing.queue, crossed=list(routing.crossed))
+    if was.tier == Tier.AGENT and routing.route.tier == Tier.HUMAN:
+        placed = replace(placed, tier=Tier.HUMAN, route=routing.route.name, awaits=None, agent_due_at=None)
+    # A confirmed break keeps the deadline for its correction.
+    if placed.queue != was.queue and not case.break_reason:
+        placed = replace(
+            placed, due_at=min(was.due_at, case.raised_at + timedelta(minutes=new.deadline_of(placed.queue)))
+        )
+    return None if placed == was else replace(placed, policy_version=new_version)

@@ -57,7 +57,13 @@ def attempt(
 
 
 def approve(
-    actor: Actor, proposal_id: int, kind: type[A], act: Callable[[Proposal[A]], object], note: str = ""
+    actor: Actor,
+    proposal_id: int,
+    kind: type[A],
+    act: Callable[[Proposal[A]], object],
+    note: str = "",
+    *,
+    then_settle: bool = True,
 ) -> Proposal[A]:
     """Nobody approves what they were not shown: if it would now end more that needs two people, it lapses."""
     require(actor, kind.TO_APPROVE)
@@ -72,7 +78,8 @@ def approve(
     except _Overtaken as overtaken:
         proposals.lapse(stored.one(proposal_id, kind), str(overtaken))
         raise Conflict(f"{overtaken} This proposal has lapsed, and can be made again.") from None
-    settling.settle()
+    if then_settle:
+        settling.settle()
     return stored.one(proposal_id, kind)
 
 

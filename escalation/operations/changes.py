@@ -1,6 +1,8 @@
 """A change to policy or settings is proposed by one person and put in force by another."""
 
 import json
+from functools import partial
+from itertools import repeat
 from typing import Any
 
 from django.db import transaction
@@ -13,10 +15,10 @@ from access.queries.people import is_only_person
 from escalation.domain import edits, ways_of_reading
 from escalation.domain.change_events import ChangeProposed
 from escalation.domain.policy import Policy
-from escalation.operations import policy
-from escalation.queries import changes, previews
+from escalation.operations import acts, policy, previews
+from escalation.queries import changes
 from escalation.queries import policy as stored_policy
-from journal import locks
+from journal import locks, log
 from journal.errors import Conflict, Refused
 from journal.models import Batch
 from recon.domain.settings import Settings
@@ -40,26 +42,34 @@ def propose(
     require(actor, "propose-change")
     reason = checked_reason(reason)
     name, changed = edits.name_of(document), edits_for(document, version)
-    preview = previews.of(document) if ways_of_reading.sources_reread(changed) is None else {}
-    change = ChangeProposed(document=name, edits=changed, reason=reason, preview=preview, **particulars)
+    preview, impact = previews.with_impact(document) if ways_of_reading.sources_reread(changed) is None else ({}, None)
+    change = ChangeProposed(document=name, edits=changed, reason=reason, preview=preview, impact=impact, **particulars)
     with transaction.atomic():
         locks.hold("policy", "settings")
         why_alone = _why_alone(actor, change)
-        if why_alone and name == "settings":
+        if why_alone:
             folding.lock_all()  # It must be taken before the log's lock.
         proposal = proposals.propose(actor, change, alone=why_alone)
         if why_alone:
             _put_in_force(actor, proposal)
+            acts.record_causes(zip(impact.exceptions if impact else (), repeat(acts.Cause(change.deed(), actor.name))))
     return proposal
 
 
-@transaction.atomic
 def approve(actor: Actor, proposal_id: int, note: str = "") -> Proposal[ChangeProposed]:
+    """A change of settings lapses if it would by now end an exception that needs two people, and that it did not show.
+
+    The workers then match again whatever it bears on.
+    """
     require(actor, "approve-change")
-    locks.hold("policy", "settings")
-    why_alone = _why_alone(actor, changes.proposal(proposal_id).content)
-    with proposals.approving(actor, proposal_id, ChangeProposed, note=note, alone=why_alone) as proposal:
-        _put_in_force(actor, proposal)
+    change = changes.proposal(proposal_id).content
+    if change.impact is not None:
+        return acts.approve(actor, proposal_id, ChangeProposed, partial(_put_in_force, actor), note, then_settle=False)
+    with transaction.atomic():
+        locks.hold("policy", "settings")
+        alone = _why_alone(actor, change)
+        with proposals.approving(actor, proposal_id, ChangeProposed, note=note, alone=alone) as proposal:
+            _put_in_force(actor, proposal)
     return changes.proposal(proposal_id)
 
 
@@ -94,6 +104,7 @@ def _has_delivered(source_key: str) -> bool:
 
 
 def _put_in_force(actor: Actor, proposal: Proposal[ChangeProposed]) -> None:
+    locks.hold("policy", "settings")
     change = proposal.content
     document = edits.applied(changes.in_force(change.document)[1], change.edits)
     particulars = {"proposal": proposal.id, "proposed_by": proposal.proposed_by, "reason": change.reason}
@@ -101,3 +112,5 @@ def _put_in_force(actor: Actor, proposal: Proposal[ChangeProposed]) -> None:
         policy.change(document, actor.name, **particulars)
     else:
         settings.change(document, actor.name, **particulars)
+        if log.is_rehearsing():
+            previews.bound_rehearsal()

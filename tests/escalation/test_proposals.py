@@ -1,4 +1,5 @@
 import threading
+from datetime import timedelta
 from decimal import Decimal
 
 import pytest
@@ -10,16 +11,17 @@ from msgspec.structs import replace
 
 from access.domain.roles import SYSTEM
 from escalation.domain import edits
-from escalation.operations import settling
+from escalation.models import Case
+from escalation.operations import previews, settling
 from escalation.operations.changes import approve, decline, propose
 from escalation.queries import policy as stored_policy
-from escalation.queries import previews
 from journal.errors import Conflict, Forbidden, Refused
 from journal.models import Entry
 from readers.options import ReadOptions
 from recon.domain.settings import Settings, SourceSettings, VenueSettings
 from recon.queries import settings as stored_settings
 from tests.books import exceptions, fill, order, reconcile
+from tests.escalation.stories import faults
 
 ROUNDING = Settings(sources=(SourceSettings(venue="XNYS", price_decimals=2),))
 
@@ -63,23 +65,60 @@ def test_the_preview_shows_what_a_setting_settles_and_what_it_breaks_and_stores_
 
     assert outcomes(ROUNDING) == [("A", "no exception")]
     scaled = Settings(sources=(SourceSettings(price_scales={"*": Decimal("0.01")}),))
-    assert outcomes(scaled) == [("B", "missing-pair (price)")]
+    assert outcomes(scaled) == [
+        ("B", "missing-pair (price), worth 100 USD"),
+        ("A", "other fills, or another difference"),
+    ]
     assert (Entry.objects.count(), exceptions()) == (entries, ["missing-pair price"])
 
 
-def test_a_preview_says_when_it_has_not_looked_at_everything(db, monkeypatch):
-    names = [f"O{number}" for number in range(6)]
-    rows = [fill(name, name, 1, "10", 1) for name in names]
-    reconcile(orders=[order(name, 1) for name in names], firm=rows, exchange=rows)
-    assert previews.of(ROUNDING)["scope"].startswith("All 12 fills")
-    monkeypatch.setattr(previews, "MOST_FILLS", 4)
-    assert previews.of(ROUNDING)["scope"].startswith("4 fills, the latest")
+def old_and_large_rounding_break():
+    month_ago, paris = -30 * 86_400, {"currency": "EUR", "symbol": "OLD"}
+    reconcile(
+        orders=[order("OLD", 30_000, month_ago, **paris)],
+        firm=[fill("f-old", "OLD", 30_000, "10.004", month_ago + 1, **paris)],
+        exchange=[fill("x-old", "OLD", 30_000, "10.00", month_ago + 1, **paris)],
+    )
+    return Case.objects.get(client_order_id="OLD")
 
 
-def test_the_preview_of_a_threshold_shows_exceptions_changing_queue(db):
+@pytest.mark.parametrize("most_fills", [100, 1])
+def test_a_preview_lists_all_that_approval_then_closes_however_old(cast, monkeypatch, most_fills):
+    monkeypatch.setattr(previews, "MOST_FILLS", most_fills)
+    old_and_large_rounding_break()
     rounded_price()
-    changes = {figure["name"]: figure["change"] for figure in previews.of(with_size("USD", 500))["figures"]}
-    assert (changes["size queue"], changes["below-threshold queue"]) == (1, -1)
+    proposal = propose(cast.operator.actor, ROUNDING, "The venue rounds to cents")
+    preview = proposal.content.preview
+    assert preview["examples"][0]["before"] == "missing-pair (price), worth 300,120 EUR"
+    assert (preview["is_whole"], "may also raise" in preview["scope"]) == (most_fills > 1, most_fills == 1)
+    approve(cast.supervisor.actor, proposal.id)
+    settling.settle()
+    closed = Case.objects.filter(status="resolved").order_by("id").values_list("id", flat=True)
+    assert [example["exception"] for example in preview["examples"]] == list(closed)
+    assert Entry.objects.filter(kind="exception.affected", actor="operator").count() == len(closed) == 2
+
+
+def test_a_change_lapses_if_it_would_by_now_close_a_large_break_that_it_did_not_show(cast):
+    rounded_price()
+    proposal = propose(cast.operator.actor, ROUNDING, "The venue rounds to cents")
+    old_and_large_rounding_break()
+    with pytest.raises(Conflict, match="no longer what its preview shows"):
+        approve(cast.supervisor.actor, proposal.id)
+    assert stored_settings.in_force() == Settings()
+
+
+def test_a_threshold_moves_open_exceptions_just_as_its_preview_shows(cast):
+    rounded_price()
+    old_and_large_rounding_break()
+    was = Case.objects.get(client_order_id="A")
+    proposal = propose(cast.operator.actor, with_size("USD", 500), "Smaller tickets")
+    queues = {f["name"].removesuffix(" queue"): f for f in proposal.content.preview["figures"] if "queue" in f["name"]}
+    assert (queues["size"]["change"], queues["below-threshold"]["change"]) == (1, -1)
+    approve(cast.supervisor.actor, proposal.id)
+    counts = {each["queue"]: each["count"] for each in cast.operator.api.get("/api/v1/queues/").json()}
+    assert {name: counts[name] for name in queues} == {name: figure["after"] for name, figure in queues.items()}
+    assert Case.objects.get(id=was.id).due_at == was.raised_at + timedelta(hours=1) < was.due_at
+    assert faults() == []
 
 
 def test_a_change_never_undoes_one_that_was_approved_meanwhile(cast):

@@ -11,9 +11,8 @@ from agents.queries import drafts as stored_drafts
 from agents.queries import scorecard
 from escalation.domain import wording
 from escalation.models import Case
-from escalation.operations import changes, gate
+from escalation.operations import changes, gate, previews
 from escalation.operations.deciding.acting import Stale
-from escalation.queries import previews
 from journal import queries
 from journal.domain.ids import is_id
 from journal.errors import Refused

@@ -8,9 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from escalation.domain import edits
-from escalation.operations import changes
+from escalation.operations import changes, previews
 from escalation.queries import changes as stored
-from escalation.queries import previews
 from workbench.kit.api.base import Endpoint
 
 
@@ -37,7 +36,7 @@ class EditSerializer(serializers.Serializer[Any]):
 
 class PreviewSerializer(serializers.Serializer[Any]):
     edits = EditSerializer(many=True)
-    preview = serializers.DictField(help_text="What the change would have done to the last days.")
+    preview = serializers.DictField(help_text="What the change would do to open exceptions.")
 
 
 class ProposalSerializer(serializers.Serializer[Any]):

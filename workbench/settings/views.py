@@ -10,9 +10,9 @@ from django.urls import path
 from escalation.domain import edits, wording
 from escalation.domain.policy import Policy, Thresholds
 from escalation.operations import changes as operations
+from escalation.operations import previews
 from escalation.queries import changes as queries
 from escalation.queries import policy as stored_policy
-from escalation.queries import previews
 from journal.errors import Refused
 from recon.domain.settings import SourceSettings, VenueSettings
 from recon.operations import folding

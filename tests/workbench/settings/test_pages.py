@@ -18,9 +18,14 @@ def test_a_tolerance_is_previewed_proposed_and_then_approved_by_another_person(v
     page.get_by_label("Symbol names").fill('"<b>ACME.N</b>" = "ACME"')
     page.get_by_role("button", name="Preview").click()
     expect(page.locator("form").get_by_role("alert")).to_contain_text("price_decimals")
-    page.get_by_label("Price decimals").fill("2")
+    page.get_by_label("Price decimals").fill("3")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("1 would have come out differently")).to_be_visible()
+    expect(page.get_by_text("No exception would change")).to_be_visible()
+    page.wait_for_load_state()
+    page.get_by_label("Price decimals").fill("2")
+    expect(page.get_by_role("button", name="Propose this change")).to_have_count(0)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 would come out differently")).to_be_visible()
     expect(page.get_by_role("cell", name="<b>ACME.N</b>")).to_be_visible()
     visit.check(page)
     page.get_by_label("Reason").fill("The venue rounds to cents")
@@ -46,7 +51,7 @@ def test_a_lone_supervisor_turns_second_approval_off(visit):
     page.get_by_role("button", name="Preview").click()
     page.get_by_label("Reason").fill("One-person desk")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("There is no other supervisor.")).to_be_visible()
+    expect(page.get_by_text("There is nobody else on the desk.")).to_be_visible()
     assert not policy.in_force().second_person
 
 

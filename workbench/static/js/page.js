@@ -54,6 +54,15 @@ document.addEventListener("change", ({ target }) => {
   if (target.type?.startsWith("date")) form?.querySelector("button.visually-hidden")?.setAttribute("class", "btn primary");
   else form?.requestSubmit();
 });
+// A preview carries the values that it was made from, so it must go as soon as one of them is edited.
+document.addEventListener("input", ({ target }) => {
+  const preview = document.getElementById(target.form?.dataset.outdates);
+  if (!preview) return;
+  preview.remove();
+  target.form.querySelector(".form-actions .btn").classList.add("primary");
+  showToast("You have changed a value. Preview it again to propose it.", "info");
+});
+
 // From the moment that a form is sent, or an answer sends the browser on, a second click must send nothing.
 let leavingSince = -Infinity;
 const isLeaving = () => performance.now() - leavingSince < DOUBLE_CLICK_MS;
