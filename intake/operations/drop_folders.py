@@ -85,6 +85,9 @@ class RemoteFolder:
 
     def listing(self) -> dict[str, Stamp]:
         with self._connected() as files:
+            # In S3 a prefix exists only while something is under it.
+            if not self._is_sftp and not files.exists(self._path) and files.exists(self._parts.netloc):
+                return {}
             return {
                 PurePosixPath(entry["name"]).name: Stamp(
                     entry["mtime" if self._is_sftp else "LastModified"].timestamp(), entry["size"]
