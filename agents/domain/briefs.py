@@ -83,6 +83,7 @@ def _in_question(file: CaseFile, fill: Fill) -> dict[str, Any]:
         "commission": fill.commission and plain(from_units(fill.commission)),
         "fee_currency": fill.fee_currency,
         "settle_date": fill.settle_date and fill.settle_date.isoformat(),
+        "trade_date": file.on_statement and str(fill.trade_date),
         "names_no_fill": fill.orphan,
     }
     return _fill(fill) | {name: bounded(value) for name, value in more.items() if value}

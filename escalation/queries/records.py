@@ -21,7 +21,7 @@ from recon.domain.sources import DEFAULT_SOURCE
 from recon.queries import neighbourhood, statements
 from recon.queries.stored import View
 
-MOST_ROWS = 12
+MOST_ROWS = 10
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from journal.domain.log_events import BatchEvent
 from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn
-from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, StatementDay, Work
+from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
 from recon.operations import notes, statements, work
 
 
@@ -44,16 +44,14 @@ def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, events: li
 
 
 def _work_of(batch: Batch, kind: BatchStatus.Kind) -> list[Work]:
-    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay, StatementDay)}
-    caused = []
+    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
+    caused = statements.work_of_withdrawal(batch) if kind == BatchStatus.Kind.WITHDRAWN else []
     for part in batch.parts.filter(table__in=models):
         model = models[part.table]
         rows = bulk.select_parts(model, [part])
         if model is ReportedDay:
             for venue, first_us, last_us in rows.select("venue", "first_us", "last_us").iter_rows():
                 caused += work.for_report(venue, first_us, last_us, has_rivals=True)
-        elif model is StatementDay:
-            caused += statements.work_of_withdrawal(rows) if kind == BatchStatus.Kind.WITHDRAWN else []
         else:
             caused += work.for_samples(rows) if model is ClockSample else work.for_part(rows)
     return caused

@@ -125,21 +125,22 @@ class Noting:
             yield _File(batch.id, batch.name, restating.outline(rows.filter("no_order_ids")))
 
 
-def work_of_withdrawal(days: pl.DataFrame) -> list[Work]:
-    """For the stored days of a file that is being withdrawn. It may have been the first, or an account's only one."""
-    first_us = index.earliest_time_us(View.at().statements.first_day)
-    return [Work(venue=days["venue"][0], first_us=first_us, last_us=FOREVER_US, every_venue=True)]
+def work_of_withdrawal(batch: Batch) -> list[Work]:
+    view = View.at()
+    before, after = view.statements, stored.delivered(LATEST, without=batch.id)
+    gone = [each for each, then in zip(stored.delivered(LATEST), after, strict=True) if each.counts != then.counts]
+    return _work_of(gone, before, Statements(after, view.settings, view.firms_account)) if gone else []
 
 
-def _work_of(fresh: Sequence[Delivered], before: Statements, after: Statements) -> list[Work]:
-    """A statement bears on the fills of its days at any venue. A new record or account bears on other days too."""
-    venue = fresh[0].venue
+def _work_of(changed: Sequence[Delivered], before: Statements, after: Statements) -> list[Work]:
+    """A statement bears on its days' fills at any venue. A record or account that comes or goes bears on all days."""
+    venue = changed[0].venue
     since_us = index.earliest_time_us(after.first_day)
     if not before or _outline(before) != _outline(after):
         return [Work(venue=venue, first_us=since_us, last_us=FOREVER_US, every_venue=True)]
-    known = {(clearer.venue, name) for clearer in before.clearers for name in clearer.accounts}
-    accounts = {name for clearer in after.clearers for name in clearer.accounts if (clearer.venue, name) not in known}
-    days = {day for each in fresh for day in after.days_of(each)}
+    then, now = ({(each.venue, name) for each in at.clearers for name in each.accounts} for at in (before, after))
+    accounts = {name for _, name in then ^ now}
+    days = {day for each in changed for day in after.days_of(each)}
     keys = {index.in_account(name): since_us for name in accounts}
     keys |= {index.traded_on(day): index.earliest_time_us(day) for day in days}
     return [

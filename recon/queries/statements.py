@@ -16,7 +16,7 @@ from recon.models import Book, ReportedDay, Restatement, StatementDay
 _DELIVERED = """
 SELECT venue, source_side, source, is_clearer, trade_date, is_stated, timed, first_us, last_us,
        string_to_array(accounts, E'\\t'), (extract(epoch FROM at) * 1000000)::bigint,
-       b.seq <= %s AND NOT EXISTS (
+       b.seq <= %s AND b.id <> %s AND NOT EXISTS (
            SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
 FROM recon_statementday day JOIN journal_batch b ON b.id = day.batch_id ORDER BY day.id
 """
@@ -26,9 +26,10 @@ def exist() -> bool:
     return StatementDay.objects.exists()
 
 
-def delivered(as_of: int) -> list[Delivered]:
+def delivered(as_of: int, without: int = 0) -> list[Delivered]:
+    """The batch `without` is taken as withdrawn."""
     with connection.cursor() as cursor:
-        cursor.execute(_DELIVERED, [as_of, as_of])
+        cursor.execute(_DELIVERED, [as_of, without, as_of])
         return [Delivered(*row) for row in cursor.fetchall()]
 
 

@@ -76,7 +76,7 @@ class ExceptionSerializer(serializers.ModelSerializer[Case]):
             *("id", "causes", "status", "tier", "venue", "symbol", "key", "client_order_id", "unknown_id"),
             *("firm_exec_ids", "exchange_exec_ids", "firm_fill_ids", "exchange_fill_ids"),
             *("qty", "price", "value", "currency", "risk_delta", "suggestion"),
-            *("multiplier", "valuation", "other_positions"),
+            *("multiplier", "valuation", "other_positions", "side", "account", "trade_date", "sources"),
             *("version", "queue", "route", "crossed", "policy_version", "raised_at", "due_at", "resolved_at"),
             *("owner", "claimed_until", "escalated", "break_reason", "proposal", "resolution", "previous_id"),
         )

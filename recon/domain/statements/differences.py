@@ -8,7 +8,7 @@ import polars as pl
 
 from recon.domain import terms
 from recon.domain.fills import Fill, notional, total_qty
-from recon.domain.findings import Disagreement, Finding, FindingClass
+from recon.domain.findings import Cause, Disagreement, Finding, FindingClass
 from recon.domain.groups import Group
 from recon.domain.settings import SourceSettings
 from recon.domain.statements.corroboration import Difference
@@ -28,6 +28,14 @@ class Differences:
     def add(self, findings: list[Finding]) -> None:
         self._index([(finding.identity, finding.valued) for finding in findings if finding.valued])
         self._by_firm_fill |= {fill.id: finding for finding in findings for fill in finding.fills if fill.firm}
+
+    def in_account(self, moved: list[Fill], account: str | None) -> Finding | None:
+        """The finding in which another record shows all of these fills in this same wrong account."""
+        finding = self._by_firm_fill.get(moved[0].id)
+        if finding is None or any(self._by_firm_fill.get(fill.id) is not finding for fill in moved):
+            return None
+        shown_in = {fill.account for fill in finding.fills if not fill.firm}
+        return finding if Cause.ACCOUNT in finding.causes and shown_in == {account} else None
 
     def with_same_terms(self, disagreement: Disagreement) -> Finding | None:
         """The finding in which another record gives these fills the same terms as this one does."""

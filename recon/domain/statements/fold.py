@@ -89,7 +89,9 @@ class StatementFold:
             fill.id for moved in self._moved for scope, _, found in moved if scope.offered for fill in found.valued
         ]
         is_taken = pl.col("id").is_in(pl.concat([pl.Series(shown, dtype=pl.Int64), self._closures["id"]]).implode())
-        return self._live.filter(self._places.is_owed | is_taken, ~self._places.is_by_order)["id"]
+        # No statement can vouch for a fill of the firm's that should have an order and has none.
+        lacks_its_order = pl.col("firm") & pl.col("stray").is_not_null() & ~pl.col("no_order_ids")
+        return self._live.filter(self._places.is_owed | is_taken, ~self._places.is_by_order, ~lacks_its_order)["id"]
 
     def _closed_groups(self) -> Iterator[list[Fill]]:
         """What each decision has closed. A record that shows the same difference raises nothing new."""
@@ -104,7 +106,10 @@ class StatementFold:
         unsound: set[int] = set()  # Fills whose groups are not the two records' own, so that terms say nothing.
         for source, target, found in moved:
             self._note(found.closes, states.MANY_TO_MANY, found.closes[0].id)
-            self._raise(each, source, found, f", shown on {target.day}{_in_account(target)}", shown=target)
+            if source.day == target.day and (earlier := differences.in_account(found.valued, target.account)):
+                self._share(earlier.identity, each.record)
+            else:
+                self._raise(each, source, found, f", shown on {target.day}{_in_account(target)}", shown=target)
             unsound.update(fill.id for fill in found.valued)
         for scope in (scope for scope in each.scopes if not scope.offered):
             tied, groups = scope.tied, scope.tied.groups

@@ -31,9 +31,10 @@ class Places:
         origins = {number: Origin(*fields) for number, *fields in distinct.iter_rows()}
         seen = {(origin.venue, origin.firm, origin.source) for origin in origins.values()}
         self.venues = venues_of(statements.settings, reports, seen)
-        for origin in (origin for origin in origins.values() if origin.no_order_ids and not origin.firm):
-            # This very fold may be the one that has learnt the firm's name for a clearer's account.
-            statements.record(origin.venue, origin.source).accounts.update(filter(None, [origin.account]))
+        # This very fold may be the one that has learnt the firm's name for a clearer's account.
+        lines = fills.lazy().filter("counts", "no_order_ids", ~pl.col("firm")).select("venue", "source", "account")
+        for venue, source, account in lines.drop_nulls().unique().collect().iter_rows():
+            statements.record(venue, source).accounts.add(account)
         self.covers: dict[int, Cover] = {
             number: cover_of(origin, statements, self.venues)
             for number, origin in origins.items()

@@ -31,7 +31,7 @@ def test_every_planted_fault_is_found_with_its_exact_delta_and_nothing_else_is(s
 
 def tangle(random, count):
     """Small scopes, each in its own instrument, in which figures are often alike by chance."""
-    firm, lines = [], []
+    firm, lines, spoilt = [], [], set()
     for number in range(count):
         symbol, trades = f"S{number}", []
         for n in range(random.randint(1, 7)):
@@ -41,6 +41,7 @@ def tangle(random, count):
                 desk.booked(f"F{number}-{n}", *trade[1:], f"{symbol}{trade[0]}", f"15:{n:02d}:00", symbol=symbol)
             )
         for _ in range(random.choice((0, 0, 1, 1, 2))):
+            spoilt.add(symbol)
             order, qty, price = trades.pop(random.randrange(len(trades))) if trades else ("A", 100, 10)
             trades += random.choice([[], [(order, qty, price)] * 2, [(order, qty, price + random.choice((-1, 1)))]])
         key = random.choice(
@@ -55,11 +56,11 @@ def tangle(random, count):
             reference = random.choice(("R", "F")) + f"{number}-{n}"
             lines.append(desk.line(reference, qty, f"{average:.8f}".rstrip("0").rstrip("."), symbol=symbol))
     random.shuffle(lines)
-    return firm, lines
+    return firm, lines, spoilt
 
 
 def model(firm, lines):
-    """For each instrument, the exact position and cash, and whether there must, may or must not be an exception."""
+    """For each instrument, the exact position and cash, and whether its figures show a break."""
     sides = defaultdict(lambda: (Counter(), Counter()))
     for side, rows in enumerate((firm, lines)):
         for row in rows:
@@ -74,27 +75,24 @@ def model(firm, lines):
 
 
 def test_the_engine_agrees_with_the_model():
-    firm, lines = tangle(Random(SEED), 1_500)
+    firm, lines, spoilt = tangle(Random(SEED), 1_500)
     found = defaultdict(list)
     for exception in folded(firm, lines).export("exceptions"):
         found[exception["symbol"]].append(exception)
     expected = list(model(firm, lines))
     assert 300 < sum(is_break for *_, is_break in expected) < 1_200
-    disputed = []
     for symbol, position, cash, is_break in expected:
         assert len(found[symbol]) <= 1
         deltas = [exception["risk_delta"] for exception in found[symbol]]
         assert sum(Fraction(delta["position"]) for delta in deltas) == position, symbol
         assert abs(sum(Fraction(delta["cash"]) for delta in deltas) - cash) < Fraction(1, 1000), symbol
-        if bool(deltas) != is_break:
-            disputed.append(symbol)
-    # Where two errors cancel out, the model sees only fills. The engine also knows which order each is of.
-    assert len(disputed) <= len(expected) // 200, disputed
+        # Where errors cancel out, the model sees only fills. The engine also knows their orders, and may see more.
+        assert bool(deltas) == is_break or (deltas and symbol in spoilt), symbol
 
 
 def test_pairing_in_columns_changes_nothing(monkeypatch):
     records = ClearedDay(seed=SEED, fills=1_500, fault_rate=0.03).make()
-    days = [tangle(Random(SEED), 500), (list(records.firm_rows()), list(records.statement_rows()))]
+    days = [tangle(Random(SEED), 500)[:2], (list(records.firm_rows()), list(records.statement_rows()))]
     real, paired = screen.plain_pairs, []
 
     def outcome(day):

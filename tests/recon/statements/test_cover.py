@@ -4,7 +4,7 @@ from escalation.operations import settling
 from intake.queries import statements
 from journal.errors import Refused
 from recon.operations import batch_status
-from tests.books import configure, exported, states
+from tests.books import configure, exported, fill, order, reconcile, states
 from tests.recon.statements.desk import FRIDAY, MONDAY, TUESDAY, booked, breaks, line, load, plain_row, still_open
 
 pytestmark = pytest.mark.django_db
@@ -13,7 +13,7 @@ TWO_ACCOUNTS = [booked("F1", 100, "10", account="P1"), booked("F2", 30, "11", ac
 
 
 def at_venue(fills):
-    return [fill | {"exec_id": "E" + fill["exec_id"][1:]} for fill in fills]
+    return [row | {"exec_id": "E" + row["exec_id"][1:]} for row in fills]
 
 
 def overdue():
@@ -188,3 +188,29 @@ def test_a_fee_that_two_records_charge_counts_once():
         clearing=[line("R1", 100, "10", commission="9.00")],
     )
     assert (breaks(), still_open()[0].sources) == (["fee E1 F1 0 -8"], ["X", "NORTH"])
+
+
+def test_a_wrong_account_that_two_records_show_counts_once():
+    load(firm=TWO_ACCOUNTS, exchange=at_venue([TWO_ACCOUNTS[0] | {"account": "P2"}, TWO_ACCOUNTS[1]]))
+    load(clearing=[line("R1", 100, "10", account="P2"), line("R2", 30, "11", account="P2")])
+    assert (breaks(), still_open()[0].sources) == (["account E1 F1 0 0"], ["X", "NORTH"])
+
+
+def test_a_statement_does_not_vouch_for_a_fill_whose_order_was_never_registered():
+    reconcile(orders=[order("A", 10)], firm=[fill("F1", "A", 10, "5", 1), fill("F2", "B", 3, "5", 2)])
+    load(clearing=[line("R", 13, "5", "2026-06-03")])
+    assert breaks() == ["unregistered F2 -3 15"]
+
+
+def test_withdrawing_a_later_statement_leaves_it_owed_and_takes_its_accounts_away():
+    later = [booked("F3", 1, "5", day=TUESDAY, account="P1")]
+    load(
+        firm=TWO_ACCOUNTS + later,
+        exchange=at_venue(TWO_ACCOUNTS + later),
+        clearing=[line("R1", 100, "10", account="P1")],
+    )
+    (second,) = load(clearing=[line("R3", 1, "5", TUESDAY, account="P2")])
+    assert breaks() == ["account F3 R3 0 0", "no-exchange-fill F2 -30 330"]
+    batch_status.withdraw(second, "system", "The wrong file.")
+    settling.settle()
+    assert (breaks(), overdue()) == ([], [f"NORTH {TUESDAY}"])
