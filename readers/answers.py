@@ -33,7 +33,7 @@ def applied(options: ReadOptions, kind: str, answers: Iterable[str]) -> ReadOpti
 def form_of(setting: str) -> str:
     if isinstance(getattr(ReadOptions(), setting, None), bool):
         return f"{setting}=true"
-    return f"{setting}{'.NAME' * _DEPTHS.get(setting, 0)}=VALUE"
+    return f"{setting}{'.NAME' * (_DEPTHS.get(setting.partition('.')[0], 0) - setting.count('.'))}=VALUE"
 
 
 def _with(settings: dict[str, Any], name: str, value: str) -> dict[str, Any]:

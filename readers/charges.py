@@ -14,7 +14,8 @@ _CHARGED_BY = (
 )
 _TOTALS = (
     "total fee, total fees, total charges, fees & comm, comm/fee, comm & fees, commission and fees, "
-    "commissions and fees, commission & fees, commissions & fees, fees and commissions, fees & commissions"
+    "commissions and fees, commission & fees, commissions & fees, fees and/or spread, "
+    "fees and commissions, fees & commissions"
 )
 
 FEE = Column("fee", "number", spellings=_TOTALS, loose_spellings="fees, fee amount, gebühr, gebühren", is_lenient=True)
@@ -28,7 +29,8 @@ OTHER_FEES = Column(
     "other_fees",
     "number",
     spellings=", ".join(f"{by} {word}" for by in _CHARGED_BY.split(", ") for word in ("fee", "fees", "charges"))
-    + ", sec, taf, nscc, orf, nasd, tax, taxes, stamp, stamp duty, stamp tax, levy, ptm levy, ftt, stt, vat, gst",
+    + ", sec, taf, nscc, orf, nasd, nasdaq, ecn add, ecn remove, "
+    "tax, taxes, stamp, stamp duty, stamp tax, levy, ptm levy, ftt, stt, vat, gst",
     is_lenient=True,
     adds_up=True,
 )

@@ -20,7 +20,7 @@ KIND_HEADERS = spelled(
 )
 # These move cash or a holding, and may be written with a quantity and a price.
 MOVEMENTS = (
-    r"divid|\bdiv\b|interest|deposit|withdraw|transfer|journal|funding|\bwire|\bach\b|split|spin.?off|merger|top.?up"
+    r"divid|\bdiv\b|interest|deposit|withdraw|transfer|journal|funding|\bwire|\bach\b|split|spin.?off|merger|top.?up|custody"
     r"|money.?movement|staking|reward|airdrop|^receive$|^send$|coupon"
 )
 # These are trades if they have both, as the delivery of an assigned option's shares is.
@@ -33,10 +33,12 @@ CANCELLED_SIDE = (
     r"(?i)^(?:cancel+(?:ed|ation)?|cxl|bust(?:ed)?)[ _:-]+(.+)$|^(.+?)[ _-]+\(?(?:cancel+(?:ed|ation)?|cxl)\)?$"
 )
 GIVE_UPS = {"out": r"^giv(e|en).?(up|out)$", "in": r"^(give.?in|taken?.?up)$"}
+DESCRIPTIONS = spelled("description, security description, name")
+OPTION_IN_WORDS = r"(?i)^(?<symbol>[A-Z.]+) (?<expiry>[0-9/-]{6,10}) (?<put_call>call|put) \$?(?<strike>[0-9.,]+)$"
 FILL_LEVELS, ORDER_LEVELS = r"^(fill|execution|exec|trade|child)s?$", r"^(order|parent|summary)$"
 
 # An order's status, where it has no fill, and where it has some.
-NEVER_FILLED = r"^(rejected|failed|refused|expired|lapsed|untriggered|inactive)"
+NEVER_FILLED = r"^(rejected|failed|refused|expired|lapsed|untriggered)"
 UNFILLED = r"^(cancel|cxl|open$|working|pending|new$|submitted|accepted|queued|placed|live$|active$|replaced|unfilled)"
 FILLED, PARTLY_FILLED = r"^((fully.?)?filled|executed|complete|done$)", r"^part"
 
@@ -56,7 +58,7 @@ def _lower(place: int | str) -> pl.Expr:
 
 
 def kind_of(word: pl.Expr) -> pl.Expr:
-    return word.str.to_lowercase().str.replace_all(r"[^\w &/-]|_", " ").str.head(40).str.strip_chars()
+    return word.str.to_lowercase().str.replace_all(r"[\W_]+", " ").str.head(40).str.strip_chars()
 
 
 class RowRules:
@@ -76,6 +78,7 @@ class RowRules:
             frame = self._by_kind(frame, place)
         frame = self._by_status(frame)
         frame = self._order_lines(frame)
+        frame = self._options_in_words(frame)
         if "side" in frame:
             frame = self._with_signs_that_follow_the_side(frame)
             frame = self._cash_legs(frame) if self.unread and "symbol" in frame and "time" in frame else frame
@@ -93,7 +96,12 @@ class RowRules:
 
     def _by_side(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Statements put "Dividend" and "Cancel Buy" where a side belongs."""
-        odd = [word for word in frame["side"].drop_nulls().unique() if not specs.side_of(word, self.options)]
+        meanings = {word: specs.side_of(word, self.options) for word in frame["side"].drop_nulls().unique()}
+        odd = [word for word, side in meanings.items() if not side]
+        if phrases := {
+            word: side for word, side in meanings.items() if side and re.match(specs.SIDE_IN_PHRASE, word.strip())
+        }:
+            frame = frame.with_columns(pl.col("side").replace(phrases))
         if not odd:
             return frame
         matches = {word: re.match(CANCELLED_SIDE, word.strip()) for word in odd}
@@ -165,14 +173,30 @@ class RowRules:
         words = frame.select(status.unique()).to_series()
         # With no exec ids, and a status such as Filled or Working, each row is an order. Otherwise "New" and
         # "Pending" are the states of a trade, and a cancelled row may be a bust.
-        are_orders = "exec_id" not in self.places and words.str.contains(f"{FILLED}|{PARTLY_FILLED}|^working").any()
+        are_orders = (
+            "exec_id" not in self.places and words.str.contains(f"{FILLED}|{PARTLY_FILLED}|^working|^inactive").any()
+        )
         lacks_figures = ~(_has_value("qty") & _has_value("price"))
         is_unfilled = status.str.contains(NEVER_FILLED) | (status.str.contains(UNFILLED) & (lacks_figures | are_orders))
         frame = marked(frame, "non_trade", is_unfilled & is_new, "unfilled order")
         order = next((name for name in ("venue_order_id", "client_order_id") if name in frame), None)
         is_whole_order = pl.lit(bool(are_orders)) & (pl.col(order).is_unique() if order else True)
-        is_doubtful = status.str.contains("^(cancel|cxl)") | (status.str.contains(PARTLY_FILLED) & is_whole_order)
+        is_doubtful = status.str.contains("^(cancel|cxl|inactive)") | (
+            status.str.contains(PARTLY_FILLED) & is_whole_order
+        )
         return marked(frame, "fault", is_doubtful & is_new, reason)
+
+    def _options_in_words(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Some statements put an option under its share's symbol, and give the series only in the description."""
+        described = self._unread(DESCRIPTIONS)
+        if not described or "symbol" not in frame or any(name in frame for name in ("expiry", "strike", "put_call")):
+            return frame
+        series = pl.col(str(described[0])).str.strip_chars().str.extract_groups(OPTION_IN_WORDS).struct
+        is_under_share = series.field("symbol") == pl.col("symbol").str.strip_chars()
+        terms = (
+            pl.when(is_under_share).then(series.field(name)).alias(name) for name in ("expiry", "strike", "put_call")
+        )
+        return frame.with_columns(terms)
 
     def _order_lines(self, frame: pl.DataFrame) -> pl.DataFrame:
         """An export may list each order, with no exec id, and then its executions."""

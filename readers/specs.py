@@ -1,5 +1,6 @@
 """The tables that Tieout reconciles: orders, fills and clock samples."""
 
+import re
 from dataclasses import replace
 from decimal import Decimal
 
@@ -31,6 +32,7 @@ SYMBOL = Column(
     required=True,
     spellings="ticker, instrument, sym, ticker symbol, trading symbol, pair, product id",
     loose_spellings="security, product, contract, market, security id, instrument id, wertpapier",
+    last_spellings="contract name, asset, identifier",
 )
 SIDE = Column(
     "side",
@@ -40,9 +42,9 @@ SIDE = Column(
     loose_spellings="type, transaction type, trade type",
     choices={
         "buy": "b, 1, bot, bought, buy to cover, buy to open, buy to close, bto, btc, bc, cover, purchase, kauf, "
-        "achat, open long, close short, market buy, limit buy, you bought",
+        "achat, open long, close short, market buy, limit buy, stop buy",
         "sell": "s, 2, -1, sld, sold, ss, short, sell short, short sell, sell short exempt, sell to open, "
-        "sell to close, sto, stc, sale, verkauf, vente, open short, close long, market sell, limit sell, you sold",
+        "sell to close, sto, stc, sale, verkauf, vente, open short, close long, market sell, limit sell, stop sell",
     },
 )
 TIME = Column(
@@ -71,8 +73,17 @@ EXEC_ID = Column(
     spellings="execution id, fill id, exec ref, execution ref",
     loose_spellings="trade id, trade no, trade number, trade ref, transaction id, deal id, id",
 )
-CURRENCY = Column("currency", "currency", spellings="ccy, curr, trade currency, price currency, währung")
-ACCOUNT = Column("account", spellings="account id, acct, account number, account no, konto")
+CURRENCY = Column(
+    "currency",
+    "currency",
+    spellings="ccy, curr, trade currency, price currency, währung",
+    loose_spellings="currency (price / share)",
+)
+ACCOUNT = Column(
+    "account",
+    spellings="account id, acct, account number, account no, konto",
+    loose_spellings="account name, account display name, trade account",
+)
 TRADE_DATE = Column("trade_date", "day", spellings="trade dt, trd date, trd dt, t/d, handelstag", is_rare=True)
 
 MULTIPLIER = Column("multiplier", "number", spellings="contract multiplier, contract size, point value", is_rare=True)
@@ -121,6 +132,9 @@ BAD_MULTIPLIER = (is_negative(pl.col("multiplier")) | is_zero(pl.col("multiplier
 action, qty, side = pl.col("action"), pl.col("qty"), pl.col("side")
 
 
+SIDE_IN_PHRASE = (
+    r"(?i)(?!.*(?:cancel|cxl|revers|correct))(?:(buy|sell)[ _-]+(?:market|limit|stop)\b|you (bought|sold)\b)"
+)
 SIDE_WORDS = {word: name for name, others in SIDE.choices.items() for word in spelled(f"{name}, {others}")}
 
 
@@ -128,7 +142,9 @@ def side_of(word: str, options: ReadOptions) -> str | None:
     own = {theirs.casefold(): meaning for theirs, meaning in options.words.get("side", {}).items()}
     word = word.strip(PADDING)
     word = own.get(word.casefold(), word)
-    return SIDE_WORDS.get(word if word.startswith("-") else folded(word))
+    side = SIDE_WORDS.get(word if word.startswith("-") else folded(word))
+    phrase = re.match(SIDE_IN_PHRASE, word)
+    return side or (phrase and SIDE_WORDS[(phrase[1] or phrase[2]).lower()]) or None
 
 
 def sides(words: pl.Series, options: ReadOptions) -> pl.Series:
@@ -252,6 +268,7 @@ FILLS = Spec(
             spellings="quantity, last qty, last shares, fill qty, fill quantity, filled qty, filled quantity, "
             "exec qty, executed qty, executed quantity, trade qty, trade quantity, shares, menge, stück, anzahl",
             loose_spellings="size, volume, vol, filled, executed, lots, units, contracts, amount",
+            last_spellings="qty filled, quantity filled, no of shares, number of shares, quantity transacted, nominal",
         ),
         Column(
             "price",
@@ -261,12 +278,13 @@ FILLS = Spec(
             spellings="px, last px, last price, trade price, fill price, fill px, exec price, exec px, "
             "execution price, executed price, preis, kurs",
             loose_spellings=f"{AVERAGE_PRICES}, unit price, price per share, price/share, rate",
+            last_spellings="execute price, price at transaction, deal price",
         ),
         TIME,
         replace(
             DATE,
             spellings="exec date, execution date, fill date, datum",
-            loose_spellings="transaction date, activity date",
+            loose_spellings="transaction date, activity date, run date",
         ),
         EXEC_ID,
         CLIENT_ORDER_ID,

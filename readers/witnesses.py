@@ -6,6 +6,7 @@ from itertools import product
 import msgspec
 import polars as pl
 
+from journal.errors import Refused
 from readers import currencies, specs
 from readers.headers import Places, header_key, spelled
 from readers.options import ReadOptions
@@ -29,6 +30,11 @@ NOT_OF_THE_TRADE = (
     r"settl|expir|matur|report|updat|modif|process|export|valu|post|cancel|good|until|order(?!exec)|place"
 )
 HAS_DATE = r"[0-9][-/.][0-9]{1,2}[-/.][0-9]|^20[0-9]{6}$|\p{L}{3}"
+ROUND_TRIPS = [
+    (f"{a}{what}", f"{b}{what}") for a, b in (("open", "close"), ("entry", "exit")) for what in ("time", "date")
+]
+OF_THE_FILL, OF_THE_ORDER = r"fill|exec", r"creat|enter|submit|sent"
+TIMES, ZONE = spelled(specs.TIME.spellings), r"(Z|[-+][0-9]{2}:?[0-9]{2})$"
 ONLY_CLOCK = r"^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([AaPp][Mm])?$"
 BARE_DATE = r"^([0-9]{1,4}[-/. ](\p{L}{3,9}|[0-9]{1,2})[-/. ][0-9]{1,4}|[0-9]{8}|[0-9]{5})([ T]00:00:00)?$"
 TIMESTAMP = r"^[0-9]{1,4}[-/. ]?(\p{L}{3}|[0-9]{1,2})[-/. ]?[0-9]{1,4}[-T ,;]+[0-9]{1,2}:[0-9]{2}"
@@ -50,6 +56,7 @@ class Witnesses:
         if spec.has("time"):
             self._find_time()
         if spec.holds_fills:
+            self._check_for_round_trips()
             self._find_side()
             self._find_right()
             self._find_currencies()
@@ -97,17 +104,36 @@ class Witnesses:
         place = self._one("time")
         if not self._is_open("time") or len(self.places.get("time", [])) > 1:
             return
-        unread = [at for at in self._unread() if not re.search(NOT_OF_THE_TRADE, self.keys[at])]
+        unread = [
+            at
+            for at in self._unread()
+            if not re.search(NOT_OF_THE_TRADE, self.keys[at]) or re.search(OF_THE_FILL, self.keys[at])
+        ]
         if place is None or self._mostly(place, BARE_DATE):
             if place is not None and self.places.get("date") not in (None, [place]):
                 return  # Its times are written as 93000.
             pattern = TIMESTAMP if place is None else f"{TIMESTAMP}|{ONLY_CLOCK}"
             timed = [at for at in unread if self._mostly(at, pattern) and not self._mostly(at, BARE_DATE)]
+            timed = [at for at in timed if re.search(OF_THE_FILL, self.keys[at])] or timed
+            if len(timed) == 1 and re.search(OF_THE_ORDER, self.keys[timed[0]]):
+                # When the order was made is not when it was filled, if a later time is there too.
+                timed = [
+                    at for at in self._unread() if self._mostly(at, TIMESTAMP) and not self._mostly(at, BARE_DATE)
+                ] or timed
             if timed:
                 self.places |= {"time": timed} | ({} if place is None else {"date": [place]})
-        elif "date" not in self.places and self._mostly(place, ONLY_CLOCK):
+        elif not self._mostly(place, ONLY_CLOCK):
+            return
+        elif zoned := [at for at in unread if self.keys[at] in TIMES and self._mostly(at, f"{TIMESTAMP}.*{ZONE}")]:
+            self.places["time"] = zoned
+        elif "date" not in self.places:
             dated = [at for at in unread if self._mostly(at, BARE_DATE) and self._mostly(at, HAS_DATE)]
             self.places |= {"date": dated} if dated else {}
+
+    def _check_for_round_trips(self) -> None:
+        """A row with an entry and an exit is two trades, and no choice of columns reads both."""
+        if self.sample.height and any(set(pair) <= set(self.keys) for pair in ROUND_TRIPS):
+            raise Refused("each of its rows is a position, opened and closed; export the fills or deals instead")
 
     def _says_side(self, place: int) -> bool:
         words = [word for word in self._words(place).unique().head(50) if not word.lstrip("-").isdigit()]

@@ -14,7 +14,7 @@ import msgspec
 
 from escalation.domain.policy import Policy
 from journal.errors import Conflict, Refused
-from recon.domain.settings import Settings, parse
+from recon.domain.settings import Settings, check_id_rules, parse
 
 Name = Literal["policy", "settings"]
 Tree = dict[str, Any]
@@ -57,6 +57,8 @@ def parsed(name: Name, data: Any) -> Policy | Settings:
     if name == "policy":
         return parse(data, Policy, "Policy")
     settings = parse(data, Settings, "Settings")
+    for source in settings.sources:
+        check_id_rules(source.id_rules)
     if len({source.scope for source in settings.sources}) < len(settings.sources):
         raise Refused("Two entries of the sources have the same side, venue and name.")
     return settings

@@ -62,7 +62,7 @@ def _spellings(text: str) -> list[list[str]]:
             for column in {rule.field for rule in source.id_rules}:
                 rewritten = pl.Series(ids, dtype=pl.String)
                 for rule in (rule for rule in source.id_rules if rule.field == column):
-                    rewritten = rewritten.str.replace_all(rule.pattern, rule.replacement)
+                    rewritten = pl.select(rule.applied(pl.lit(rewritten))).to_series()
                 found += rewritten.to_list()
         return [each for each in dict.fromkeys(found) if each]
 

@@ -166,7 +166,8 @@ def _irregular(block: bytes, separator: str, width: int) -> pl.DataFrame:
 def _fault(cells: list[str], width: int, *, is_cut: bool) -> str | None:
     if not cells:
         return "its quotation marks do not pair up"
-    if any(cell.strip() for cell in cells[width:]):
+    is_footnote = not any(cells[:width]) and not re.search("[0-9]", "".join(cells))
+    if any(cell.strip() for cell in cells[width:]) and not is_footnote:
         return f"it has {len(cells)} cells, and the header has {width}; a value may hold an unquoted separator"
     if len(cells) < width and is_cut and "".join(cells).strip(" \t\x1a"):
         return "the file ends in the middle of this row"

@@ -233,7 +233,7 @@ def _join_roots(events: list[OrderEvent], same_orders: Sequence[tuple[OrderEvent
         for event in events:
             for name in () if event.inferred else (event.name, event.venue_name, event.orig):
                 first[name, event.symbol, event.day] = event
-        registered = {
+        registered: dict[Hashable, OrderEvent] = {
             (e.name, e.venue_name, e.symbol, e.side, e.day): e for e in events if e.venue_name and not e.inferred
         }
         for event in inferred:

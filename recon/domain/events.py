@@ -174,7 +174,7 @@ def _by_symbol(factors: dict[str, Decimal]) -> pl.Expr:
 def _as_source(fills: pl.DataFrame, source: SourceSettings) -> pl.DataFrame:
     fills = identifying.without_scaled_evidence(fills, source)
     for rule in source.id_rules:
-        fills = fills.with_columns(pl.col(rule.field).str.replace_all(rule.pattern, rule.replacement).replace("", None))
+        fills = fills.with_columns(rule.applied(pl.col(rule.field)).replace("", None))
     for column, factors in (("qty", source.contract_sizes), ("price", source.price_scales)):
         if factors:
             fills = _scaled(fills, column, _by_symbol(factors))

@@ -1,5 +1,7 @@
 """Settings of venues and sources. The defaults are strict: anything looser has to be asked for."""
 
+import string
+from collections.abc import Sequence
 from datetime import date, time
 from decimal import Decimal
 from typing import Annotated, Any, Literal
@@ -8,6 +10,7 @@ from zoneinfo import ZoneInfo
 import msgspec
 import polars as pl
 
+from journal.errors import Refused
 from readers.options import ReadOptions
 from recon.domain.allowances import FeeTolerance, PriceTolerance, Tariff
 from recon.domain.calendars import Calendar, calendar_named, calendar_of
@@ -19,6 +22,8 @@ from recon.domain.instruments.table import Instrument
 SourceSide = Literal["trading-system", "exchange"]
 FIRM: SourceSide = "trading-system"
 EXCHANGE: SourceSide = "exchange"
+
+MAX_ID_RULES, MAX_REWRITTEN_BYTES = 100, 1000
 
 Decimals = Annotated[int, msgspec.Meta(ge=0, le=18)]
 Seconds = Annotated[float, msgspec.Meta(ge=0, le=7 * 86400)]
@@ -37,6 +42,30 @@ class IdRule(Document, frozen=True, kw_only=True):
             pl.Series([""]).str.replace_all(self.pattern, self.replacement)
         except pl.exceptions.PolarsError:
             raise ValueError(f"{self.pattern!r} is not a regular expression") from None
+
+    def applied(self, ids: pl.Expr) -> pl.Expr:
+        """An id that could come out longer than any real one is left as it is."""
+        matches = ids.str.count_matches(self.pattern)
+        longest = ids.str.len_bytes() * (1 + self.replacement.count("$")) + matches * len(self.replacement.encode())
+        return (
+            pl.when(longest <= MAX_REWRITTEN_BYTES)
+            .then(ids)
+            .str.replace_all(self.pattern, self.replacement)
+            .fill_null(ids)
+        )
+
+
+def check_id_rules(rules: Sequence[IdRule]) -> None:
+    """For settings that are about to be saved. Those on the log must always be readable."""
+    if len(rules) > MAX_ID_RULES:
+        raise Refused(f"A source may have at most {MAX_ID_RULES} id rules.")
+    for rule in rules:
+        empty_matches = pl.Series([string.ascii_letters]).str.extract_all(rule.pattern).list.count_matches("").item()
+        if rule.replacement and empty_matches > 2:
+            raise Refused(
+                f"The id rule {rule.pattern!r} matches between characters, so it would repeat its replacement all "
+                "through an id. To add a prefix or a suffix, use ^ or $."
+            )
 
 
 class SourceSettings(Document, frozen=True, kw_only=True):

@@ -5,7 +5,7 @@ from django.db import transaction
 
 from journal import locks, log
 from recon.domain.log_events import SettingsChanged
-from recon.domain.settings import Settings, SourceSettings
+from recon.domain.settings import Settings, SourceSettings, check_id_rules
 from recon.models import Work
 from recon.operations import folding, notes, work
 from recon.queries import settings as stored
@@ -19,6 +19,8 @@ def change(settings: Settings, actor: str, **particulars: Any) -> int:
 
     Whoever makes them from the ones in force takes the lock "settings" before reading those.
     """
+    for source in settings.sources:
+        check_id_rules(source.id_rules)
     locks.hold("settings")
     version, current = stored.versioned()
     if settings == current:

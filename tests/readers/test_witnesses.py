@@ -126,8 +126,33 @@ def test_a_time_is_found_by_what_its_column_holds(cells):
     assert loaded(data, timezone="Asia/Kolkata").fills["valid_us"].to_list() == [us("2026-03-16T03:50:11Z")]
 
 
+def test_a_time_with_its_zone_is_preferred_to_a_bare_clock():
+    data = f"datetime,date,time,symbol,side,qty,price\n{NOON},2026-03-02,13:00:00,A,buy,1,2\n"
+    assert loaded(data).fills["valid_us"].to_list() == [us(NOON)]
+
+
+def test_the_time_at_which_an_order_was_entered_is_not_taken_for_its_fills():
+    data = f"symbol,side,qty,price,Entered,{{}}\nA,buy,1,2,2026-03-02T09:00:00Z,{NOON}\n"
+    assert loaded(data.format("Filled/Canceled")).fills["valid_us"].to_list() == [us(NOON)]
+    assert "'Entered' or 'Updated'" in refusal(data.format("Updated"))
+
+
 def test_a_side_is_found_by_what_its_column_holds():
     assert figures(loaded(f"Type,Trans Code,symbol,qty,price,time\nLimit,Sell,A,1,2,{NOON}\n")) == ["sell 1 at 2"]
+
+
+def test_a_side_may_open_a_phrase():
+    result = read_as("Qty,Price", "1,BUY - MARKET,1,2", "2,YOU SOLD ACME (Cash),1,2", "3,YOU SOLD CANCELLED ACME,1,2")
+    assert (figures(result), result.rejects.height) == (["buy 1 at 2", "sell 1 at 2"], 1)
+
+
+def test_an_option_under_its_shares_symbol_takes_its_series_from_the_description():
+    fills = read_as("Qty,Price,Description", "1,BTO,1,2,ACME 1/15/2027 Put $145.00", "2,Buy,1,2,Acme Inc").fills
+    assert fills.select("expiry", "strike", "put_call").rows() == [("2027-01-15", "145.00", "put"), (None, None, None)]
+
+
+def test_a_list_of_closed_positions_is_not_read_as_half_of_its_trades():
+    assert "opened and closed" in refusal(f"Open Time,Symbol,Type,Size,Price,Close Time\n{NOON},A,buy,1,2,{NOON}\n")
 
 
 def test_a_currency_may_have_no_header():

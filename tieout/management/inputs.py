@@ -11,6 +11,7 @@ from escalation.operations import instruments
 from journal.errors import Refused
 from readers import answers
 from readers.contract import Kind
+from readers.questions import Unanswered
 from recon.operations import ingest
 from recon.queries import settings as stored_settings
 from recon.queries import statements
@@ -59,10 +60,12 @@ def _saying_how_to_answer() -> Iterator[None]:
         yield
     except Refused as refusal:
         text = str(refusal)
-        if "--" in text or not (named := _NAMES_A_SETTING.findall(text)):
+        advice = [question.advice for question in refusal.questions] if isinstance(refusal, Unanswered) else [text]
+        choices = (_NAMES_A_SETTING.findall(each) for each in advice if "--" not in each)
+        flags = [" or ".join(f"--set {answers.form_of(setting)}" for setting in named) for named in choices if named]
+        if not flags:
             raise
-        flags = " or ".join(f"--set {answers.form_of(setting)}" for setting in named)
-        raise Refused(f"{text.removesuffix('.')} (add {flags})") from None
+        raise Refused(f"{text.removesuffix('.')} (add {' '.join(flags)})") from None
 
 
 def open_file(path: Path) -> BinaryIO:

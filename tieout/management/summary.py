@@ -7,6 +7,7 @@ from typing import Any
 from escalation.queries import cases, risk
 from intake.kinds import KINDS
 from intake.queries import quarantine
+from readers.contract import in_words
 from recon.domain import states
 from recon.domain.numbers import EXACT, plain
 from recon.operations.ingest import Receipt
@@ -39,6 +40,13 @@ def of_load(receipts: Sequence[Receipt]) -> list[str]:
         for receipt in receipts
     ]
     lines = table(["Read", "orders", "fills", "clock samples", "quarantined"], rows)
+    notes = [
+        printable(f"{label}: {batch.name}: {in_words(batch.details[name])}.")
+        for batch in {receipt.batch: None for receipt in receipts}
+        for name, label in (("non_trades", "Not trades"), ("unread", "Left empty, as they could not be read"))
+        if name in batch.details
+    ]
+    lines += [*notes, ""] if notes else []
     for batch in {receipt.batch: None for receipt in receipts if receipt.batch.details["quarantined"]}:
         waiting = quarantine.still_quarantined().filter(batch_id=batch.id)
         shown = waiting.order_by("line")[:_ROWS_SHOWN]

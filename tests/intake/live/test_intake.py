@@ -36,6 +36,12 @@ def test_a_retried_batch_is_stored_once(desk):
     assert ChildFill.objects.count() == 1
 
 
+def test_a_row_that_would_raise_a_question_is_quarantined_and_its_batch_goes_on(desk):
+    doubtful = [fill("E2", "A", "1,234", "10.00", 1), {**FILL, "exec_id": "E3", "time": "2026-06-03 14:30:01"}]
+    answer = desk.post("exchange", "fills", [FILL, *doubtful]).json()
+    assert (answer["stored"], [row["line"] for row in answer["quarantined"]]) == (1, [2, 3])
+
+
 def test_registering_an_order_returns_the_key_that_it_keeps(desk):
     [first] = desk.post("firm", "orders", [order("A", "100")]).json()["keys"]
     later = [order("B", "50", 2, key="our-own"), order("A2", "200", 3, orig_client_order_id="A")]
