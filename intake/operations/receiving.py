@@ -53,7 +53,7 @@ def accept(actor: Actor, what: str, body: bytes) -> Accepted:
     name = f"{what} from {actor.name}"
     # No saved way of reading applies: what a feed sends is stored as it says, whatever any person has set.
     options = ReadOptions(venue=feed.venue, dates_only=what == "fills" and _sends_daily_summaries(feed))
-    reading = readers.files.read(BytesIO(body), name, kind, options)
+    reading = readers.files.read(BytesIO(body), name, kind, options, row_by_row=True)
     item = ingest.Input(name, kind, reading, options, feed.source or None, pinned=True)
     chunks = list(item.reading.chunks())
     crowded = _crowded_order(chunks)
