@@ -2,7 +2,7 @@
 
 import secrets
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
@@ -10,12 +10,9 @@ from django.db import connection, transaction
 
 from journal import locks
 from journal.domain import chain
-from journal.domain.chain import Event
 from journal.domain.events import LogEvent
 from journal.domain.time import iso
 from journal.models import Entry
-
-__all__ = ["Event", "append", "append_one", "appended", "record", "record_all"]
 
 # Set once this process has written to the log, so that a command knows to sign a checkpoint as it ends.
 appended = threading.Event()
@@ -49,29 +46,12 @@ def record(actor: str, event: LogEvent) -> Entry:
 
 
 def record_all(acts: Iterable[tuple[str, LogEvent]]) -> list[Entry]:
-    """Adds each actor's event, as `append` does."""
-    return append(
-        [
-            Event(
-                kind=event.KIND,
-                version=event.VERSION,
-                actor=actor,
-                subject=event.log_subject(),
-                tags=event.log_tags(),
-                body=event,
-            )
-            for actor, event in acts
-        ]
-    )
-
-
-def append(events: Sequence[Event]) -> list[Entry]:
-    """Adds events in the caller's transaction.
+    """Adds each actor's event, in the caller's transaction.
 
     The lock is held until that transaction ends, which makes sequence numbers dense and in commit order.
     Every other writer waits meanwhile, so do the slow work first and append last.
     """
-    if not events:
+    if not (events := list(acts)):
         return []
     if not is_rehearsing():
         locks.hold("log")
@@ -87,14 +67,10 @@ def append(events: Sequence[Event]) -> list[Entry]:
         at_text = iso(at)
         entries = []
         with cursor.copy("COPY journal_entry (seq, at, kind, actor, subject, tags, payload, hash) FROM STDIN") as copy:
-            for seq, event in enumerate(events, start=max(head_seq, _rehearsed_after.get()) + 1):
-                payload = chain.payload_of(event, seq, at_text)
+            for seq, (actor, event) in enumerate(events, start=max(head_seq, _rehearsed_after.get()) + 1):
+                kind, subject, tags = event.KIND, event.log_subject(), list(event.log_tags())
+                payload = chain.payload_of(chain.Hashed(seq, at_text, kind, event.VERSION, actor, subject, tags, event))
                 digest = chain.link(digest, payload)
-                tags = list(event.tags)
-                copy.write_row((seq, at_text, event.kind, event.actor, event.subject, tags, payload, digest))
-                entries.append(Entry(seq, at, event.kind, event.actor, event.subject, tags, payload, digest))
+                copy.write_row((seq, at_text, kind, actor, subject, tags, payload, digest))
+                entries.append(Entry(seq, at, kind, actor, subject, tags, payload, digest))
     return entries
-
-
-def append_one(event: Event) -> Entry:
-    return append([event])[0]

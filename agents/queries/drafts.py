@@ -17,6 +17,7 @@ from journal import queries
 from journal.errors import Missing
 from recon.domain import states
 from recon.domain.book_set import BookSet
+from recon.domain.findings import FindingClass
 from recon.domain.fold import Fold
 from recon.domain.settings import Settings
 from recon.queries import replay
@@ -111,7 +112,7 @@ def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
             raise Missing("There is no such draft. It may have been approved already.")
         version, current = stored_settings.versioned()
         proposed, history = drafting.adopted(current, draft.habit, queries.now().year), past.recall(draft.habit.venue)
-        still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind="over-fill")
+        still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind=FindingClass.OVER_FILL)
         troubled = list(still_open.order_by("-id")[: past.MOST_CASES])
         before, after = (_Outcome(past.undecided_fold(history.nearby + troubled, each)) for each in (current, proposed))
     return Rehearsal(

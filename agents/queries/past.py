@@ -11,7 +11,7 @@ from escalation.domain.gate.case_file import Action, CaseFile
 from escalation.models import Case
 from escalation.queries.case_files import Dossier, with_neighbours
 from recon.domain.book import Grace
-from recon.domain.findings import Cause
+from recon.domain.findings import Cause, FindingClass
 from recon.domain.fold import Fold, fold
 from recon.domain.settings import Settings
 from recon.models import Book, Revocation, Ruling
@@ -56,7 +56,7 @@ def recall(venue: str | None = None) -> Past:
     raised = {
         number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **asdict(facts_of(finding)))
         for number, finding in enumerate(folded.findings, start=1)
-        if finding.kind != "over-fill"
+        if finding.kind != FindingClass.OVER_FILL
     }
     dossier = Dossier(raised, folded.book_set)
     files = {file.fill_ids: file for file in dossier.files.values()}

@@ -9,7 +9,7 @@ from django.db.models.fields.json import KT
 from escalation.models import Case
 from journal import bulk
 from journal.models import Batch, Entry
-from recon.domain.findings import Finding
+from recon.domain.findings import Finding, FindingClass
 from recon.models import BatchStatus, ChildFill, ReportedDay
 
 CAUSES = Func("causes", template="array_to_string(%(expressions)s, ', ')", output_field=TextField())
@@ -64,9 +64,11 @@ def proposed_with_others() -> dict[int, int]:
 
 def open_over_fills(findings: list[Finding], besides: list[Case]) -> list[Case]:
     orders = {(finding.venue, finding.subject) for finding in findings}
-    orders -= {(case.venue, case.subject) for case in besides if case.kind == "over-fill" and case.status == "open"}
+    orders -= {
+        (case.venue, case.subject) for case in besides if case.kind == FindingClass.OVER_FILL and case.status == "open"
+    }
     venues, keys = {venue for venue, _ in orders}, {key for _, key in orders}
-    found = still_open().filter(kind="over-fill", venue__in=venues, subject__in=keys)
+    found = still_open().filter(kind=FindingClass.OVER_FILL, venue__in=venues, subject__in=keys)
     return [case for case in found if (case.venue, case.subject) in orders]
 
 
@@ -85,7 +87,7 @@ def raised_fill_ids(open_cases: Iterable[Case]) -> set[int]:
     return {
         fill_id
         for case in open_cases
-        if case.kind != "over-fill"
+        if case.kind != FindingClass.OVER_FILL
         for fill_id in (case.exchange_fill_ids if case.statement else case.fill_ids)
     }
 

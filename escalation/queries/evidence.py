@@ -14,6 +14,7 @@ from journal.errors import Missing, Refused
 from recon.domain import caches, states
 from recon.domain.book_set import BookSet
 from recon.domain.fills import Fill
+from recon.domain.findings import FindingClass
 from recon.domain.groups import Tolerance
 from recon.domain.overfill import Version
 from recon.models import ChildFill, ClockSample, OrderEvent
@@ -81,28 +82,28 @@ def counterparts(case: Case, wanted: Q | None = None) -> list[Case]:
         other_side |= ~Q(exchange_fill_ids=[])
     if case.exchange_fill_ids:
         other_side |= ~Q(firm_fill_ids=[])
-    kind = "missing-pair" if case.kind == "unknown-key" else "unknown-key"
+    kind = FindingClass.MISSING_PAIR if case.kind == FindingClass.UNKNOWN_KEY else FindingClass.UNKNOWN_KEY
     nearby = Q(first_us__lte=case.last_us + DAY_US, last_us__gte=case.first_us - DAY_US, symbol=case.symbol)
     at_once = Q(first_us__lte=case.last_us + SECOND_US, last_us__gte=case.first_us - SECOND_US)
     if case.statement:
         # Its pair may be in another account, on another day, or under another symbol or side.
         within = Q(first_us__lte=case.last_us + STATEMENT_REACH_US, last_us__gte=case.first_us - STATEMENT_REACH_US)
         same_record = Q(venue=case.venue, statement=case.statement) | Q(
-            statement=None, exchange_fill_ids=[], kind="missing-pair"
+            statement=None, exchange_fill_ids=[], kind=FindingClass.MISSING_PAIR
         )
         found = cases.still_open().filter(
             other_side, same_record, wanted or within & (Q(symbol=case.symbol) | Q(qty=case.qty))
         )
         return list(found.exclude(id=case.id).order_by(Abs(F("value") - case.value), "id")[:MOST_CANDIDATES])
     # A line may cover fills of another order too.
-    kinds = Q(kind=kind) | Q(kind="missing-pair", statement=None) & (wanted or nearby)
+    kinds = Q(kind=kind) | Q(kind=FindingClass.MISSING_PAIR, statement=None) & (wanted or nearby)
     found = (
         cases.still_open().filter(other_side, wanted or (nearby | at_once), kinds, venue=case.venue).exclude(id=case.id)
     )
     return list(
-        found.order_by("kind" if kind == "missing-pair" else "-kind", Abs(F("first_us") - case.first_us), "id")[
-            :MOST_CANDIDATES
-        ]
+        found.order_by(
+            "kind" if kind == FindingClass.MISSING_PAIR else "-kind", Abs(F("first_us") - case.first_us), "id"
+        )[:MOST_CANDIDATES]
     )
 
 

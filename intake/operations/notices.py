@@ -11,6 +11,7 @@ from escalation.queries import cases
 from intake.models import Notice
 from intake.operations.alerts import raise_alert
 from journal import locks
+from recon.domain.findings import FindingClass
 from recon.models import Feed
 
 # Whatever turns up sooner than this after a venue's last message waits, and shares the next one.
@@ -25,7 +26,13 @@ def tell_of_exceptions(now: datetime) -> None:
     # An outage has had its own message.
     in_outages = [feed.route for feed in Feed.objects.filter(outages__isnull=False, outages__ended_at=None)]
     overdue = cases.still_open().filter(due_at__lte=now).exclude(route__in=in_outages)
-    _tell("over-fill", "Over-filled", cases.still_open().filter(kind="over-fill"), OVER_FILL_PAUSE, now)
+    _tell(
+        FindingClass.OVER_FILL,
+        "Over-filled",
+        cases.still_open().filter(kind=FindingClass.OVER_FILL),
+        OVER_FILL_PAUSE,
+        now,
+    )
     _tell("overdue", "Overdue", overdue, OVERDUE_PAUSE, now)
 
 

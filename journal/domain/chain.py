@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import msgspec
 
@@ -11,22 +10,21 @@ GENESIS = "0" * 64
 _canonical = msgspec.json.Encoder(order="sorted")
 
 
-class Event(msgspec.Struct, frozen=True, kw_only=True):
-    """Something that happened, before the log has given it a place and a time."""
+class Hashed(msgspec.Struct, frozen=True, gc=False):
+    """All of an entry that its hash covers."""
 
-    kind: str  # noun.verb, such as batch.stored
+    seq: int
+    at: str
+    kind: str
+    version: int  # Of the body's shape. The first release wrote none.
     actor: str
-    subject: str = ""  # What it is about, such as exception:12.
-    tags: Sequence[str] = ()  # What else it can be found by, such as venue:XNYS.
-    body: Any = {}
-    version: int | msgspec.UnsetType = msgspec.UNSET  # Of the body's shape. The first release wrote none.
+    subject: str
+    tags: Sequence[str]
+    body: msgspec.Struct
 
 
-def payload_of(event: Event, seq: int, at: str) -> str:
-    fields = {**msgspec.structs.asdict(event), "seq": seq, "at": at}
-    if event.version is msgspec.UNSET:
-        del fields["version"]
-    return _canonical.encode(fields).decode()
+def payload_of(entry: Hashed) -> str:
+    return _canonical.encode(entry).decode()
 
 
 def link(previous_hash: str, payload: str) -> str:

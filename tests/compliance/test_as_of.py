@@ -14,6 +14,7 @@ from escalation.models import Case
 from escalation.operations import handling, policy, settling
 from escalation.queries import cases, history, risk
 from journal import log, queries, writers
+from journal.domain.log_events import KeyCreated
 from journal.errors import Refused
 from recon.operations import batch_status, ingest
 from tests.books import OPEN, as_csv, configure, exported, fill, order, reconcile, store
@@ -190,7 +191,7 @@ def test_an_answer_waits_for_a_writer_that_has_taken_its_time_but_not_committed(
         connection.close()
 
     with transaction.atomic():
-        entry = log.append_one(log.Event(kind="note.made", actor="system"))
+        entry = log.record("system", KeyCreated(fingerprint="0"))
         asker = threading.Thread(target=ask, args=[queries.now()])
         asker.start()
         eventually(lambda: answers or sql("SELECT 1 FROM pg_locks WHERE NOT granted"))

@@ -65,10 +65,7 @@ def test_the_preview_shows_what_a_setting_settles_and_what_it_breaks_and_stores_
 
     assert outcomes(ROUNDING) == [("A", "no exception")]
     scaled = Settings(sources=(SourceSettings(price_scales={"*": Decimal("0.01")}),))
-    assert outcomes(scaled) == [
-        ("B", "missing-pair (price), worth 100 USD"),
-        ("A", "other fills, or another difference"),
-    ]
+    assert outcomes(scaled) == [("A", "another difference"), ("B", "missing-pair (price), worth 100 USD")]
     assert (Entry.objects.count(), exceptions()) == (entries, ["missing-pair price"])
 
 

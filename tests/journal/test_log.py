@@ -7,28 +7,34 @@ from django.db import DatabaseError, connection, transaction
 from journal import bulk, log, originals, verification
 from journal.batches import ROW_IDS, Draft, seal
 from journal.domain import chain, upgrades
+from journal.domain.events import LogEvent
 from journal.models import Entry
 from recon.models import ClockSample
 
 
+class Note(LogEvent, frozen=True, kw_only=True):
+    KIND = "note.made"
+    text: str
+
+
 def note(text):
-    return log.Event(kind="note.made", actor="system", tags=["a:b"], body={"text": text})
+    return "system", Note(text=text)
 
 
 def test_the_hashed_bytes_are_frozen():
-    payload = chain.payload_of(note("é"), 1, "2026-03-02T10:00:00.000000Z")
-    assert payload == (
+    entry = chain.Hashed(1, "2026-03-02T10:00:00.000000Z", Note.KIND, 1, "system", "", ["a:b"], Note(text="é"))
+    assert chain.payload_of(entry) == (
         '{"actor":"system","at":"2026-03-02T10:00:00.000000Z","body":{"text":"é"},'
-        '"kind":"note.made","seq":1,"subject":"","tags":["a:b"]}'
+        '"kind":"note.made","seq":1,"subject":"","tags":["a:b"],"version":1}'
     )
 
 
 def test_a_rolled_back_entry_leaves_no_gap(db):
-    log.append([note("kept")])
+    log.record_all([note("kept")])
     with pytest.raises(ZeroDivisionError), transaction.atomic():
-        log.append([note("lost")])
+        log.record_all([note("lost")])
         raise ZeroDivisionError
-    log.append([note('tab\t"quote"\\'), note("last")])
+    log.record_all([note('tab\t"quote"\\'), note("last")])
     assert [(entry.seq, entry.body["text"]) for entry in Entry.objects.order_by("seq")] == [
         (1, "kept"),
         (2, 'tab\t"quote"\\'),
@@ -41,7 +47,7 @@ def test_a_reader_beside_two_racing_writers_misses_nothing(transactional_db):
     def write(name):
         for number in range(60):
             with transaction.atomic():
-                log.append([note(f"{name}{number}")])
+                log.record_all([note(f"{name}{number}")])
                 transaction.set_rollback(number % 6 == 5)
         connection.close()
 
@@ -58,7 +64,7 @@ def test_a_reader_beside_two_racing_writers_misses_nothing(transactional_db):
 
 @pytest.mark.parametrize("role", ["origin", "replica"])
 def test_raw_sql_cannot_change_the_log(db, role):
-    log.append([note("kept")])
+    log.record_all([note("kept")])
     for statement in ("UPDATE journal_entry SET actor = 'x'", "DELETE FROM journal_entry", "TRUNCATE journal_entry"):
         with pytest.raises(DatabaseError, match="append-only"), transaction.atomic(), connection.cursor() as cursor:
             cursor.execute(f"SET LOCAL session_replication_role = {role}")

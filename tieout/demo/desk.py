@@ -15,6 +15,7 @@ from escalation.queries import cases
 from escalation.queries import policy as stored_policy
 from journal.domain.time import iso
 from readers.contract import Kind
+from recon.domain.findings import FindingClass
 from recon.operations import ingest
 
 _COLUMNS = ("venue", "symbol", "side", "currency", "client_order_id", "exec_id", "qty", "price", "time")
@@ -43,7 +44,7 @@ def work(now: datetime, operator: Actor, supervisor: Actor) -> None:
     _decide(operator, unbooked[2], Decision("escalate", note="The trader says that this order was never sent."))
     handling.assign(supervisor, [unbooked[3].id], operator.name, "Please ask the venue for its copy.").single()
     handling.assign(operator, [unbooked[4].id], supervisor.name).single()
-    excess = cases.still_open().filter(kind="over-fill").earliest("id")
+    excess = cases.still_open().filter(kind=FindingClass.OVER_FILL).earliest("id")
     _decide(operator, excess, Decision("close-over-fill", "unwound", "Sold back within the minute."))
 
 

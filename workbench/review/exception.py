@@ -15,6 +15,7 @@ from journal import queries
 from journal.domain.ids import is_id
 from journal.domain.time import DAY_US
 from recon.domain.fills import widest_window
+from recon.domain.findings import FindingClass
 from recon.domain.numbers import plain
 from recon.models import ChildFill
 from recon.queries import books
@@ -71,8 +72,10 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "window_us": widest_window(found.named) if found.named else None,
         "is_window_assumed": found.named and not evidence.has_clock_sample(case),
         "chain": [] if case.statement else story.chain(found.chain()),
-        "absent": _UNPLACED if case.kind == "unknown-key" else {"firm": "Not booked", "exchange": "Not reported"},
-        "likely_order_id": evidence.client_order_id_of(case) if case.kind == "unknown-key" else "",
+        "absent": _UNPLACED
+        if case.kind == FindingClass.UNKNOWN_KEY
+        else {"firm": "Not booked", "exchange": "Not reported"},
+        "likely_order_id": evidence.client_order_id_of(case) if case.kind == FindingClass.UNKNOWN_KEY else "",
         "likely_order_qty": plain(case.qty),
         "originals": ChildFill.objects.filter(id__in=case.fill_ids[:MOST_ORIGINALS]).order_by("id"),
         "routing": story.routing(case, policy.in_force(case.policy_version)),

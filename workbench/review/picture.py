@@ -6,6 +6,7 @@ from itertools import accumulate
 from escalation.models import Case
 from escalation.queries.evidence import Evidence
 from recon.domain.fills import Fill, widest_window
+from recon.domain.findings import FindingClass
 from recon.domain.numbers import from_units
 from workbench.kit.charts import Chart, Series
 
@@ -33,7 +34,7 @@ def running_quantity(case: Case, found: Evidence) -> Chart:
             points = running([fill for fill in fills if (fill.firm, fill.source) == (firm, source)])
             label = f"{side} ({source})" if len(sources) > 1 else side
             series.append(Series(label, points, "area" if firm else "step"))
-    if case.kind == "over-fill":
+    if case.kind == FindingClass.OVER_FILL:
         series.append(Series("Authorised", _authorised(found, start_us, end_us), "dashed", "bad"))
     spans = [(fill.valid_us - reach_us, fill.valid_us + reach_us) for fill in found.named]
     return Chart("Each side's running quantity over valid time", series, spans=_merged(spans)[:MOST_POINTS], height=170)

@@ -7,6 +7,7 @@ from django.utils.text import get_text_list
 from escalation.domain.alignment import Line
 from escalation.models import Case
 from recon.domain.fills import Fill, notional, total_qty, window
+from recon.domain.findings import FindingClass
 from recon.domain.numbers import from_units, to_units
 from workbench.kit import formats
 from workbench.review import terms
@@ -23,13 +24,13 @@ def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
     firm, exchange = [fill for fill in named if fill.firm], [fill for fill in named if not fill.firm]
     if not named:
         return "Its fills came in a file that has since been withdrawn."
-    if case.kind == "over-fill":
+    if case.kind == FindingClass.OVER_FILL:
         who = "Both records show" if firm and exchange else "Our books show" if firm else f"{case.venue} shows"
         traded = "bought" if named[0].side == "buy" else "sold"
         excess = f"{formats.exact(case.qty)} {case.symbol} {traded}"
         return f"{who} {excess} beyond what order {case.client_order_id or case.key} authorised, worth {_value(case)}."
     who = "We booked" if firm else f"{case.venue} reports"
-    if case.kind == "unknown-key":
+    if case.kind == FindingClass.UNKNOWN_KEY:
         return f"{who} {trade(named)} {_UNKNOWN[case.causes[0]].format(case.unknown_id)}."
     if orphans := [fill for fill in named if fill.orphan]:
         sender = "Our books hold" if orphans[0].firm else f"{case.venue} sent"

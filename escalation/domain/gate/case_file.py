@@ -12,7 +12,7 @@ from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import states
 from recon.domain.book import Book, Outcome, tie_out
 from recon.domain.fills import Fill, widest_window
-from recon.domain.findings import Worth
+from recon.domain.findings import FindingClass, Worth
 
 Action = Literal["suggest-match", "suggest-break", "escalate"]
 
@@ -55,7 +55,7 @@ class CaseFile:
 
     @property
     def is_stray(self) -> bool:
-        return self.kind == "unknown-key"
+        return self.kind == FindingClass.UNKNOWN_KEY
 
     @property
     def venue(self) -> str:
@@ -103,7 +103,7 @@ class CaseFile:
 
     @property
     def over_filled(self) -> bool:
-        return any(finding.kind == "over-fill" for finding in self._outcome.findings)
+        return any(finding.kind == FindingClass.OVER_FILL for finding in self._outcome.findings)
 
     @cached_property
     def _outcome(self) -> Outcome:
@@ -112,7 +112,7 @@ class CaseFile:
     @property
     def actions(self) -> tuple[Action, ...]:
         """The answers that are open to an agent."""
-        if self.kind == "over-fill" or not self.fills:
+        if self.kind == FindingClass.OVER_FILL or not self.fills:
             return ("escalate",)
         two_sided = len({firm for firm, _ in self.lanes}) == 2 or all(fill.leg for fill in self.fills)
         may_match = bool(self.candidates or self.found_by_agent) or (two_sided and not self.is_stray)

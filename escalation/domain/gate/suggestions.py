@@ -9,6 +9,7 @@ from escalation.domain.gate.case_file import Action
 from escalation.domain.gate.checks import Verdict
 from escalation.domain.gate.proposals import Reading
 from escalation.domain.policy import Rule
+from recon.domain.findings import FindingClass
 
 _MATCH_REASONS: dict[Rule, str] = {
     "alias": "wrong-identifier",
@@ -71,5 +72,5 @@ def to_match(suggestion: Suggestion, **basis: Any) -> Decision:
 
 
 def to_break(suggestion: Suggestion, kind: str, causes: list[str]) -> Decision:
-    reason = "other" if kind == "unknown-key" else _BREAK_REASONS.get(" ".join(causes), "wrong-details")
+    reason = "other" if kind == FindingClass.UNKNOWN_KEY else _BREAK_REASONS.get(" ".join(causes), "wrong-details")
     return Decision("confirm-break", reason, suggestion.reason, basis={"agent": suggestion.agent})
