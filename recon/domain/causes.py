@@ -13,7 +13,8 @@ from recon.domain.numbers import same, unit
 _NEIGHBOURS = 16
 
 
-def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance) -> set[Cause]:
+def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance, timed: bool = True) -> set[Cause]:
+    """Unless they are `timed`, no fill is another's neighbour."""
     causes = {Cause.ORPHAN_CORRECTION for fill in unpaired if fill.orphan}
     left = [fill for fill in unpaired if not fill.orphan]
     ids = Counter(_exec_identity(fill) for fill in everyone if fill.exec_id and not fill.orphan)
@@ -25,7 +26,8 @@ def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance) ->
         left = _without_twins(left, causes, tolerance, lambda fill: fill.qty, most_differences=1)
         left = _without_summaries(left, causes, tolerance)
         left = _without_twins(left, causes, tolerance, lambda fill: fill.price, most_differences=1)
-        left = _without_twins(left, causes, tolerance, lambda fill: None, most_differences=5)
+        if timed:
+            left = _without_twins(left, causes, tolerance, lambda fill: None, most_differences=5)
     return causes | {Cause.NO_EXCHANGE_FILL if fill.firm else Cause.NO_FIRM_FILL for fill in left}
 
 

@@ -16,7 +16,7 @@ from recon.domain.statement_records import Record
 from recon.domain.statements import screen
 from recon.domain.statements.places import Places
 from recon.domain.statements.scope import Rules, Scope
-from recon.domain.statements.tying import tie
+from recon.domain.statements.tying import tie_scope
 
 _ANY_TIME_US = 3660 * DAY_US
 _INSTRUMENT = ("record", "turn", "symbol", "side")
@@ -109,7 +109,7 @@ class Arrangement:
                 prices.widened(tolerance, sources[record], everyone, any_venue.tick_size), record.timed, orders
             )
             scopes = [
-                Scope(day, account, tie(*_sides(of_scope), rules), set(next_days), offered)
+                Scope(day, account, *tie_scope(*_sides(of_scope), rules), set(next_days), offered)
                 for (day, account, offered, next_days), of_scope in members
             ]
             yield Instrument(record, turn, symbol, side, sources[record], rules, scopes)

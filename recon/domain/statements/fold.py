@@ -123,6 +123,7 @@ class StatementFold:
                 found, groups = narrowing.explain(tied, each.rules)
                 unsound.update(fill.id for fill in found.valued)
                 yield self._raise(each, scope, found)
+            groups = scope.certain + groups
             for group in groups:
                 self._note(group.fills, states.OF_SHAPE[group.shape], group.firm[0].id)
             if unsound:
@@ -152,7 +153,7 @@ class StatementFold:
 
     def _waits(self, record: Record, scope: Scope, tied: Tied) -> bool:
         """A statement that comes before the firm's own file of its day waits for that, until the usual deadline."""
-        if tied.firm or tied.groups or any(line.id in self._grace.raised for line in tied.lines):
+        if tied.firm or tied.groups or scope.certain or any(line.id in self._grace.raised for line in tied.lines):
             return False
         statements, end_us = self._places.statements, min(line.received_us for line in tied.lines)
         if not any(line.complete for line in tied.lines) and scope.day > (statements.firm_until or date.min):

@@ -20,8 +20,9 @@ def explain(tied: Tied, rules: Rules) -> tuple[Break, list[Group]]:
     if narrowed := narrow(tied, rules):
         return narrowed
     left = sorted(tied.left, key=_TIME)
-    why = causes.explain(left, [], rules.tolerance)
-    return Break(causes=why, named=left, valued=left, closes=left), tied.groups
+    why = causes.explain(left, [], rules.tolerance, rules.timed)
+    rivals = [rival for side in (tied.firm, tied.lines) for rival in interchangeable(side, tied.groups, rules)]
+    return Break(causes=why, named=left + rivals, valued=left, closes=left), tied.groups
 
 
 def narrow(tied: Tied, rules: Rules) -> tuple[Break, list[Group]] | None:
@@ -39,9 +40,9 @@ def narrow(tied: Tied, rules: Rules) -> tuple[Break, list[Group]] | None:
 
 
 def interchangeable(fills: list[Fill], groups: list[Group], rules: Rules) -> list[Fill]:
-    """The grouped fills that could as well have been left over in place of these, or of one order among these."""
+    """The grouped fills that could as well have been left over in place of these, or of some that one line covers."""
     is_firm, wanted = fills[0].firm, defaultdict(list)
-    for parcel in [[fill] for fill in fills] + gathered(fills, rules.order):
+    for parcel in [[fill] for fill in fills] + gathered(fills, rules.order) + gathered(fills, rules.price):
         wanted[_figures(parcel)].append(parcel[0])
     found = []
     for group in groups:
@@ -54,7 +55,7 @@ def interchangeable(fills: list[Fill], groups: list[Group], rules: Rules) -> lis
 
 
 def _figures(fills: list[Fill]) -> Hashable:
-    return len(fills), total_qty(fills), notional(fills)
+    return total_qty(fills), notional(fills)
 
 
 def _suspects(side: list[Fill], totals: Totals, rules: Rules) -> list[list[Fill]]:

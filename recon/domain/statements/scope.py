@@ -48,6 +48,7 @@ class Tied(msgspec.Struct):
 class Scope(msgspec.Struct, eq=False):
     day: date
     account: str | None  # None where either side does not say, and the accounts are taken together.
+    certain: list[Group]
     tied: Tied
     next_days: Set[date] = frozenset()  # The business day after, by the calendars of its fills' markets.
     # The record does not answer for these fills. They are here only in case it shows one in the wrong place.

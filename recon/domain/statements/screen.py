@@ -1,11 +1,13 @@
 """Pairs, in columns, what a statement by fill plainly shows, so that only the rest becomes Python objects.
 
-It confirms only what `tying.tie` would at its first step, and leaves a statement of averages alone.
+It confirms only what `tying.tie_scope` would at its first step, and leaves a statement of averages alone.
 """
 
 from collections.abc import Callable
 
 import polars as pl
+
+from recon.domain.statements.tying import BY_FILL_SHARE
 
 _TWINS = ("scope", "qty", "price")
 
@@ -36,7 +38,12 @@ def plain_pairs(rows: pl.DataFrame, may_disagree: Callable[[pl.DataFrame, pl.Dat
     doubtful = pl.concat([pairs.filter(~holds)["twins"], may_disagree(firm, lines)]).implode()
     pairs = pairs.select("scope", "id", "their_id", "twins").filter(~pl.col("twins").is_in(doubtful))
     larger_side = rows.group_by("scope", "firm").len().group_by("scope").agg(size=pl.col("len").max())
-    by_fill = pairs.group_by("scope").len().join(larger_side, on="scope").filter(pl.col("len") * 2 > pl.col("size"))
+    by_fill = (
+        pairs.group_by("scope")
+        .len()
+        .join(larger_side, on="scope")
+        .filter(pl.col("len") > BY_FILL_SHARE * pl.col("size"))
+    )
     return pairs.join(by_fill, on="scope", how="semi").drop("twins")
 
 

@@ -13,6 +13,9 @@ from recon.domain.matching import match
 from recon.domain.numbers import same, unit
 from recon.domain.statements.scope import Rules, Tied, gathered, without
 
+# A statement by order and price has a line of its own for up to two fills in three.
+BY_FILL_SHARE = 0.8
+
 _NEAREST = 8
 _TIME = attrgetter("valid_us")
 
@@ -44,15 +47,21 @@ class Lookup(Generic[Item]):
         return f"{qty:.9e}" if self._exact_qty else None
 
 
+def tie_scope(firm: list[Fill], lines: list[Fill], rules: Rules) -> tuple[list[Group], Tied]:
+    """The pairs that are beyond doubt, which no later step looks at again, and the rest as it ties out."""
+    certain: list[Group] = []
+    while pairs := _by_fill(firm, lines, rules):
+        certain += pairs
+        paired = [fill for pair in pairs for fill in pair.fills]
+        firm, lines = without(firm, paired), without(lines, paired)
+    return certain, tie(firm, lines, rules)
+
+
 def tie(firm: list[Fill], lines: list[Fill], rules: Rules) -> Tied:
     if not firm or not lines:
         return Tied([], firm, lines)
     if len(lines) == 1 < len(firm) and run_holds(lines[0], firm, rules.tolerance):
         return Tied([Group(firm, lines)], [], [])
-    if pairs := _by_fill(firm, lines, rules):
-        paired = [fill for pair in pairs for fill in pair.fills]
-        rest = tie(without(firm, paired), without(lines, paired), rules)
-        return Tied(pairs + rest.groups, rest.firm, rest.lines)
     summaries = [_summaries_by(key) for key in (rules.order, rules.order_and_price, rules.price)]
     steps = [_shared_exec_ids, *([_by_time] if rules.timed else [_twins, _near_twins]), *summaries]
     best = _in_steps(Tied([], firm, lines), steps, rules)
@@ -105,17 +114,17 @@ def _in_steps(tied: Tied, steps: Sequence[Step], rules: Rules) -> Tied:
 
 
 def _by_fill(firm: list[Fill], lines: list[Fill], rules: Rules) -> list[Group]:
-    """The pairs of each quantity and price that both sides have equally often, if most rows are in one.
+    """The pairs of each quantity and price that both sides have equally often, if nearly all rows are in one.
 
     That shows the statement to be by fill, so no pair is there by chance.
     """
-    size = max(len(firm), len(lines))
-    if 2 * min(len(firm), len(lines)) <= size:
+    enough = BY_FILL_SHARE * max(len(firm), len(lines))
+    if min(len(firm), len(lines)) <= enough:
         return []
     tied = _in_steps(Tied([], firm, lines), [_shared_exec_ids, _twins], rules)
     uneven = {(fill.qty, fill.price) for fill in tied.left}
     pairs = [pair for pair in tied.groups if (pair.firm[0].qty, pair.firm[0].price) not in uneven]
-    return pairs if 2 * len(pairs) > size else []
+    return pairs if len(pairs) > enough else []
 
 
 def _pairs_by(key: Callable[[Fill], Hashable], firm: list[Fill], lines: list[Fill], rules: Rules) -> Iterator[Group]:
