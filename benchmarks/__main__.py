@@ -8,13 +8,15 @@ import platform
 import statistics
 import sys
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from benchmarks import accuracy, large_order
-from benchmarks.harness import Run, add_seed, run, scratch_folder, scratch_home, simulated
+from benchmarks import accuracy, large_order, unknown_ids
+from benchmarks.harness import Run, add_seed, run, scratch_folder, scratch_home, shuffle_rows, simulated
 from benchmarks.rivals.bare_copy import bare_copy_seconds
 from tieout.management.arguments import positive
 from tieout.simulation.scenario import Scenario
@@ -43,8 +45,19 @@ def target(text: str, met: bool) -> str:
 class Bench:
     options: Namespace
     scenario: Scenario
-    folder: Path
-    truth: list[Case]
+    cleanup: ExitStack
+
+    @cached_property
+    def _day(self) -> tuple[Path, list[Case]]:
+        return self.cleanup.enter_context(simulated(self.scenario))
+
+    @property
+    def folder(self) -> Path:
+        return self._day[0]
+
+    @property
+    def truth(self) -> list[Case]:
+        return self._day[1]
 
     @cached_property
     def first_day(self) -> tuple[Run, list[dict[str, Any]]]:
@@ -57,7 +70,7 @@ class Bench:
         ours, exceptions = self.first_day
         ratio = ours.seconds / copy_seconds
         result = f"{ratio:.1f} times the COPY; {accuracy.verdict(self.truth, accuracy.flags_of(exceptions))}"
-        goal = target("6 times, 1.5 GB", ratio <= 6 and ours.peak_mb < 1500)
+        goal = target("4 times, 1.5 GB", ratio <= 4 and ours.peak_mb < 1500)
         yield Line("`tieout reconcile`", ours.seconds, ours.peak_mb, result, goal)
         exact = score(self.truth, exceptions)
         goal = target("none missed or false", not exact.missed and not exact.false)
@@ -67,7 +80,10 @@ class Bench:
         for script, work in (("merge_asof", "pandas `merge_asof`"), ("order_totals", "datacompy on order totals")):
             theirs = run(sys.executable, "-m", "benchmarks.rivals.scripts", script, self.folder)
             flags = {(venue, name) for venue, name in json.loads(theirs.output)}
-            yield Line(work, theirs.seconds, theirs.peak_mb, accuracy.verdict(self.truth, flags))
+            ratio = self.first_day[0].seconds / theirs.seconds
+            result = f"{accuracy.verdict(self.truth, flags)}; Tieout takes {ratio:.1f} times as long"
+            goal = target("half its time", ratio <= 0.5) if script == "merge_asof" else ""
+            yield Line(work, theirs.seconds, theirs.peak_mb, result, goal)
 
     def event_store(self) -> Iterator[Line]:
         sample = min(self.options.sample, self.scenario.fills // 2)
@@ -88,11 +104,12 @@ class Bench:
         large = dataclasses.replace(self.scenario, fills=self.options.large or 10 * self.scenario.fills, date=eve)
         with scratch_home() as home:
             with simulated(large) as (folder, truth):
+                shuffle_rows(folder, large.seed)
                 ours = home.reconcile(folder)
             ratio, allowed = ours.seconds / first.seconds, 1.2 * large.fills / self.scenario.fills
             result = f"{ratio:.1f} times the first day; {score(truth, home.export('exceptions'))}"
             goal = target(f"{allowed:g} times, 1.5 GB", ratio <= allowed and ours.peak_mb < 1500)
-            yield Line(f"{large.fills:,} fills", ours.seconds, ours.peak_mb, result, goal)
+            yield Line(f"{large.fills:,} fills, in random order", ours.seconds, ours.peak_mb, result, goal)
             ours = home.reconcile(self.folder)
             ratio = ours.seconds / first.seconds
             result = f"{ratio:.2f} times the first day; {score(truth + self.truth, home.export('exceptions'))}"
@@ -111,10 +128,36 @@ class Bench:
             yield Line(work, ours.seconds, ours.peak_mb, f"{named:,} fills unpaired, {planted} planted")
 
     def one_side(self) -> Iterator[Line]:
-        with scratch_home() as home:
-            ours = home.reconcile(self.folder, ("orders", "firm", "clock"))
+        # The ordinary day has 105,000 filled orders to a million fills.
+        with scratch_home() as home, simulated(dataclasses.replace(self.scenario, summarising=False)) as (folder, _):
+            ours = home.reconcile(folder, ("orders", "firm", "clock"))
             result = f"{len(home.export('exceptions')):,} exceptions"
-        yield Line("The day without the exchange's file", ours.seconds, ours.peak_mb, result)
+        goal = target("10 s", ours.seconds <= 10)
+        yield Line("A day without the exchange's file", ours.seconds, ours.peak_mb, result, goal)
+
+    def unknown_ids(self) -> Iterator[Line]:
+        for orders in (1_600, 6_400):
+            with scratch_home() as home, scratch_folder() as folder:
+                unknown_ids.write(folder, self.scenario.seed, orders)
+                ours = home.reconcile(folder, ("orders", "firm", "exchange"))
+                advice = Counter((each["suggestion"] or {}).get("action") for each in home.export("exceptions"))
+            result = ", ".join(f"{count:,} {action or 'with no advice'}" for action, count in advice.most_common())
+            goal = target(f"{orders / 800:g} s", ours.seconds <= orders / 800)
+            yield Line(f"{orders:,} orders, every venue id unknown", ours.seconds, ours.peak_mb, result, goal)
+
+    def month(self) -> Iterator[Line]:
+        daily = dataclasses.replace(self.scenario, fills=self.options.daily_fills, restart_ids=True)
+        times, truth = [], []
+        with scratch_home() as home:
+            for days in range(32):
+                with simulated(dataclasses.replace(daily, date=daily.date + dt.timedelta(days))) as (folder, cases):
+                    times.append(home.reconcile(folder).seconds)
+                    truth += cases
+            exact = score(truth, home.export("exceptions"))
+        early, late = statistics.median(times[1:4]), statistics.median(times[29:32])
+        result = f"{late / early:.2f} times day 3; {exact}"
+        work = f"Day 31 of {daily.fills:,} fills, where ids restart daily"
+        yield Line(work, late, None, result, target("1.1 times", late <= 1.1 * early))
 
     def ten_fills(self) -> Iterator[Line]:
         times = []
@@ -134,6 +177,8 @@ ROWS = {
     "scale": Bench.scale,
     "large-order": Bench.large_order,
     "one-side": Bench.one_side,
+    "unknown-ids": Bench.unknown_ids,
+    "month": Bench.month,
     "ten-fills": Bench.ten_fills,
 }
 
@@ -145,13 +190,14 @@ def main() -> None:
     parser.add_argument("--fills", type=positive, default=1_000_000, help="the usual day (default: %(default)s)")
     parser.add_argument("--large", type=positive, help="the large day (default: ten times the usual)")
     parser.add_argument("--order-fills", type=positive, default=100_000, help="the large order (default: %(default)s)")
+    parser.add_argument("--daily-fills", type=positive, default=50_000, help="in the month (default: %(default)s)")
     parser.add_argument("--sample", type=positive, default=50_000, help="for pyeventsourcing (default: %(default)s)")
     options = parser.parse_args()
     print(f"Seed {options.seed}, {os.cpu_count()} cores, Python {platform.python_version()}, {platform.system()}\n")
     print("| Work | Time | Peak memory | Result | Target |\n|---|--:|--:|---|---|", flush=True)
-    scenario = Scenario(seed=options.seed, fills=options.fills)
-    with simulated(scenario) as (folder, truth):
-        bench = Bench(options, scenario, folder, truth)
+    scenario = Scenario(seed=options.seed, fills=options.fills, summarising=True)
+    with ExitStack() as cleanup:
+        bench = Bench(options, scenario, cleanup)
         for name in options.only:
             for line in ROWS[name](bench):
                 print(line, flush=True)

@@ -129,6 +129,16 @@ def simulated(scenario: Scenario) -> Iterator[tuple[Path, list[Case]]]:
         yield folder, day.truth
 
 
+def shuffle_rows(folder: Path, seed: int) -> None:
+    """Rewrites a day's files with their rows in random order, in another process so that its memory is not counted."""
+    script = (
+        "import random, sys; header, *rows = open(sys.argv[1], 'rb'); random.Random(sys.argv[2]).shuffle(rows); "
+        "file = open(sys.argv[1], 'wb'); file.write(header); file.writelines(rows); file.close()"
+    )
+    for kind in COLUMNS:
+        run(sys.executable, "-c", script, folder / f"{kind}.csv", seed)
+
+
 @contextmanager
 def loaded_home(scenario: Scenario) -> Iterator[tuple[Home, list[Case]]]:
     """A scratch home in which the day has been reconciled, and the day's truth."""

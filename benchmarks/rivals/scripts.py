@@ -1,91 +1,125 @@
 """Two scripts that compare the sides in pandas. Each prints the orders that it flags, and stores nothing.
 
 Both get the same help first: replace chains and venue ids are resolved, repeats dropped, busts and corrections
-applied, and unknown ids, orphan corrections and totals above an order's largest size flagged.
+applied, and unknown ids, orphan corrections and totals above an order's largest size flagged. Both are tuned as a
+user in a hurry would tune them: PyArrow reads only the columns that are needed, and ids become whole numbers.
 """
 
 import json
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
 
-IDS = ["exec_id", "client_order_id", "orig_client_order_id", "venue_order_id", "ref_exec_id"]
-GROUP = ["venue", "order", "symbol", "side", "currency"]
+ORDER_IDS = ["client_order_id", "orig_client_order_id", "venue_order_id"]
+TERMS = ["symbol", "side", "currency"]
+ORDER_COLUMNS = ["venue", *ORDER_IDS, "qty"]
+FILL_COLUMNS = [
+    *("venue", "exec_id", "client_order_id", "venue_order_id", *TERMS),
+    *("qty", "price", "time", "action", "ref_exec_id"),
+]
+TYPES = {
+    **dict.fromkeys([*ORDER_IDS, "exec_id", "ref_exec_id", "venue", "action", *TERMS], pa.string()),
+    **dict.fromkeys(["qty", "price"], pa.float64()),
+    "time": pa.timestamp("us", "UTC"),
+}
 ASSUMED_DISPERSION_SECONDS = 0.05
-COARSEST_RESOLUTION_SECONDS = 1
+NONE = -1
 # A venue and an order's first id or, for a fill with no order, its exec id.
 Flags = set[tuple[str, str]]
 
 
-def read(folder: Path, kind: str) -> pd.DataFrame:
-    frame = pd.read_csv(folder / f"{kind}.csv", dtype=dict.fromkeys([*IDS, "venue", "symbol", "action"], "str"))
-    for column in frame.columns.intersection(IDS):
-        frame[column] = frame["venue"] + " " + frame[column]
-    return frame
+def read(folder: Path, kind: str, columns: list[str]) -> pd.DataFrame:
+    options = pyarrow.csv.ConvertOptions(include_columns=columns, column_types=TYPES, strings_can_be_null=True)
+    return pyarrow.csv.read_csv(folder / f"{kind}.csv", convert_options=options).to_pandas()
 
 
-def flag(ids: pd.Series | pd.Index) -> Flags:
-    return {tuple(scoped.split(" ")) for scoped in ids.unique()}
-
-
-def mapping(keys: pd.Series, values: pd.Series) -> pd.Series:
-    pairs = pd.Series(values.array, index=keys.array)
-    pairs = pairs[pairs.notna() & pairs.index.notna()]
-    return pairs[~pairs.index.duplicated()]
-
-
-def follow(ids: pd.Series, earlier: pd.Series) -> pd.Series:
-    """The start of each id's chain."""
-    while (step := ids.map(earlier)).notna().any():
-        ids = step.fillna(ids)
+def numbered(columns: list[tuple[pd.DataFrame, str]]) -> pd.Index:
+    """Puts a number in place of each id, within its venue, and returns the ids in the order of their numbers."""
+    numbers, ids = pd.factorize(pd.concat([frame["venue"] + " " + frame[column] for frame, column in columns]))
+    ends = np.cumsum([len(frame) for frame, _ in columns])
+    for (frame, column), part in zip(columns, np.split(numbers, ends[:-1]), strict=True):
+        frame[column] = part
     return ids
 
 
-def prepare(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, Flags]:
-    orders, firm, exchange = (read(folder, kind) for kind in ("orders", "firm", "exchange"))
-    orders["order"] = follow(orders.client_order_id, mapping(orders.client_order_id, orders.orig_client_order_id))
-    by_client_id = mapping(orders.client_order_id, orders.order)
-    links = pd.concat([frame[["client_order_id", "venue_order_id"]].dropna() for frame in (orders, firm)])
-    by_venue_id = mapping(links.venue_order_id, links.client_order_id.map(by_client_id))
+def table(size: int, keys: pd.Series, values: pd.Series | np.ndarray) -> np.ndarray:
+    """For looking up by number. The first value of a key stands, and NONE gives NONE."""
+    found = np.full(size + 1, NONE)
+    given = (np.asarray(values) != NONE) & (keys.to_numpy() != NONE)
+    found[keys.to_numpy()[given][::-1]] = np.asarray(values)[given][::-1]
+    return found
+
+
+def follow(numbers: np.ndarray, earlier: np.ndarray) -> np.ndarray:
+    """The start of each one's chain."""
+    while ((step := earlier[numbers]) != NONE).any():
+        numbers = np.where(step == NONE, numbers, step)
+    return numbers
+
+
+def flag(ids: pd.Series | pd.Index) -> Flags:
+    return {tuple(scoped.split(" ")) for scoped in ids.dropna().unique()}
+
+
+def amended(fills: pd.DataFrame) -> tuple[pd.DataFrame, pd.Series]:
+    """The fills that stand after repeats, busts and corrections, and the orders that have an orphan correction."""
+    size = len(numbered([(fills, "exec_id"), (fills, "ref_exec_id")]))
+    fills = fills.drop_duplicates(["exec_id", "qty", "price"], ignore_index=True)
+    events = fills[fills.action.notna()]
+    row_of = table(size, fills.exec_id, fills.index)
+    origins = row_of[follow(events.exec_id.to_numpy(), table(size, events.exec_id, events.ref_exec_id))]
+    fills.loc[events.index, "time"] = fills.time.iloc[np.where(origins == NONE, events.index, origins)].array
+    orphaned = events.order[row_of[events.ref_exec_id] == NONE]
+    return fills[(fills.action != "bust") & ~fills.exec_id.isin(events.ref_exec_id)], orphaned
+
+
+def prepare(folder: Path) -> tuple[pd.DataFrame, pd.DataFrame, pd.Index, Flags]:
+    orders = read(folder, "orders", ORDER_COLUMNS)
+    firm, exchange = (read(folder, kind, FILL_COLUMNS) for kind in ("firm", "exchange"))
+    ids = numbered([(frame, column) for frame in (orders, firm, exchange) for column in ORDER_IDS if column in frame])
+    replaced = table(len(ids), orders.client_order_id, orders.orig_client_order_id)
+    orders["order"] = follow(orders.client_order_id.to_numpy(), replaced)
+    by_client_id = table(len(ids), orders.client_order_id, orders.order)
+    links = pd.concat([frame[["client_order_id", "venue_order_id"]] for frame in (orders, firm)])
+    by_venue_id = table(len(ids), links.venue_order_id, by_client_id[links.client_order_id])
     largest = orders.groupby("order").qty.max()
+    terms = pd.concat([firm[TERMS], exchange[TERMS]]).groupby(TERMS, dropna=False, sort=False).ngroup().to_numpy()
+    firm["terms"], exchange["terms"] = np.split(terms, [len(firm)])
     flags: Flags = set()
     sides = []
     for fills in (firm, exchange):
-        named, also_named = fills.client_order_id.map(by_client_id), fills.venue_order_id.map(by_venue_id)
-        fills["order"] = named.fillna(also_named).where(named.isna() | also_named.isna() | (named == also_named))
-        flags |= flag(fills.exec_id[fills.order.isna()])
-        fills = fills.dropna(subset="order").drop_duplicates(["exec_id", "qty", "price"])
-        events = fills[fills.action.notna()]
-        flags |= flag(events.order[~events.ref_exec_id.isin(fills.exec_id)])
-        originals = fills[fills.exec_id.isin(events.ref_exec_id)]
-        corrected = follow(events.exec_id, mapping(events.exec_id, events.ref_exec_id))
-        fills.loc[events.index, "time"] = corrected.map(mapping(originals.exec_id, originals.time)).fillna(events.time)
-        fills = fills[(fills.action != "bust") & ~fills.exec_id.isin(events.ref_exec_id)]
+        named, also_named = by_client_id[fills.client_order_id], by_venue_id[fills.venue_order_id]
+        agree = (named == NONE) | (also_named == NONE) | (named == also_named)
+        fills["order"] = np.where(agree, np.maximum(named, also_named), NONE)
+        strays = fills[fills.order == NONE]
+        flags |= flag(strays.venue + " " + strays.exec_id)
+        fills, orphaned = amended(fills[fills.order != NONE].drop(columns=TERMS))
         totals = fills.groupby("order").qty.sum()
-        flags |= flag(totals.index[totals > largest.reindex(totals.index) * (1 + 1e-12)])
+        flags |= flag(ids[orphaned]) | flag(ids[totals.index[totals > largest.reindex(totals.index) * (1 + 1e-12)]])
         sides.append(fills)
-    return sides[0], sides[1], flags
+    return sides[0], sides[1], ids, flags
 
 
 def merge_asof(folder: Path) -> Flags:
     """Looks, from each side, for the nearest fill with the same terms inside the venue's widest window."""
-    firm, exchange, flags = prepare(folder)
-    dispersions = read(folder, "clock").groupby("venue").dispersion.max()
-    columns = [*GROUP, "qty", "price"]
-    for venue in {*firm.venue.unique(), *exchange.venue.unique()}:
-        sides = [fills.loc[fills.venue == venue, [*columns, "time"]] for fills in (firm, exchange)]
-        whole_seconds = not sides[1].time.head(100).str.contains(".", regex=False).any()
-        resolution = COARSEST_RESOLUTION_SECONDS if whole_seconds else 0.001
-        window = pd.Timedelta(microseconds=1e6 * (3 * dispersions.get(venue, ASSUMED_DISPERSION_SECONDS) + resolution))
-        for side in sides:
-            side["time"] = pd.to_datetime(side.time, utc=True, format="ISO8601").dt.as_unit("ns")
-        sides = [side.sort_values("time") for side in sides]
+    firm, exchange, ids, flags = prepare(folder)
+    dispersions = read(folder, "clock", ["venue", "dispersion"]).groupby("venue").dispersion.max()
+    alike = ["order", "terms", "qty", "price"]
+    both = pd.concat([firm.assign(is_firm=True), exchange.assign(is_firm=False)])[["venue", "time", "is_firm", *alike]]
+    both["twin"] = both.groupby(alike, sort=False).ngroup()
+    for venue, fills in both.groupby("venue"):
+        fills = fills[["time", "twin", "order", "is_firm"]].sort_values("time")
+        sides = [fills[fills.is_firm], fills[~fills.is_firm]]
+        resolution = 0.001 if sides[1].time.head(100).dt.microsecond.any() else 1
+        window = pd.Timedelta(seconds=3 * dispersions.get(venue, ASSUMED_DISPERSION_SECONDS) + resolution).as_unit("us")
         for left, right in (sides, sides[::-1]):
-            pairs = pd.merge_asof(
-                left, right.assign(paired=True), on="time", by=columns, tolerance=window, direction="nearest"
-            )
-            flags |= flag(pairs.order[pairs.paired.isna()])
+            paired = right[["time", "twin"]].assign(paired=1)
+            pairs = pd.merge_asof(left, paired, on="time", by="twin", tolerance=window, direction="nearest")
+            flags |= flag(ids[pairs.order[pairs.paired.isna()].unique()])
     return flags
 
 
@@ -93,15 +127,15 @@ def order_totals(folder: Path) -> Flags:
     """Has datacompy compare each order's quantity and average price."""
     from datacompy import PandasCompare
 
-    *sides, flags = prepare(folder)
-    totals = []
-    for fills in sides:
-        total = fills.assign(notional=fills.qty * fills.price).groupby(GROUP)[["qty", "notional"]].sum()
+    firm, exchange, ids, flags = prepare(folder)
+    group, totals = ["order", "terms"], []
+    for fills in (firm, exchange):
+        total = fills.assign(notional=fills.qty * fills.price).groupby(group)[["qty", "notional"]].sum()
         totals.append(total.assign(average=total.pop("notional") / total.qty).reset_index())
     # Just wide enough for the rounding of the simulated summaries.
-    comparison = PandasCompare(*totals, join_columns=GROUP, abs_tol=1e-9, rel_tol={"qty": 1e-12, "average": 3e-8})
+    comparison = PandasCompare(*totals, join_columns=group, abs_tol=1e-9, rel_tol={"qty": 1e-12, "average": 3e-8})
     for differing in (comparison.all_mismatch(), comparison.df1_unq_rows, comparison.df2_unq_rows):
-        flags |= flag(differing.order)
+        flags |= flag(ids[differing.order.astype(int)])
     return flags
 
 

@@ -1,0 +1,158 @@
+"""Live orders that work for a long time: how soon the API shows an over-fill, and what an order's length costs."""
+
+import http.client
+import json
+import os
+import statistics
+import time
+from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import count
+from queue import Queue
+from random import Random
+from urllib.parse import urlsplit
+
+from benchmarks.harness import Home, add_seed, scratch_home, timed
+from benchmarks.service import SIDE_OF, Batch, Sender, Service, running
+from tieout.management.arguments import positive
+from tieout.simulation.rows import Kind, timestamp
+
+VENUE = "XNYS"
+SIDES: tuple[Kind, Kind] = ("firm", "exchange")
+ORDER_SIZE = 10**8
+POLL_SECONDS = 0.002
+Record = dict[str, str]
+
+_ISSUE_READER = """
+from access.domain.roles import COMMAND_LINE
+from access.operations import accounts, tokens
+accounts.create_account(COMMAND_LINE, "reader", "operator")
+print(tokens.issue_token(COMMAND_LINE, "reader", "personal", username="reader")[1])
+"""
+
+
+class Desk:
+    """Makes rows. There are no clock samples, so the window is 150 ms and a busy order never pauses for that long."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = Random(seed)
+        self._numbers = count(1)
+        self.now_us = time.time_ns() // 1000
+
+    def order(self) -> Record:
+        terms = {"symbol": "ACME", "side": "buy", "currency": "USD", "qty": str(ORDER_SIZE)}
+        return {"client_order_id": f"C{next(self._numbers)}", "time": timestamp(self.now_us - 10**6), **terms}
+
+    def execute(self, order: Record, gap_us: int, qty: int | None = None) -> tuple[Record, Record]:
+        """The firm's record of a fill and the exchange's, whose clock is a little off."""
+        random, number = self._random, next(self._numbers)
+        self.now_us += gap_us
+        fill = order | {"qty": str(qty or random.choice((100, 100, 200, random.randint(1, 500))))}
+        fill["price"] = f"{50 + random.randint(-20, 20) / 100:.2f}"
+        return (
+            fill | {"exec_id": f"F{number}", "time": timestamp(self.now_us)},
+            fill | {"exec_id": f"E{number}", "time": timestamp(self.now_us + random.randint(-2000, 2000))},
+        )
+
+
+def batch(kind: Kind, records: list[Record]) -> Batch:
+    return Batch(VENUE, kind, len(records), json.dumps(records).encode())
+
+
+def over_fill_seconds(home: Home, service: Service, options: Namespace) -> tuple[list[float], float]:
+    """For each over-fill, from its acknowledgement until the API lists it; and how far behind the sender fell.
+
+    The longest working order is over-filled by the exchange, and a new order takes its place.
+    """
+    desk, sender = Desk(options.seed), Sender(service)
+    token = home.tieout("shell", "--no-imports", "-c", _ISSUE_READER).output.strip()
+    orders = [desk.order() for _ in range(options.orders + options.over_fills)]
+    sender.send(batch("orders", orders))
+    tick_seconds, each_tick = options.batch_ms / 1000, options.rate * options.batch_ms // 2000
+    warm_up, apart = round(options.warm_up / tick_seconds), max(1, round(1 / tick_seconds))
+    acknowledged: Queue[tuple[str, float] | None] = Queue()
+    turns, began = count(), time.monotonic()
+    with ThreadPoolExecutor(1) as pool:
+        watching = pool.submit(lambda: list(_watch(service, token, acknowledged)))
+        try:
+            for tick in range(warm_up + apart * options.over_fills):
+                time.sleep(max(0, began + tick * tick_seconds - time.monotonic()))
+                working = (orders[next(turns) % options.orders] for _ in range(each_tick))
+                executions = [desk.execute(order, 2 * 10**6 // options.rate) for order in working]
+                victim = orders.pop(0) if tick >= warm_up and (tick - warm_up) % apart == 0 else None
+                excess = [desk.execute(victim, 1, ORDER_SIZE)[1]] if victim else []
+                sender.send(batch("firm", [ours for ours, _ in executions]))
+                sender.send(batch("exchange", [theirs for _, theirs in executions] + excess))
+                if victim:
+                    acknowledged.put((victim["client_order_id"], time.perf_counter()))
+        finally:
+            acknowledged.put(None)
+        behind = max(0, time.monotonic() - began - (tick + 1) * tick_seconds)
+        return watching.result(), behind
+
+
+def _watch(service: Service, token: str, acknowledged: "Queue[tuple[str, float] | None]") -> Iterator[float]:
+    connection = http.client.HTTPConnection(urlsplit(service.address).netloc, timeout=60)
+    for order_id, since in iter(acknowledged.get, None):
+        while True:
+            path = "/api/v1/exceptions/?class=over-fill&sort=-id&page_size=3"
+            connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
+            if order_id in [each["client_order_id"] for each in json.load(connection.getresponse())["results"]]:
+                break
+            if time.perf_counter() - since > 60:
+                raise TimeoutError(f"The over-fill of {order_id} never showed.")
+            time.sleep(POLL_SECONDS)
+        yield time.perf_counter() - since
+
+
+def batch_of_ten_seconds(home: Home, service: Service, options: Namespace) -> tuple[float, float]:
+    """From sending ten fills until they are folded: the medians for a new order and for a long one."""
+    desk, sender = Desk(options.seed + 1), Sender(service)
+    new, long = ({**desk.order(), "client_order_id": name} for name in ("NEW", "LONG"))
+    sender.send(batch("orders", [new, long]))
+    times: dict[str, list[float]] = {"NEW": [], "LONG": []}
+    with home.connect() as connection:
+
+        def fold(order: Record, fills: int) -> None:
+            executions = [desk.execute(order, 20_000) for _ in range(fills // 2)]
+            for kind, records in zip(SIDES, zip(*executions, strict=True), strict=True):
+                sender.send(batch(kind, list(records)))
+            while connection.execute("SELECT FROM recon_work LIMIT 1").rowcount:
+                time.sleep(POLL_SECONDS)
+
+        fold(long, options.long_order)
+        for _ in range(21):
+            for order in (new, long):
+                with timed() as timing:
+                    fold(order, 10)
+                times[order["client_order_id"]].append(timing.seconds)
+    return statistics.median(times["NEW"]), statistics.median(times["LONG"])
+
+
+def main() -> None:
+    parser = ArgumentParser(prog="python -m benchmarks.working_orders", description=__doc__)
+    add_seed(parser)
+    for name, default, meaning in (
+        ("rate", 1000, "fills a second"),
+        ("orders", 50, "working at once"),
+        ("batch-ms", 100, "between each side's batches"),
+        ("warm-up", 20, "seconds before the first over-fill"),
+        ("over-fills", 40, "one a second"),
+        ("long-order", 20_000, "fills"),
+    ):
+        parser.add_argument(f"--{name}", type=positive, default=default, help=f"{meaning} (default: %(default)s)")
+    options = parser.parse_args()
+    print(f"Seed {options.seed}, {os.cpu_count()} cores\n\n| Work | Result | Target |\n|---|---|---|", flush=True)
+    with scratch_home() as home, running(home, [(VENUE, SIDE_OF[kind]) for kind in SIDES], workers=1) as service:
+        new, long = batch_of_ten_seconds(home, service, options)
+        result = f"{long * 1000:.0f} ms against {new * 1000:.0f} ms: {long / new:.2f} times"
+        print(f"| Ten fills for an order of {options.long_order:,}, against a new order | {result} | The same |")
+        seconds, behind = over_fill_seconds(home, service, options)
+        p50, p95 = (statistics.quantiles(seconds, n=20, method="inclusive")[index] * 1000 for index in (9, 18))
+        work = f"An over-fill reaches the API, at {options.rate:,} fills a second on {options.orders} orders"
+        print(f"| {work} | p50 {p50:.0f} ms, p95 {p95:.0f} ms; the sender ended {behind:.1f} s behind | p95 25 ms |")
+
+
+if __name__ == "__main__":
+    main()
