@@ -96,7 +96,7 @@ def _watch(service: Service, token: str, acknowledged: "Queue[tuple[str, float] 
     connection = http.client.HTTPConnection(urlsplit(service.address).netloc, timeout=60)
     for order_id, since in iter(acknowledged.get, None):
         while True:
-            path = "/api/v1/exceptions/?class=over-fill&sort=-id&page_size=3"
+            path = "/api/v1/exceptions/?class=over-fill&sort=-id&limit=3"
             connection.request("GET", path, headers={"Authorization": f"Bearer {token}"})
             if order_id in [each["client_order_id"] for each in json.load(connection.getresponse())["results"]]:
                 break

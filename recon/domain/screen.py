@@ -13,7 +13,7 @@ from recon.domain.matching import LONG_STRETCH
 from recon.domain.numbers import NOISE, ONE, PLACES
 
 _TIMING = ("valid_us", "slack_us", "resolution_us")
-_COLUMNS = ("row", "id", "stretch", "qty", "price", "decimals", *_TIMING)
+_COLUMNS = ("row", "id", "qty", "price", "decimals", *_TIMING)
 _LARGEST_QTY = 1e12 * ONE  # Sums of more might not fit in 128 bits.
 # Averages are compared as floats here, so one near the edge of what is allowed is left to exact arithmetic.
 _SAFE_SHARE, _FLOAT_ERROR = 0.99, 1e-13
@@ -28,9 +28,9 @@ class Screened:
 
 def screen(fills: pl.DataFrame) -> Screened:
     """Takes one pairing's live fills, sorted by book and time, each with a `row` by which to name it."""
-    rows = _with_stretches(fills)
+    rows = fills.with_columns(lead=_running(pl.when("firm").then("qty").otherwise(0 - pl.col("qty"))))
     doubtful = _doubtful_books(rows)
-    rows = rows.filter(~pl.col("book").is_in(doubtful.implode())).select("firm", *_COLUMNS)
+    rows = rows.select("firm", "book", *_COLUMNS, stretch=_stretch()).filter(~pl.col("book").is_in(doubtful.implode()))
     firm, exchange = _in_step(rows.filter("firm"), rows.filter(~pl.col("firm")))
     matched, failed = _confirm(firm, exchange)
     found = [matched]
@@ -46,19 +46,28 @@ def screen(fills: pl.DataFrame) -> Screened:
     return Screened(pl.concat(found), knotted.select("row", "stretch").sort("row"), doubtful)
 
 
-def _with_stretches(fills: pl.DataFrame) -> pl.DataFrame:
+def _opens_book() -> pl.Expr:
+    return pl.col("book").ne_missing(pl.col("book").shift())
+
+
+def _running(qty: pl.Expr) -> pl.Expr:
+    """The running total within each book. One sum over all the rows is far quicker than one for each book."""
+    total = qty.cum_sum()
+    return total - (total - qty).filter(_opens_book()).gather(_opens_book().cum_sum() - 1)
+
+
+def _stretch() -> pl.Expr:
     """Cuts where `matching.stretches` does. `lead` is the firm's running quantity, less the exchange's."""
-    time, book = pl.col("valid_us"), pl.col("book")
+    # Each book's times are moved past those of the one before, so that no window reaches into another book.
+    time = pl.col("book").cast(pl.Int128) * pl.lit(2**64, pl.Int128) + pl.col("valid_us")
     reach = pl.col("slack_us") + pl.col("resolution_us")
     window = pl.sum_horizontal(pl.max_horizontal(column, pl.col(column).shift()) for column in _TIMING[1:])
     pause = (
-        (time - time.shift() > window)
-        & ((time + reach).cum_max().over(book).shift() < time)
-        & ((time - reach).cum_min(reverse=True).over(book) > time.shift())
+        (pl.col("valid_us").diff() > window)
+        & ((time + reach).cum_max().shift() < time)
+        & ((time - reach).cum_min(reverse=True) > time.shift())
     )
-    lead = pl.when("firm").then("qty").otherwise(0 - pl.col("qty")).cum_sum().over(book)
-    starts = book.ne_missing(book.shift()) | (pause & (pl.col("lead").shift() == 0))
-    return fills.with_columns(lead=lead).with_columns(stretch=starts.cum_sum())
+    return (_opens_book() | (pause & (pl.col("lead").shift() == 0))).cum_sum()
 
 
 def _doubtful_books(rows: pl.DataFrame) -> pl.Series:
@@ -178,17 +187,15 @@ def _is_average(one: str, many: str) -> pl.Expr:
 
 def maybe_over_filled(fills: pl.DataFrame, versions: pl.DataFrame) -> pl.Series:
     """Books in which a source's running quantity passes the version in force at some fill's own time."""
+    ever = versions.group_by("book").agg(pl.col("from_us").min(), pl.col("qty").first(), changes=pl.len() - 1)
     # A sum too large for 128 bits turns negative.
     beyond = pl.col("from_us").is_null() | (pl.col("running") > pl.col("qty")) | (pl.col("running") < 0)
-    records = fills.select("firm", "source").unique().iter_rows()
-    sides = [
-        fills.lazy()
-        .filter(firm=firm, source=source)
-        .select("book", "valid_us", running=pl.col("qty").cum_sum().over("book"))
-        .join_asof(versions.lazy(), left_on="valid_us", right_on="from_us", by="book", check_sortedness=False)
-        .filter(beyond)
-        .join(versions.lazy(), on="book", how="semi")
-        .select("book")
-        for firm, source in records
-    ]
-    return pl.concat([fills.lazy().select("book").clear(), *sides]).unique().collect()["book"]
+    found = [fills["book"].clear()]
+    for record in fills.select("firm", "source", "book", "valid_us", "qty").partition_by("firm", "source"):
+        rows = record.select("book", "valid_us", running=_running(pl.col("qty")))
+        rows = rows.join(ever, on="book", maintain_order="left")
+        unchanged = rows.filter(pl.col("changes") == 0, beyond | (pl.col("valid_us") < pl.col("from_us")))
+        changed = rows.filter(pl.col("changes") > 0).select("book", "valid_us", "running")
+        changed = changed.join_asof(versions, left_on="valid_us", right_on="from_us", by="book", check_sortedness=False)
+        found += [unchanged["book"], changed.filter(beyond)["book"]]
+    return pl.concat(found).unique()
