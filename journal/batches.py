@@ -11,7 +11,6 @@ from journal import bulk, log, originals
 from journal.background import Submit, at_once
 from journal.domain.log_events import BatchStored, PartDigest
 from journal.models import Batch, Part, Row
-from journal.spool import Spool
 
 ROW_IDS = "journal_row_ids"
 PART_ROWS = 20_000
@@ -43,7 +42,7 @@ class Draft:
         """For rows that are added after the background writer has finished."""
         self._submit = at_once
 
-    def add(self, model: type[Row], rows: pl.DataFrame, spool: Spool | None = None) -> pl.DataFrame:
+    def add(self, model: type[Row], rows: pl.DataFrame) -> pl.DataFrame:
         """Stores rows, and returns them with their ids. No two rows of any tables share an id."""
         first_id = bulk.reserve_ids(ROW_IDS, rows.height)
         stored = rows.with_columns(
@@ -54,8 +53,6 @@ class Draft:
             bulk.write_csv(model, part.columns, csv, self._submit)
             digest = hashlib.sha256(csv).hexdigest()
             self.parts.append(PartDigest(model.LOG_NAME, part.columns, part_id, part.height, digest))
-            if spool:
-                spool.keep(part_id, csv)
         return stored
 
     def event(self) -> BatchStored:

@@ -34,6 +34,14 @@ def schema_of(model: type[models.Model]) -> pl.Schema:
     return pl.Schema({field.column: type_of(field) for field in model._meta.fields if field.column})
 
 
+def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFrame:
+    """Holds each column that is wholly null, or that only `schema` has, as one value. Sorts and filters skip those."""
+    schema = schema or frame.schema
+    given = {column.name for column in frame if column.null_count() < frame.height}
+    nulls = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in given]
+    return frame.with_columns(nulls).select(schema.names()) if given else frame
+
+
 def as_csv(frame: pl.DataFrame) -> memoryview:
     """The bytes that COPY takes, and that a batch's digests cover."""
     buffer = io.BytesIO()
@@ -78,15 +86,17 @@ def select(model: type[models.Model], where: str, params: Sequence[Any]) -> pl.D
     return read(f"SELECT {quoted(schema.names())} FROM {model._meta.db_table} WHERE {where}", params, schema)
 
 
-def select_parts(model: type[models.Model], parts: Sequence[Part]) -> pl.DataFrame:
+def select_parts(
+    model: type[models.Model], parts: Sequence[Part], also: str = "true", params: Sequence[Any] = ()
+) -> pl.DataFrame:
     schema = schema_of(model)
     if not parts:
         return schema.to_frame()
     query = (
         f"SELECT {quoted(schema.names())} FROM unnest(%s::bigint[], %s::bigint[]) AS part (low, high), "
-        f"LATERAL (SELECT * FROM {model._meta.db_table} WHERE id BETWEEN low AND high OFFSET 0) AS stored"
+        f"LATERAL (SELECT * FROM {model._meta.db_table} WHERE id BETWEEN low AND high AND {also} OFFSET 0) AS stored"
     )
-    return read(query, [[part.first_id for part in parts], [part.last_id for part in parts]], schema)
+    return read(query, [[part.first_id for part in parts], [part.last_id for part in parts], *params], schema)
 
 
 def select_among(model: type[models.Model], column: str, values: pl.Series, also: str = "true") -> pl.DataFrame:

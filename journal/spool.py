@@ -1,30 +1,37 @@
+import io
 import tempfile
-from collections.abc import Iterable
+import threading
+from collections.abc import Hashable
+
+import polars as pl
 
 _IN_MEMORY_BYTES = 16 << 20
 
 
 class Spool:
-    """The CSV of parts that this process has just stored, which saves it from reading them back from PostgreSQL."""
+    """Rows that this process has just stored, in columns, which saves it from reading them back from PostgreSQL."""
 
     def __init__(self) -> None:
         self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (it lasts as long as this does)
-        self._places: dict[int, tuple[int, int]] = {}
+        self._places: dict[Hashable, tuple[int, int]] = {}
+        self._lock = threading.Lock()
 
     def __del__(self) -> None:
         self._file.close()
 
-    def __contains__(self, first_id: int) -> bool:
-        return first_id in self._places
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._places
 
-    def keep(self, first_id: int, csv: memoryview) -> None:
-        self._places[first_id] = self._file.seek(0, 2), len(csv)
-        self._file.write(csv)
+    def keep(self, key: Hashable, rows: pl.DataFrame) -> None:
+        """Columns that are wholly null are left out."""
+        buffer = io.BytesIO()
+        pl.DataFrame([column for column in rows if column.null_count() < rows.height]).write_ipc_stream(buffer)
+        self._places[key] = self._file.seek(0, 2), buffer.tell()
+        self._file.write(buffer.getbuffer())
 
-    def read(self, first_ids: Iterable[int]) -> bytes:
-        pieces = []
-        for first_id in first_ids:
-            offset, length = self._places[first_id]
+    def read(self, key: Hashable) -> pl.DataFrame:
+        offset, length = self._places[key]
+        with self._lock:
             self._file.seek(offset)
-            pieces.append(self._file.read(length))
-        return b"".join(pieces)
+            content = self._file.read(length)
+        return pl.read_ipc_stream(content)

@@ -131,7 +131,7 @@ def matching(actor: Actor, **asked: Any) -> QuerySet[Entry]:
 def about(kept: list[Book], key: str) -> Q:
     """The events of these books' exceptions, and of those raised on their fills before the order was known."""
     # The book of stray fills has the id of the first of them.
-    book_ids = [id for book in kept for id in (book.id, *book.fill_ids)]
+    book_ids = [id for book in kept for id in (book.id, *book.every_fill_id)]
     case_ids = Case.objects.filter(book_id__in=book_ids).values_list("id", flat=True)
     keys = {key, *(book.subject for book in kept if book.is_order)}
     found = Entry.objects.filter(

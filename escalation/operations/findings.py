@@ -19,13 +19,13 @@ from escalation.queries import policy as stored_policy
 from escalation.queries.cases import fills_withdrawn_since
 from journal import bulk
 from recon.domain.findings import Finding, FindingClass
-from recon.domain.fold import Fold
+from recon.domain.fold import Folded
 
 # For each book with an over-fill: when its last order row was received, and its last bust or correction.
 Receipts = dict[int, tuple[int, int]]
 
 
-def changes(fold: Fold, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
+def changes(fold: Folded, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
     """What to record, given every exception, open or not, of the books that were folded."""
     still_open = {identity(case): case for case in cases if case.status == Status.OPEN}
     over_filled = [finding.book_id for finding in findings if _is_over_fill(finding)]
@@ -141,7 +141,7 @@ def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
     return tuple(what for what, does_fall in falls.items() if does_fall)
 
 
-def _ending(case: Case, fold: Fold, receipts: Receipts) -> Iterator[Change]:
+def _ending(case: Case, fold: Folded, receipts: Receipts) -> Iterator[Change]:
     """For an open exception that the fold no longer finds."""
     if not _is_over_fill(case):
         yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.RULE))
@@ -161,6 +161,6 @@ def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:
     return ordered_in_grace and amended_us <= known_us and not fills_withdrawn_since(over_fill)
 
 
-def _present_book(case: Case, fold: Fold) -> int:
+def _present_book(case: Case, fold: Folded) -> int:
     """A late order takes over the fills that an earlier order with the same id was holding."""
     return fold.book_of(case.fill_ids[0]) or case.book_id

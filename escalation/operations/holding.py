@@ -18,13 +18,13 @@ from escalation.queries import cases, history
 from journal.domain.time import to_us
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.findings import Finding, FindingClass
-from recon.domain.fold import Fold
+from recon.domain.fold import Folded
 from recon.domain.silence import owing_side
 from recon.models import Feed, Outage
 from recon.queries import replay
 
 
-def route_to_silent_feeds(changes: Sequence[Change], fold: Fold) -> None:
+def route_to_silent_feeds(changes: Sequence[Change], fold: Folded) -> None:
     """Changes the route of each new exception whose missing side has not been heard since its fills came."""
     raised = {
         (event.at_stake.venue, event.subject, event.at_stake.kind): (change, event)
@@ -34,7 +34,7 @@ def route_to_silent_feeds(changes: Sequence[Change], fold: Fold) -> None:
     if not raised:
         return
     in_outage = Exists(Outage.objects.filter(feed=OuterRef("pk"), ended_at=None))
-    feeds = list(Feed.objects.filter(venue__in=fold.book_set.venues).annotate(in_outage=in_outage).order_by("id"))
+    feeds = list(Feed.objects.filter(venue__in=fold.venues).annotate(in_outage=in_outage).order_by("id"))
     for finding in fold.findings if feeds else ():
         if found := raised.get((finding.venue, finding.subject, finding.kind)):
             suspects = [feed for feed in feeds if _owes(feed, finding, fold)]
@@ -75,10 +75,10 @@ def release(held: Sequence[Case], now: datetime) -> None:
     events.record(changes)
 
 
-def _owes(feed: Feed, finding: Finding, fold: Fold) -> bool:
+def _owes(feed: Feed, finding: Finding, fold: Folded) -> bool:
     if feed.heard_at is None or (feed.venue, feed.side) != (finding.venue, owing_side(finding)):
         return False
-    sources = fold.book_set.venues[finding.venue].owing(finding.fills[-1])
+    sources = fold.venues[finding.venue].owing(finding.fills[-1])
     return any(source.live and (source.name == feed.source or "" in (source.name, feed.source)) for source in sources)
 
 

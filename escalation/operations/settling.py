@@ -16,6 +16,8 @@ from journal import queries, statistics
 from journal.domain.time import SECOND_US, to_us
 from journal.spool import Spool
 from recon.domain.book import NEVER_US, Grace
+from recon.domain.findings import Finding
+from recon.domain.fold import Folded
 from recon.models import Book
 from recon.operations import conventions, folding
 
@@ -70,13 +72,21 @@ def settle_imminent(on_round: Callable[[Settled], None]) -> None:
 @transaction.atomic
 def settle_round(venues: Iterable[str], *, wait: bool, at_hand: Spool | None = None) -> Settled:
     """One bounded round. Unless told to wait, it passes over the venues that another process is folding."""
-    mine = list(venues)
+    mine = folding.next_venues(list(venues))
     if wait:
         folding.lock(*mine)
     elif not (mine := folding.lock_free(mine)):
         return Settled()
     now = queries.now()
-    settled = _fold_and_record(folding.take(mine, to_us(now), at_hand), now)
+    round = folding.take(mine, to_us(now), at_hand)
+    # The tails' exceptions are recorded last, so that the log is not locked while other books are folded.
+    advanced = _advance(round, now) if round.working else None
+    settled = _fold_and_record(round, now)
+    if advanced:
+        of_tails = _record(*advanced, now)
+        settled.fills += sum(len(book.arrivals) for book in round.working.values())
+        settled.changed += of_tails.changed
+        settled.unfounded |= of_tails.unfounded
     settled.venues = set(mine)
     return settled
 
@@ -86,6 +96,15 @@ def rebuild() -> None:
     folding.lock_all()
     events.rebuild()
     folding.rebuild(cases.raised_fill_ids(cases.still_open()))
+
+
+def _advance(round: folding.Round, now: datetime) -> tuple[Folded, list[Finding], list[Case]]:
+    book_ids = pl.Series(list(round.working), dtype=pl.Int64)
+    known = cases.of_books(book_ids, Case.Status.OPEN)
+    advanced = folding.advance(round, Grace(to_us(now), cases.raised_fill_ids(known)))
+    if advanced.findings:
+        known += cases.of_books(book_ids, Case.Status.RESOLVED)
+    return advanced, advanced.findings, known
 
 
 def _fold_and_record(round: folding.Round, now: datetime) -> Settled:
@@ -113,6 +132,13 @@ def _record_fold(round: folding.Round, now: datetime) -> Settled:
         folding.mark_stale(finding.book_id for finding in found if finding.kind == "over-fill")
         found = [finding for finding in found if finding.kind != "over-fill"]
         known = [case for case in known if case.kind != "over-fill"]
+    looped = fold.book_set.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
+    return replace(_record(fold, found, known, now), fills=fold.fills.height, looped=looped.to_series().to_list())
+
+
+def _record(fold: Folded, found: list[Finding], known: list[Case], now: datetime) -> Settled:
+    if not (found or known or fold.failures):
+        return Settled()
     # An over-fill follows its fills when they move to another book, and is still its own order's open one.
     known += cases.open_over_fills([finding for finding in found if finding.kind == "over-fill"], besides=known)
     for book_id, error in fold.failures.items():
@@ -122,10 +148,7 @@ def _record_fold(round: folding.Round, now: datetime) -> Settled:
     changes = findings.changes(fold, found, [case for case in known if case.book_id not in fold.failures], now)
     holding.route_to_silent_feeds(changes, fold)
     events.record(changes)
-    looped = fold.book_set.heads.filter("looped").select(pl.concat_str("venue", "client_order_id", separator=" "))
     return Settled(
-        fills=fold.fills.height,
         changed=[change.case for change in changes],
-        looped=looped.to_series().to_list(),
         unfounded=findings.unfounded(found, known),
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 
 import polars as pl
 
@@ -29,6 +29,15 @@ class Context:
     reports: list[ReportedSpan]
     rulings: pl.DataFrame  # frames.RULINGS: those in force
     statements: Statements
+
+
+def as_fills(rows: pl.DataFrame) -> Iterator[Fill]:
+    for some in rows.select(Fill.__struct_fields__).iter_slices(_FILLS_AT_ONCE):
+        yield from map(Fill, *(repeat(None) if _is_null(column) else column.to_list() for column in some))
+
+
+def _is_null(column: pl.Series) -> bool:
+    return column.null_count() == len(column)
 
 
 class BookSet:
@@ -68,11 +77,7 @@ class BookSet:
         """The books with these ids that have live fills. Statements alone answer for the `deferred` fills."""
         wanted = pl.col("book").is_in(pl.Series(ids, dtype=pl.Int64).implode())
         live = self.live.filter(wanted)
-        fills = (
-            fill
-            for rows in live.drop("book").iter_slices(_FILLS_AT_ONCE)
-            for fill in map(Fill, *(column.to_list() for column in rows))
-        )
+        fills = as_fills(live)
         versions = defaultdict(list)
         for book_id, *version in self.registry.versions.filter(wanted).iter_rows():
             versions[book_id].append(Version(*version))

@@ -20,7 +20,7 @@ class Valuation(StrEnum):
     UNKNOWN = "unknown"  # It is a contract of unknown size, valued for now as if that were one.
 
 
-class Fill(msgspec.Struct, eq=False, gc=False):
+class Fill(msgspec.Struct, eq=False, gc=False, array_like=True):
     id: int
     firm: bool
     source: str
@@ -56,6 +56,11 @@ class Fill(msgspec.Struct, eq=False, gc=False):
 def window(a: Fill, b: Fill) -> int:
     slack = a.slack_us if a.slack_us > b.slack_us else b.slack_us
     return slack + (a.resolution_us if a.resolution_us > b.resolution_us else b.resolution_us)
+
+
+def reach(fill: Fill) -> int:
+    """Its window against a fill like itself."""
+    return fill.slack_us + fill.resolution_us
 
 
 def coincide(a: Fill, b: Fill) -> bool:

@@ -1,6 +1,7 @@
 """The fold: from a set of events to each fill's state and the findings. It is all that matching is."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import polars as pl
 
@@ -8,7 +9,21 @@ from recon.domain import clean_orders, frames, screen, states
 from recon.domain.book import Grace, set_aside, tie_out
 from recon.domain.book_set import BookSet
 from recon.domain.findings import Finding
+from recon.domain.sources import Venue
 from recon.domain.statements.fold import StatementFold
+
+
+class Folded(Protocol):
+    """What exceptions are recorded from: a `Fold`, or live orders' tails."""
+
+    @property
+    def findings(self) -> list[Finding]: ...
+    @property
+    def failures(self) -> dict[int, Exception]: ...
+    @property
+    def venues(self) -> dict[str, Venue]: ...
+    def book_of(self, fill_id: int) -> int | None: ...
+    def receipts(self, book_ids: list[int]) -> dict[int, tuple[int, int]]: ...
 
 
 @dataclass(frozen=True)
@@ -19,6 +34,10 @@ class Fold:
     findings: list[Finding]
     failures: dict[int, Exception]  # By book.
     day_keys: pl.DataFrame  # frames.DAY_KEYS
+
+    @property
+    def venues(self) -> dict[str, Venue]:
+        return self.book_set.venues
 
     def book_of(self, fill_id: int) -> int | None:
         position = int(self.fills["id"].search_sorted(fill_id))

@@ -1,6 +1,7 @@
 """Whether a source's running quantity passed what the order authorised."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Mapping
 from itertools import accumulate
 from typing import Literal
 
@@ -21,6 +22,12 @@ class Terms(msgspec.Struct, frozen=True):
     versions: list[Version]
     size: Literal["quantity", "cash"] = "quantity"
     replace_qty: Literal["total", "remainder"] = "total"
+    # What each source had filled before the fills in hand, by whether it is the firm's and its name.
+    filled: Mapping[tuple[bool, str], int] = {}
+
+
+def size_of(fill: Fill, size: Literal["quantity", "cash"]) -> int:
+    return fill.qty * abs(fill.price) // ONE if size == "cash" else fill.qty
 
 
 def excess(terms: Terms, fills: list[Fill], groups: list[Group]) -> dict[Fill, int]:
@@ -37,8 +44,8 @@ def excess(terms: Terms, fills: list[Fill], groups: list[Group]) -> dict[Fill, i
     timed = [(spans.get(fill) or (fill.valid_us, fill.valid_us), fill) for fill in fills if not fill.leg]
     if spans:
         timed.sort(key=lambda item: item[0][1])
-    sizes = [fill.qty * abs(fill.price) // ONE if terms.size == "cash" else fill.qty for _, fill in timed]
-    running = list(accumulate(sizes))
+    sizes = [size_of(fill, terms.size) for _, fill in timed]
+    running = list(accumulate(sizes, initial=terms.filled.get((fills[0].firm, fills[0].source), 0)))[1:]
     limits = _Limits(_as_totals(terms.versions, timed, running) if terms.replace_qty == "remainder" else terms.versions)
     found = {}
     for (span, fill), size, total in zip(timed, sizes, running, strict=True):

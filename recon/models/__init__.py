@@ -1,4 +1,4 @@
-from recon.models.caches import Alias, Book, Placement, Tally, Work
+from recon.models.caches import Alias, Book, LiveTail, Placement, Segment, Tally, Work
 from recon.models.feeds import Feed, Outage
 from recon.models.notes import AccountNote, InstrumentNote
 from recon.models.statements import Restatement, StatementDay
@@ -22,6 +22,7 @@ __all__ = [
     "ClockSample",
     "Feed",
     "InstrumentNote",
+    "LiveTail",
     "OrderEvent",
     "Outage",
     "Placement",
@@ -30,6 +31,7 @@ __all__ = [
     "Restatement",
     "Revocation",
     "Ruling",
+    "Segment",
     "StatementDay",
     "Tally",
     "Work",

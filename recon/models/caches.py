@@ -1,6 +1,7 @@
 """What matching keeps between rounds. `tieout rebuild` makes all of it again."""
 
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 
 from journal.models import Part
@@ -11,7 +12,11 @@ THIS_TRANSACTION = models.Func(function="txid_current", output_field=models.BigI
 
 
 class Book(models.Model):
-    """An order, or the fills that share an unknown id, as last folded. The three lists about fills are parallel."""
+    """An order, or the fills that share an unknown id, as last folded.
+
+    The three lists about fills are parallel. Of a long live order, `fill_ids` and `match_ids` hold only the end, and
+    its segments the rest: read them through `recon.queries.books`, `Placement` or `every_fill_id`.
+    """
 
     id = models.BigIntegerField(primary_key=True, help_text="The id of its first order event, or else its first fill.")
     venue = models.TextField(db_collation="C")
@@ -38,6 +43,44 @@ class Book(models.Model):
             models.Index(fields=["venue", "last_us"], name="book_venue_time"),
             models.Index(fields=["venue", "due_us"], name="book_due", condition=models.Q(due_us__isnull=False)),
             models.Index(fields=["id"], name="book_awaits", condition=models.Q(awaited__isnull=False)),
+        )
+
+    @property
+    def every_fill_id(self) -> list[int]:
+        """One for each letter of `states`."""
+        if len(self.fill_ids) == len(self.states):
+            return self.fill_ids
+        segments = Segment.objects.filter(book_id=self.id).order_by("position")
+        earlier = [fill_id for fill_ids in segments.values_list("fill_ids", flat=True) for fill_id in fill_ids]
+        return earlier[: len(self.states) - len(self.fill_ids)] + self.fill_ids
+
+
+class Segment(models.Model):
+    """A settled stretch of a live order's lists, which later rounds need not write again."""
+
+    pk = models.CompositePrimaryKey("book_id", "position")
+    book_id = models.BigIntegerField()
+    position = models.IntegerField(help_text="Of its first fill, in the book's lists.")
+    fill_ids = ArrayField(models.BigIntegerField())
+    match_ids = ArrayField(models.BigIntegerField())
+
+
+class LiveTail(models.Model):
+    """The open end of an order that is fed live: see recon.domain.tails. Without it, the book is folded whole."""
+
+    book_id = models.BigIntegerField(primary_key=True)
+    venue = models.TextField()
+    signatures = ArrayField(models.BigIntegerField(), help_text="Of the fills that it can take in.")
+    made_us = models.BigIntegerField()
+    until_us = models.BigIntegerField(help_text="Nothing after this bears on a settled fill.")
+    due_us = models.BigIntegerField(null=True, help_text="If the book's differs, something has changed under the tail.")
+    layout = models.BigIntegerField()
+    content = models.BinaryField()
+
+    class Meta:
+        indexes = (
+            GinIndex(fields=["signatures"], name="tail_signatures", fastupdate=False),
+            models.Index(fields=["venue", "made_us"], name="tail_age"),
         )
 
 
@@ -78,6 +121,8 @@ class Work(models.Model):
     first_us = models.BigIntegerField()
     last_us = models.BigIntegerField()
     only_waiting = models.BooleanField(default=False, help_text="The change can only move deadlines.")
+    only_windows = models.BooleanField(db_default=False, default=False, help_text="It is a clock sample.")
+    sampled_us = ArrayField(models.BigIntegerField(), default=list, db_default=[], help_text="Some of its rows' times.")
     every_venue = models.BooleanField(db_default=False, default=False, help_text="A statement spans all venues.")
     day_key = models.TextField(null=True, help_text="It only bears on the books whose day keys contain this.")
     symbols = ArrayField(models.TextField(), null=True, help_text="It only renames or sizes these instruments.")

@@ -1,30 +1,28 @@
 """Keeps the books up with what is stored. All of it runs in the caller's transaction, under the venues' locks."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable, Sequence, Set
-from dataclasses import dataclass
-from math import ceil
+from dataclasses import dataclass, field, replace
 
 import polars as pl
 from django.db import connection
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, Sum
 
 from journal import bulk, locks
 from journal.background import Submit, in_background
-from journal.models import Part
 from journal.spool import Spool
 from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
+from recon.domain.events import Events
 from recon.domain.fold import Fold, fold
 from recon.domain.statements.fold import AT_ONCE_US
-from recon.models import Alias, Book, ChildFill, OrderEvent, ReportedDay, Tally, Work
+from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
+from recon.operations import rounds, tails
 from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
 
-# This bounds the memory of a fold, however large the load.
-ROWS_PER_ROUND = 650_000
 DUE_BOOKS_PER_ROUND = 20_000  # Most of them raise an exception, which weighs far more than a row.
 STALE = 0  # The `due_us` of a book that has to be folded again at once.
 
@@ -39,6 +37,7 @@ class Round:
     partial: bool
     former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
     days_whole: bool = True  # It holds all the fills of each statement's day that it touches.
+    working: dict[int, tails.Working] = field(default_factory=dict)  # Other books, for which their tails are enough.
 
 
 def lock(*venues: str) -> None:
@@ -91,49 +90,78 @@ def all_venues() -> list[str]:
     return sorted(Book.objects.values_list("venue", flat=True).union(*known))
 
 
+def next_venues(venues: Sequence[str]) -> list[str]:
+    """Those that the next round can take whole. A statement spans venues, so beside one they all go together."""
+    sizes = Work.objects.filter(venue__in=venues).values_list("venue").annotate(Sum("rows"))
+    rows = dict.fromkeys(venues, 0) | dict(sizes)
+    return list(venues) if len(venues) < 2 or statements.exist() else rounds.venues_first(rows)
+
+
 def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round."""
-    work = list(Work.objects.filter(venue__in=venues).select_related("part").order_by("first_us", "id"))
-    parts: dict[Part, dict[str, int]] = defaultdict(dict)
-    taken, decided, rows = [], [], 0
-    total = sum(item.rows for item in work)
-    share = total / max(1, ceil(total / ROWS_PER_ROUND))
+    work = list(Work.objects.filter(venue__in=venues).select_related("part").order_by("id"))
+    decided = [item for item in work if item.fill_ids]
     for item in work:
-        if item.fill_ids:
-            decided.append(item)
-        elif item.part is None:
-            changed = Book.objects.filter(last_us__gte=item.first_us, first_us__lte=item.last_us)
-            changed = changed.filter(venue__in=all_venues() if item.every_venue else [item.venue])
-            if item.day_key:
-                changed = changed.filter(day_keys__contains=item.day_key)
-            if item.symbols is not None:
-                amiss = Q(states__contains=states.EXCEPTION) | Q(due_us__isnull=False)
-                changed = changed.filter(amiss | Q(symbol__in=item.symbols) | Q(unsettled=True))
-            (changed.filter(due_us__gt=STALE) if item.only_waiting else changed).update(due_us=STALE)
-        elif rows < share or item.part in parts:
-            parts[item.part][item.venue] = item.rows
-            rows += item.rows
-        else:
-            continue
-        taken.append(item.id)
-    Work.objects.filter(id__in=taken).delete()
-    partial = len(taken) < len(work)
+        if item.part is None and not item.fill_ids:
+            _mark_changed(item)
     view = View.at()
+    now, later = rounds.earliest([item for item in work if item.part])
+    arrivals = rounds.read(view, now, later, at_hand)
+    Work.objects.filter(id__in={item.id for item in work} - {item.id for item in later}).delete()
+    Work.objects.bulk_update(later, ["first_us", "rows"], batch_size=500)
+    if decided:
+        moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
+        arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
+    former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
+    if later:
+        return Round(neighbourhood.gather(view, arrivals, no_ids(), False), True, former_book_ids, days_whole=False)
     due = Book.objects.filter(due_us__lte=now_us)
     due = (
         due.order_by("due_us", "id")
         if view.statements
         else due.filter(venue__in=venues).order_by("venue", "due_us", "id")
     )
-    book_ids = no_ids() if partial else books.first_chunk(due, DUE_BOOKS_PER_ROUND)
-    days_whole = not partial and not (view.statements and _some_are_unindexed(besides=book_ids))
-    wanted = {part: None if sum(counts.values()) == part.count else list(counts) for part, counts in parts.items()}
-    arrivals = view.events_of_parts(wanted, at_hand)
-    if decided:
-        moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
-        arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
-    former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
-    return Round(neighbourhood.gather(view, arrivals, book_ids, days_whole), partial, former_book_ids, days_whole)
+    book_ids = books.first_chunk(due, DUE_BOOKS_PER_ROUND)
+    days_whole = not (view.statements and _some_are_unindexed(besides=book_ids))
+    # Decided fills are no arrivals, and a file's fills are never like a feed's.
+    working = {} if decided or at_hand else tails.claim(view, arrivals.fills, book_ids, now_us)
+    around, working = _gather_the_rest(view, arrivals, book_ids, working, days_whole)
+    return Round(around, False, former_book_ids, days_whole, working)
+
+
+def _mark_changed(item: Work) -> None:
+    changed = Book.objects.filter(last_us__gte=item.first_us, first_us__lte=item.last_us)
+    changed = changed.filter(venue__in=all_venues() if item.every_venue else [item.venue])
+    if item.day_key:
+        changed = changed.filter(day_keys__contains=item.day_key)
+    if item.symbols is not None:
+        amiss = Q(states__contains=states.EXCEPTION) | Q(due_us__isnull=False)
+        changed = changed.filter(amiss | Q(symbol__in=item.symbols) | Q(unsettled=True))
+    if item.only_waiting:
+        changed = changed.filter(due_us__gt=STALE)
+    if item.only_windows:
+        unaffected = LiveTail.objects.filter(book_id=OuterRef("id"), until_us__lt=item.first_us)
+        changed.filter(Exists(unaffected)).exclude(due_us=STALE).update(due_us=tails.RECHECK)
+        changed = changed.exclude(Exists(unaffected))
+    changed.update(due_us=STALE)
+
+
+def _gather_the_rest(
+    view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working], days_whole: bool
+) -> tuple[Neighbourhood, dict[int, tails.Working]]:
+    """What has to be folded whole, and the tails that are left once the books that it takes in are taken out."""
+    if not working:
+        return neighbourhood.gather(view, arrivals, due_ids, days_whole), {}
+
+    def arriving_in(book_ids: Iterable[int]) -> pl.Expr:
+        return pl.col("id").is_in([fill.id for book_id in book_ids for fill in working[book_id].arrivals])
+
+    rest = Events(arrivals.fills.filter(~arriving_in(working)), arrivals.orders)
+    around = neighbourhood.gather(view, rest, due_ids.filter(~due_ids.is_in(list(working))), days_whole)
+    if taken_in := working.keys() & set(around.books["id"]):
+        theirs = Events(arrivals.fills.filter(arriving_in(taken_in)), arrivals.orders.clear())
+        around = replace(around, events=around.events + theirs)
+    return around, {book_id: book for book_id, book in working.items() if book_id not in taken_in}
 
 
 def _some_are_unindexed(besides: pl.Series) -> bool:
@@ -151,13 +179,23 @@ def refold(around: Neighbourhood, grace: Grace) -> Fold:
     book_set = around.book_set()
     outlines = caches.outlines(book_set)
     with in_background() as submit:
-        _replace_aliases(around.books["id"], caches.aliases(book_set, outlines), submit)
+        aliases = caches.aliases(book_set, outlines)
+        _replace_aliases(around.books["id"], aliases, submit)
         folded = fold(book_set, grace)
         _replace_books(around.books, caches.books(folded, outlines), submit)
         before = caches.placements(around.books).join(around.events.fills.select("id", "venue", "stamp_us"), on="id")
         tallies = caches.tally(before), caches.tally(folded.fills)
-    _adjust_tally(*tallies)
+    _adjust_tally(pl.concat([tallies[0].with_columns(-pl.col("count")), tallies[1]]))
+    if grace.now_us != NEVER_US:
+        tails.renew(folded, around.events.fills, aliases, grace)
     return folded
+
+
+def advance(round: Round, grace: Grace) -> tails.Advanced:
+    """Ties out the round's tails, and puts the result in their books."""
+    advanced, change = tails.advance(round.around.view, round.working, grace)
+    _adjust_tally(change)
+    return advanced
 
 
 def mark_stale(book_ids: Iterable[int]) -> None:
@@ -167,20 +205,16 @@ def mark_stale(book_ids: Iterable[int]) -> None:
 def rebuild(raised: Set[int]) -> None:
     """Makes the caches again from the stored rows, under `lock_all`. Work that was pending stays so."""
     stale = list(Book.objects.filter(due_us=STALE).values_list("id", flat=True))
-    _execute("DELETE FROM recon_alias; DELETE FROM recon_book; DELETE FROM recon_tally")
-    view, timed = View.at(), []
-    for row_model in (OrderEvent, ChildFill):
-        parts = Part.objects.filter(table=row_model.LOG_NAME)
-        times = dict(row_model.objects.filter(id__in=parts.values("first_id")).values_list("id", "valid_us"))
-        timed += [(times[part.first_id], part.first_id, part) for part in parts]
-    parts_of_round: dict[Part, None] = {}
-    rows = 0
-    for position, (_, _, part) in enumerate(sorted(timed), start=1):
-        parts_of_round[part] = None
-        rows += part.count
-        if rows >= ROWS_PER_ROUND or position == len(timed):
-            refold(neighbourhood.gather(view, view.events_of_parts(parts_of_round), no_ids()), Grace(NEVER_US, raised))
-            parts_of_round, rows = {}, 0
+    _execute("; ".join(f"DELETE FROM {model._meta.db_table}" for model in (Alias, Book, LiveTail, Segment, Tally)))
+    view, work = View.at(), rounds.everything()
+    while work:
+        rows = Counter[str]()
+        for item in work:
+            rows[item.venue] += item.rows
+        venues = set(rows if view.statements else rounds.venues_first(rows))
+        now, later = rounds.earliest([item for item in work if item.venue in venues])
+        refold(neighbourhood.gather(view, rounds.read(view, now, later), no_ids()), Grace(NEVER_US, raised))
+        work = later + [item for item in work if item.venue not in venues]
     mark_stale(stale)
 
 
@@ -188,8 +222,9 @@ def _replace_books(kept: pl.DataFrame, fresh: pl.DataFrame, submit: Submit) -> N
     fresh = fresh.select(books.COLUMNS)
     if kept.height:
         kept_hashes, fresh_hashes = kept.hash_rows(), fresh.hash_rows()
-        kept = kept.filter(~kept_hashes.is_in(fresh_hashes.implode()))
-        fresh = fresh.filter(~fresh_hashes.is_in(kept_hashes.implode()))
+        is_whole = ~pl.col("id").is_in(tails.forget(kept["id"]).implode())
+        kept = kept.filter(~(is_whole & kept_hashes.is_in(fresh_hashes.implode())))
+        fresh = fresh.filter(~(is_whole & fresh_hashes.is_in(kept_hashes.implode())))
         _execute("DELETE FROM recon_book WHERE id = ANY(%s)", bulk.array(kept["id"]))
     literals = (
         pl.format("{{{}}}", pl.col(name).cast(pl.List(pl.String)).list.join(",")).alias(name) for name in books.LISTS
@@ -211,13 +246,8 @@ def _replace_aliases(book_ids: pl.Series, fresh: pl.DataFrame, submit: Submit) -
     bulk.write(Alias, fresh, submit)
 
 
-def _adjust_tally(before: pl.DataFrame, after: pl.DataFrame) -> None:
-    change = (
-        pl.concat([before.with_columns(-pl.col("count")), after])
-        .group_by("hour_us", "venue", "state")
-        .agg(pl.col("count").sum())
-        .filter(pl.col("count") != 0)
-    )
+def _adjust_tally(change: pl.DataFrame) -> None:
+    change = change.group_by("hour_us", "venue", "state").agg(pl.col("count").sum()).filter(pl.col("count") != 0)
     if change.height:
         _execute(
             "MERGE INTO recon_tally t USING unnest(%s::bigint[], %s::text[], %s::text[], %s::bigint[]) "

@@ -23,7 +23,7 @@ from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
 from recon.domain.sources import DEFAULT_SOURCE
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
-from recon.operations import batch_status, work
+from recon.operations import batch_status, rounds, work
 from recon.operations.notes import Notes
 from recon.operations.reported_days import Coverage
 from recon.operations.statements import Noting
@@ -166,7 +166,7 @@ class _Storing:
             for model, rows in tables.items():
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
-                    self._note(draft, model, draft.add(model, rows, self.at_hand))
+                    self._note(draft, model, draft.add(model, rows))
         reports, caused = self._coverage.finish(item.name, format, self._live)
         if reports.height:
             draft.add(ReportedDay, reports)
@@ -216,6 +216,8 @@ class _Storing:
             return
         for part in rows.iter_slices(batches.PART_ROWS):
             self.work += work.for_part(part)
+            if not self._live:
+                rounds.keep_at_hand(self.at_hand, part)
 
 
 def _require_own_rows(item: Input, chunk: Chunk) -> None:

@@ -9,25 +9,25 @@ from recon.domain.book import FOREVER_US, NEVER_US
 from recon.models import Work
 from recon.queries.stored import next_sample_us
 
+SAMPLED_ONE_IN = 500
+
 
 def _spans(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by("venue").agg(pl.len(), first_us=pl.col("valid_us").min(), last_us=pl.col("valid_us").max())
+    time = pl.col("valid_us")
+    sampled = time.filter(pl.col("id") % SAMPLED_ONE_IN == 0)
+    return rows.group_by("venue").agg(rows=pl.len(), first_us=time.min(), last_us=time.max(), sampled_us=sampled)
 
 
 def for_part(rows: pl.DataFrame) -> list[Work]:
     """For all the stored rows of one part of fills or order events."""
-    part_id = rows.select(pl.col("id").min()).item()
-    return [
-        Work(venue=venue, part_id=part_id, rows=count, first_us=first_us, last_us=last_us)
-        for venue, count, first_us, last_us in _spans(rows).iter_rows()
-    ]
+    return [Work(part_id=rows.select(pl.col("id").min()).item(), **span) for span in _spans(rows).iter_rows(named=True)]
 
 
 def for_samples(samples: pl.DataFrame) -> list[Work]:
     """A clock sample sets the window until the next one."""
     return [
-        Work(venue=venue, first_us=first_us, last_us=next_sample_us(venue, last_us) or FOREVER_US)
-        for venue, _, first_us, last_us in _spans(samples).iter_rows()
+        Work(venue=venue, first_us=first_us, last_us=next_sample_us(venue, last_us) or FOREVER_US, only_windows=True)
+        for venue, first_us, last_us in _spans(samples).select("venue", "first_us", "last_us").iter_rows()
     ]
 
 

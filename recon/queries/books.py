@@ -19,15 +19,24 @@ _SCHEMA = pl.Schema(
     {field.name: pl.String() if field.name in LISTS else bulk.type_of(field) for field in Book._meta.fields}
 )
 COLUMNS = _SCHEMA.names()
+NONE = pl.DataFrame(schema={**_SCHEMA, **dict.fromkeys(LISTS, pl.List(pl.Int64))})
 
 
 def frame(where: str, params: Sequence[Any]) -> pl.DataFrame:
-    columns = ", ".join(f"array_to_string({name}, ' ')" if name in LISTS else name for name in COLUMNS)
+    columns = ", ".join(f"array_to_string({whole(name)}, ' ')" if name in LISTS else name for name in COLUMNS)
     return _with_lists(bulk.read(f"SELECT {columns} FROM recon_book WHERE {where}", params, _SCHEMA))
 
 
+def whole(name: str) -> str:
+    """SQL for one of a book's lists, with what its segments hold."""
+    if name == "event_ids":
+        return name
+    earlier = f"ARRAY(SELECT unnest(s.{name}) FROM recon_segment s WHERE s.book_id = recon_book.id ORDER BY position)"
+    return f"CASE WHEN cardinality({name}) < octet_length(states) THEN {earlier} || {name} ELSE {name} END"
+
+
 def by_id(ids: pl.Series) -> pl.DataFrame:
-    return frame("id = ANY(%s)", [bulk.array(ids.sort())]) if len(ids) else _with_lists(_SCHEMA.to_frame())
+    return frame("id = ANY(%s)", [bulk.array(ids.sort())]) if len(ids) else NONE
 
 
 def _with_lists(books: pl.DataFrame) -> pl.DataFrame:

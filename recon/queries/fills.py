@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 import polars as pl
+from django.db.models import Q
 
 from journal import bulk
 from recon.domain import caches, states
-from recon.models import Book, ChildFill, Work
+from recon.models import Book, ChildFill, Segment, Work
 from recon.queries import books, neighbourhood
 from recon.queries.stored import View, no_ids
 
@@ -61,4 +62,5 @@ def book_holding(fill_id: int) -> Book | None:
     view = View.at()
     rows = view.events(pl.Series([fill_id]), no_ids())
     candidates = neighbourhood.sharing_names(rows, arriving=False) if rows.fills.height else no_ids()
-    return Book.objects.filter(id__in=candidates.to_list(), fill_ids__contains=[fill_id]).first()
+    settled = Segment.objects.filter(book_id__in=candidates.to_list(), fill_ids__contains=[fill_id]).values("book_id")
+    return Book.objects.filter(Q(fill_ids__contains=[fill_id]) | Q(id__in=settled), id__in=candidates.to_list()).first()

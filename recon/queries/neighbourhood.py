@@ -8,7 +8,7 @@ from journal import bulk
 from recon.domain import relevance
 from recon.domain.book_set import BookSet
 from recon.domain.events import Events, IdKind, day, name
-from recon.models import Alias, ChildFill, OrderEvent, Ruling
+from recon.models import Alias, Book, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
 from recon.queries import statement_days
 from recon.queries.stored import View, no_ids
@@ -32,7 +32,9 @@ def of_books(view: View, book_ids: pl.Series) -> Neighbourhood:
 
 def gather(view: View, arrivals: Events, book_ids: pl.Series, whole_days: bool = True) -> Neighbourhood:
     """With `whole_days`, a fill of a day that has a statement brings all of that day's fills in its instrument."""
-    around = _with(Neighbourhood(view, arrivals, stored_books.by_id(no_ids())), arrivals, book_ids)
+    if not (arrivals.fills.height or arrivals.orders.height or len(book_ids)):
+        return Neighbourhood(view, arrivals, stored_books.NONE)
+    around = _with(Neighbourhood(view, arrivals, stored_books.NONE), arrivals, book_ids)
     days = statement_days.Finder(view, around.events.fills) if whole_days and view.statements else None
     asked = no_ids()
     while True:
@@ -78,9 +80,10 @@ def _with(around: Neighbourhood, arrivals: Events, book_ids: pl.Series) -> Neigh
 
 
 def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Series:
-    if not (rows.fills.height or rows.orders.height) or not Alias.objects.exists():
+    venues = pl.concat([rows.fills["venue"].unique(), rows.orders["venue"].unique()])
+    if venues.is_empty() or not Book.objects.filter(venue__in=venues.to_list()).exists():
         return no_ids()
-    found = [sharing_names(rows, arriving), _naming_exec_ids(rows.fills)]
+    found = [sharing_names(rows, arriving), naming_exec_ids(rows.fills)["book_id"]]
     if partners := _exec_id_partners(view, rows.fills, known.fills):
         found.append(sharing_names(partners, arriving=False))
     return pl.concat(found)
@@ -97,14 +100,15 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
     return pl.concat([found["book_id"], older])
 
 
-def _naming_exec_ids(fills: pl.DataFrame) -> pl.Series:
-    """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key."""
-    ids = (fills.select("stamp_us", name=name(column, IdKind.EXEC)) for column in ("exec_id", "trade_id"))
-    asked = pl.concat(ids).drop_nulls()
-    aliases = bulk.select_among(Alias, "name", asked["name"], also="by_exec_id")
-    if aliases.is_empty():
-        return no_ids()
-    return asked.join(aliases, on="name").filter(pl.col("last_day") >= day("stamp_us") - 1)["book_id"]
+def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
+    """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key, by exec id."""
+    given = [column for column in ("exec_id", "trade_id") if column == "exec_id" or fills[column].count()]
+    asked = pl.concat(
+        fills.select("exec_id", from_day=day("stamp_us") - 1, name=name(column, IdKind.EXEC)) for column in given
+    ).drop_nulls("name")
+    recent = f"by_exec_id AND last_day >= {asked.select(pl.col('from_day').min()).item() or 0:d}"
+    aliases = bulk.select_among(Alias, "name", asked["name"], also=recent)
+    return asked.join(aliases, on="name").filter(pl.col("last_day") >= pl.col("from_day")).select("exec_id", "book_id")
 
 
 def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:

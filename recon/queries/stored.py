@@ -9,8 +9,8 @@ from django.db import connection
 from django.db.models import Q
 
 from journal import bulk
+from journal.domain.time import DAY_US
 from journal.models import Part, Row
-from journal.spool import Spool
 from recon.domain import events, frames, sources
 from recon.domain.book_set import Context
 from recon.domain.conventions import Stream
@@ -54,7 +54,20 @@ JOIN recon_clocksample c ON c.venue = span.venue AND c.valid_us <= span.last_us 
     WHERE earlier.venue = span.venue AND valid_us <= span.first_us
       AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
     ORDER BY valid_us DESC LIMIT 1), span.first_us)
+JOIN journal_batch b ON b.id = c.batch_id AND b.seq <= %s
+WHERE NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
 """
+
+_REPORTS = """
+SELECT venue, source_side, source, first_us, last_us, live, received_us FROM (
+    SELECT r.*, (extract(epoch FROM at) * 1000000)::bigint AS received_us,
+           row_number() OVER (PARTITION BY venue, source_side, source ORDER BY b.seq DESC, r.id DESC) AS age
+    FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id AND b.seq <= %s
+    WHERE r.venue = ANY(%s)
+      AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
+) AS report WHERE last_us >= %s OR age = 1 ORDER BY id
+"""
+_REPORTS_REACH_US = 2 * DAY_US  # A report is of a trading day, in the venue's own zone.
 
 
 @dataclass(frozen=True)
@@ -84,15 +97,12 @@ class View:
             bulk.select_among(ChildFill, "id", fill_ids), bulk.select_among(OrderEvent, "id", event_ids)
         )
 
-    def events_of_parts(self, parts: Mapping[Part, list[str] | None], at_hand: Spool | None = None) -> Events:
+    def events_of_parts(self, parts: Mapping[Part, list[str] | None]) -> Events:
         """The named venues' rows of each part, or all of them."""
 
         def rows(model: type[Row]) -> pl.DataFrame:
             mine = sorted((part for part in parts if part.table == model.LOG_NAME), key=lambda part: part.first_id)
-            if at_hand and all(part.first_id in at_hand for part in mine):
-                found = bulk.from_csv(at_hand.read(part.first_id for part in mine), bulk.schema_of(model))
-            else:
-                found = bulk.select_parts(model, mine)
+            found = bulk.select_parts(model, mine)
             if all(parts[part] is None for part in mine):
                 return found
             first_ids = pl.Series([part.first_id for part in mine])
@@ -134,24 +144,23 @@ class View:
         revoked = bulk.select_among(Revocation, "decision", rulings["decision"]).filter(pl.col("seq") <= self.as_of)
         return rulings.join(revoked, on="decision", how="anti")
 
-    def reports(self, venues: Iterable[str]) -> list[sources.ReportedSpan]:
-        query = (
-            "SELECT venue, source_side, source, first_us, last_us, live, (extract(epoch FROM at) * 1000000)::bigint "
-            "FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id AND b.seq <= %s "
-            "WHERE r.venue = ANY(%s) AND NOT EXISTS "
-            "(SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s) ORDER BY r.id"
-        )
+    def reports(self, venues: Iterable[str], since_us: int = -LATEST) -> list[sources.ReportedSpan]:
+        """Those that bear on fills from `since_us` on. Each source's last is always among them."""
         with connection.cursor() as cursor:
-            cursor.execute(query, [self.as_of, list(venues), self.as_of])
+            cursor.execute(_REPORTS, [self.as_of, list(venues), self.as_of, since_us - _REPORTS_REACH_US])
             return [sources.ReportedSpan(*row) for row in cursor.fetchall()]
 
+    def clock(self, fills: pl.DataFrame) -> pl.DataFrame:
+        """The samples that set the windows of fills with these venues and times."""
+        spans = fills.group_by("venue").agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())
+        return bulk.read(_CLOCK, [*map(bulk.array, spans), *[self.as_of] * 4], frames.CLOCK)
+
     def context(self, rows: Events) -> Context:
-        spans = rows.fills.group_by("venue").agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())
-        clock = bulk.read(_CLOCK, [*map(bulk.array, spans), self.as_of, self.as_of], frames.CLOCK)
-        clock = clock.join(self.batch_facts(clock["batch_id"]).filter("counts"), on="batch_id", how="semi")
-        return Context(
-            self.settings, clock, self.reports(spans["venue"]), self.rulings(rows.fills["id"]), self.statements
-        )
+        fills = rows.fills
+        # Statements ask whether a venue has ever reported, and since when.
+        since_us = -LATEST if self.statements or fills.is_empty() else fills.select(pl.col("valid_us").min()).item()
+        reports = self.reports(fills["venue"].unique(), since_us)
+        return Context(self.settings, self.clock(fills), reports, self.rulings(fills["id"]), self.statements)
 
 
 def is_withdrawn() -> Q:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Set
 
 import msgspec
 import polars as pl
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.db.models.functions import Length
 
 from journal import bulk
@@ -119,9 +119,9 @@ def _first_difference(kept: pl.DataFrame, fresh: pl.DataFrame, label: str) -> ob
 
 def _unplaced_rows() -> Iterator[str]:
     parts = Part.objects.filter(batch__in=Batch.objects.exclude(is_withdrawn()))
-    for model, column in ((ChildFill, "fill_ids"), (OrderEvent, "event_ids")):
+    for model, length in ((ChildFill, Length("states")), (OrderEvent, F("event_ids__len"))):
         stored = parts.filter(table=model.LOG_NAME).aggregate(rows=Sum("count"))["rows"] or 0
-        placed = Book.objects.aggregate(rows=Sum(f"{column}__len"))["rows"] or 0
+        placed = Book.objects.aggregate(rows=Sum(length))["rows"] or 0
         pending = Work.objects.filter(part__table=model.LOG_NAME).aggregate(rows=Sum("rows"))["rows"] or 0
         if not stored - pending <= placed <= stored:
             yield f"{model.LOG_NAME} has {stored} rows that count, but the books hold {placed}."

@@ -7,7 +7,7 @@ from django.db import DatabaseError, connection, transaction
 from escalation.models import Case
 from escalation.operations import settling
 from escalation.queries import history, risk, verification
-from recon.operations import folding
+from recon.operations import rounds
 from tests.books import exceptions, exported, fill, order, reconcile, store
 
 
@@ -60,7 +60,7 @@ def test_values_keep_every_digit():
 
 
 def test_a_load_larger_than_one_round_raises_nothing_in_passing(monkeypatch):
-    monkeypatch.setattr(folding, "ROWS_PER_ROUND", 1)
+    monkeypatch.setattr(rounds, "ROWS_PER_ROUND", 1)
     rows = [fill("T1", "C1", 60, 3, 5)]
     store(firm=rows, orders=[order("C1", 50)])
     store(exchange=[*rows, fill("T2", "C2", 1, 3, 9)])

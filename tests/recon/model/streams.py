@@ -7,10 +7,10 @@ from tests.books import fill, order
 TICK = Decimal("0.01")
 
 
-def stream(random, name, sources=("",), mishap=None, executions=None):
+def stream(random, name, sources=("",), mishap=None, executions=None, dense=False):
     """The (kind, row) pairs of one order, the fills in order of time."""
     mishap = random.choice([0, 0, 0.01, 0.05]) if mishap is None else mishap
-    gaps = random.choice([[0.00002, 0.05, 0.1], [0.00002, 0.1, 3], [0.1], [3]])
+    gaps = [0.00002, 0.05, 0.1] if dense else random.choice([[0.00002, 0.05, 0.1], [0.00002, 0.1, 3], [0.1], [3]])
     now, price, trades = 5, Decimal("50.00"), []
     for _ in range(executions or random.choice([2, 4, 8, 20, 60])):
         now += random.choice(gaps) + random.random() / 1e5

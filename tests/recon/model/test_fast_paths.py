@@ -3,9 +3,10 @@
 from random import Random
 
 import pytest
+from msgspec.structs import replace
 
-from recon.domain import clean_orders
-from recon.domain.book import Grace
+from recon.domain import clean_orders, tails
+from recon.domain.book import Grace, tie_out
 from recon.domain.fold import fold
 from recon.domain.settings import Settings, parse
 from tests.recon.model.engines import InMemory
@@ -24,9 +25,13 @@ def streams(seed, **options):
     return [row for number in range(250) for row in stream(random, f"O{number}", **options)]
 
 
+def found(result):
+    findings = [(f.kind, f.subject, f.causes, [fill.id for fill in f.fills], f.worth) for f in result.findings]
+    return sorted(findings, key=lambda finding: finding[:2])
+
+
 def substance(folded):
-    findings = [(f.kind, f.subject, f.causes, [fill.id for fill in f.fills], f.worth) for f in folded.findings]
-    return folded.fills.select("id", "state", "match_id").rows(), sorted(findings, key=lambda f: f[:2])
+    return folded.fills.select("id", "state", "match_id").rows(), found(folded)
 
 
 @pytest.mark.parametrize("settings", [Settings(), LOOSE], ids=["strict", "loose"])
@@ -40,3 +45,32 @@ def test_the_screen_agrees_with_the_plain_matcher(seed, make_rows, sources, sett
     screened = clean_orders.tie_out(book_set, besides=book_set.heads["book"].clear())
     assert screened.height > book_set.live.height / 10
     assert set(screened["state"]) == {"1", "s", "m"}
+
+
+def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed):
+    random, engine = Random(seed), InMemory()
+    engine.load(row for number in range(60) for row in stream(random, f"O{number}", executions=80))
+    book_set, settled = engine.book_set(), 0
+    for book in book_set.books(book_set.heads["book"]):
+        # Each side's fills come nearly in order, and one side may be well behind the other.
+        lag_us = random.choice([0, 100_000, 2_000_000])
+        coming = sorted(book.fills, key=lambda fill: fill.valid_us + lag_us * fill.firm + random.randrange(50_000))
+        so_far, placed, tail = set(), {}, None
+        while coming:
+            count = random.randint(1, 20)
+            batch, coming = coming[:count], coming[count:]
+            so_far.update(batch)
+            whole = replace(book, fills=[fill for fill in book.fills if fill in so_far])
+            expected = outcome = tie_out(whole)
+            if tail and all(map(tail.admits, batch)):
+                tail, outcome = tails.advanced(tail, batch, book.venue, Grace())
+            else:
+                tail = tails.opened(whole, (0, 0), {}, Grace())
+            placed |= placements(outcome)
+            assert (placed, found(outcome)) == (placements(expected), found(expected))
+        settled += len(book.fills) - len(tail.fills)
+    assert settled > book_set.live.height / 3
+
+
+def placements(outcome):
+    return {fill_id: (state, outcome.match_ids.get(fill_id)) for fill_id, state in outcome.states.items()}

@@ -1,0 +1,207 @@
+"""An order that is fed live keeps a tail: its fills that are still open, and the totals of those that have settled.
+
+A fill that is like one the order already has is then tied out against the tail alone, however long the order has
+grown. All else (an order row, a bust, a repeat, a late fill, a decision) folds the whole book, and makes a new tail.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+
+import msgspec
+import polars as pl
+from msgspec.structs import replace
+
+from journal.domain.time import SECOND_US
+from recon.domain import frames, matching, overfill, states
+from recon.domain.book import NEVER_US, Book, Grace, Outcome, tie_out
+from recon.domain.events import day
+from recon.domain.fills import Fill, reach
+from recon.domain.fold import Fold
+from recon.domain.sources import Venue
+
+# How far out of order a feed's fills may come before a whole book has to be folded for one of them.
+DISORDER_US = SECOND_US // 4
+_WORTH_SETTLING = 16  # Fills.
+_MOST_SHORT_ORDERS = 100  # That one fold makes tails for. With so many at work, each round has order rows anyway.
+
+# Any other column, including one that is added later, is part of a fill's signature.
+_OWN_TO_EACH_FILL = {
+    *("id", "batch_id", "received_us", "exec_id", "trade_id", "qty", "price", "decimals"),
+    *("stamp_us", "valid_us", "seen_us", "resolution_us", "fee", "commission", "other_fees"),
+}
+
+
+class Tail(msgspec.Struct, kw_only=True):
+    book_id: int
+    subject: str
+    symbol: str | None
+    client_order_id: str | None
+    currency: str | None
+    versions: list[overfill.Version]
+    amended_us: int
+    receipts: tuple[int, int]  # When the order last received an order row, and when a bust or correction.
+    stamps_us: dict[int, int]  # Of its corrections, whose `valid_us` is that of the fill that they correct.
+    closures: dict[int, int]
+    accepted: set[int]
+    fills: list[Fill]  # Those that are open, in the matcher's order.
+    filled: list[tuple[bool, str, int]] = []  # Each source's settled total, by whether it is the firm's and its name.
+    until_us: int = NEVER_US  # No settled fill's window reaches past this.
+    settled_due_us: int | None = None  # When a further source owes the first settled fill.
+
+    def book(self, venue: Venue, fills: list[Fill]) -> Book:
+        filled = {(firm, source): size for firm, source, size in self.filled}
+        return Book(
+            id=self.book_id,
+            venue=venue,
+            subject=self.subject,
+            fills=fills,
+            terms=overfill.Terms(self.versions, *venue.order_sizing, filled),
+            symbol=self.symbol,
+            client_order_id=self.client_order_id,
+            currency=self.currency,
+            closures={fill.id: self.closures[fill.id] for fill in fills if fill.id in self.closures},
+            accepted=self.accepted,
+            amended_us=self.amended_us,
+        )
+
+    def admits(self, fill: Fill) -> bool:
+        """Whether this fill comes too late to bear on any that has settled."""
+        return fill.valid_us - reach(fill) > self.until_us
+
+
+def with_signatures(fills: pl.DataFrame) -> pl.DataFrame:
+    """Prepared fills with one signature belong to one order, and are read and compared alike.
+
+    It is null for a row that could never be taken in by a tail.
+    """
+    alike = [name for name in frames.PREPARED_FILLS if name not in _OWN_TO_EACH_FILL]
+    described = fills.select(*alike, day("stamp_us"), day("seen_us"), charge=pl.col("fee").cast(pl.Float64).sign())
+    plain = pl.col("exec_id").is_not_null() & pl.col("linked").is_null() & ~pl.col("found_by_exec_id") & ~pl.col("leg")
+    return fills.with_columns(signature=pl.when(plain, "counts").then(described.hash_rows().reinterpret(signed=True)))
+
+
+def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]:
+    """The orders that a feed has lately added to, and whose ids no later order or stray fill has taken."""
+    is_fed = any(
+        source.live for venue in fold.venues.values() for firm in (True, False) for source in venue.sources(firm)
+    )
+    if not is_fed or fold.book_set.context.statements:
+        return []
+    fed = (
+        fold.book_set.live.group_by("book")
+        .agg(pl.len(), is_fed=(~pl.col("complete") & (pl.col("received_us") > since_us)).any())
+        .filter("is_fed", ~pl.col("book").is_in(list(fold.failures)))
+        .join(fold.book_set.heads.filter("is_order"), on="book", how="semi")
+    )
+    if fed.height > _MOST_SHORT_ORDERS:
+        fed = fed.filter(pl.col("len") > matching.LONG_STRETCH)
+    named = aliases.select("name", "book_id", "opened_us")
+    taken = named.join(named, on="name", suffix="_other").filter(
+        pl.col("book_id") != pl.col("book_id_other"), (pl.col("opened_us_other") >= pl.col("opened_us")).fill_null(True)
+    )
+    # Each of these may turn out to mean a fill that is yet to come, without naming its exec id.
+    names_no_id = (pl.col("action") != "new") & pl.col("ref_exec_id").is_null()
+    is_open_ended = names_no_id | pl.col("orphan").is_not_null() | pl.col("supersedes").is_not_null() | pl.col("leg")
+    open_ended = fold.fills.select(pl.col("book").filter(is_open_ended))["book"]
+    return fed.filter(~pl.col("book").is_in(pl.concat([taken["book_id"], open_ended]).implode()))["book"].to_list()
+
+
+def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace) -> Tail | None:
+    """The tail of a book that has just been folded whole, unless some rule for it looks at all of its fills."""
+    venue, terms = book.venue, book.terms
+    if (
+        terms is None
+        or (terms.replace_qty == "remainder" and len(terms.versions) > 1)
+        or any(source.settings.price_tolerance for firm in (True, False) for source in venue.sources(firm))
+        or (any(fill.minor_places for fill in book.fills) and not all(fill.currency for fill in book.fills))
+    ):
+        return None
+    tail = Tail(
+        book_id=book.id,
+        subject=book.subject,
+        symbol=book.symbol,
+        client_order_id=book.client_order_id,
+        currency=book.currency,
+        versions=terms.versions,
+        amended_us=book.amended_us,
+        receipts=receipts,
+        stamps_us=stamps_us,
+        closures=dict(book.closures),
+        accepted=set(book.accepted),
+        fills=book.fills,
+    )
+    return _settled(tail, venue, grace)
+
+
+def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> tuple[Tail, Outcome]:
+    """Ties the tail out with these further fills, each of which it admits."""
+    tail = replace(tail, fills=sorted([*tail.fills, *fills], key=_matchers_order))
+    outcome = tie_out(tail.book(venue, tail.fills), grace)
+    outcome.due_us = _earliest(outcome.due_us, tail.settled_due_us)
+    return _settled(tail, venue, grace), outcome
+
+
+def _matchers_order(fill: Fill) -> tuple[object, ...]:
+    """That of `BookSet.live`."""
+    exec_id = (fill.exec_id or "").encode()
+    return fill.valid_us, len(exec_id), exec_id, fill.price, fill.qty, fill.firm, fill.source, fill.id
+
+
+def _earliest(*times_us: int | None) -> int | None:
+    return min((each for each in times_us if each is not None), default=None)
+
+
+def _settled(tail: Tail, venue: Venue, grace: Grace) -> Tail:
+    """Moves into the totals the first fills, as far as they tie out and nothing that the tail admits could undo it."""
+    if len(tail.fills) < _WORTH_SETTLING or not (chosen := _may_settle(tail, venue)):
+        return tail
+    head = [fill for fill in tail.fills if fill in chosen]
+    rest = [fill for fill in tail.fills if fill not in chosen]
+    outcome = tie_out(tail.book(venue, head), grace)
+    if outcome.findings or states.WAITING in outcome.states.values():
+        return tail
+    if not {(fill.firm, fill.exec_id) for fill in head}.isdisjoint((fill.firm, fill.exec_id or "") for fill in rest):
+        return tail  # A conflicting duplicate is explained by the fill whose exec id it has.
+    filled = Counter({(firm, source): size for firm, source, size in tail.filled})
+    for fill in head:
+        filled[fill.firm, fill.source] += overfill.size_of(fill, venue.order_sizing[0])
+    return replace(
+        tail,
+        fills=rest,
+        filled=[(*record, size) for record, size in filled.items()],
+        until_us=max(tail.until_us, *(fill.valid_us + reach(fill) for fill in head)),
+        settled_due_us=_earliest(outcome.due_us, tail.settled_due_us),
+    )
+
+
+def _may_settle(tail: Tail, venue: Venue) -> set[Fill]:
+    """The fills up to the last cut that the matcher makes well before either side's latest fill."""
+    fills = [fill for fill in tail.fills if fill.id not in tail.closures]
+    latest = {(fill.firm, fill.source): fill for fill in fills}
+    sources = dict(latest.keys())
+    is_one_pairing = len(sources) == len(latest) == 2 and all(record[:2] in latest for record in tail.filled)
+    if not is_one_pairing or len({(fill.symbol, fill.side) for fill in fills}) > 1:
+        return set()
+    horizon_us = min(fill.valid_us - reach(fill) for fill in latest.values()) - DISORDER_US
+    pieces = _pieces(fills, venue, (sources[True], sources[False]))
+    chosen = {
+        fill
+        for piece in takewhile(lambda piece: piece.is_whole and _end_us(piece.fills) < horizon_us, pieces)
+        for fill in piece.fills
+    }
+    firsts = {fill.firm: fill for fill in reversed(fills) if fill not in chosen}
+    # A settled fill's window must not bridge a pause that the open ones would be cut at.
+    if not chosen or _end_us(chosen) > _end_us(firsts.values()):
+        return set()
+    closed = (fill for fill in tail.fills if fill.id in tail.closures and fill.valid_us < firsts[fill.firm].valid_us)
+    return chosen | {fill for fill in closed if _end_us([fill]) < horizon_us}
+
+
+def _pieces(fills: list[Fill], venue: Venue, pairing: tuple[str, str]) -> Iterator[matching.Piece]:
+    for stretch in matching.stretches(fills):
+        yield from matching.pieces(*stretch, venue.pairings[pairing])
+
+
+def _end_us(fills: Iterable[Fill]) -> int:
+    return max([fill.valid_us + reach(fill) for fill in fills])

@@ -1,0 +1,272 @@
+"""Keeps the tails of live orders, and takes new fills into them. It all runs under the venues' locks."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import msgspec
+import polars as pl
+import zstandard
+from django.db import connection
+from msgspec.structs import replace
+
+from journal import bulk
+from journal.domain.time import DAY_US, HOUR_US
+from recon.domain import clocks, states, tails
+from recon.domain.book import Grace, Outcome, set_aside
+from recon.domain.book_set import as_fills
+from recon.domain.fills import Fill
+from recon.domain.findings import Finding
+from recon.domain.fold import Fold
+from recon.domain.sources import Venue, venues_of
+from recon.domain.tails import Tail
+from recon.models import LiveTail, Segment
+from recon.queries import neighbourhood
+from recon.queries.stored import View
+
+RECHECK = 2  # The `due_us` of a book whose tail has to be tied out again at once.
+_KEPT_US = 2 * DAY_US
+# A book's row lists at least its latest fills, since requests may commit in another order than that of their ids.
+_LISTED, _SEGMENT_FILLS = 16, 48
+# A tail that another release wrote is passed over, and its book is folded whole.
+_LAYOUT = zlib.crc32(repr((Tail.__struct_fields__, Fill.__struct_fields__)).encode())
+_DECODER = msgspec.json.Decoder(Tail)
+
+_FIND = """
+SELECT tail.signatures, tail.content, book.venue, book.opened_us, book.last_us, book.fill_ids, book.match_ids,
+       right(book.states, cardinality(book.fill_ids)), octet_length(book.states) - cardinality(book.fill_ids)
+FROM recon_livetail tail JOIN recon_book book ON book.id = tail.book_id
+WHERE (tail.signatures && %s::bigint[] OR tail.book_id = ANY(%s::bigint[])) AND tail.layout = %s
+  AND (book.due_us IS NOT DISTINCT FROM tail.due_us OR book.due_us = %s) AND book.due_us IS DISTINCT FROM 0
+"""
+_REPEATED = """
+SELECT exec_id FROM recon_childfill WHERE exec_id = ANY(%s) AND valid_us >= %s
+GROUP BY exec_id, venue, source_side, source, valid_us / %s HAVING count(*) > 1
+"""
+_SAVE = """
+WITH new AS (
+    SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::bigint[], %s::text[], %s::text[], %s::int[],
+                         %s::text[], %b::bytea[])
+    AS new (id, last_us, due_us, until_us, fill_ids, match_ids, kept, letters, content)
+), books AS (
+    UPDATE recon_book book SET last_us = new.last_us, due_us = new.due_us, fill_ids = new.fill_ids::bigint[],
+        match_ids = new.match_ids::bigint[], states = left(book.states, new.kept) || new.letters
+    FROM new WHERE book.id = new.id
+)
+UPDATE recon_livetail tail SET due_us = new.due_us, until_us = new.until_us, content = new.content
+FROM new WHERE tail.book_id = new.id
+"""
+
+
+@dataclass
+class Working:
+    """An order's tail, and the end of its book's lists. `earlier` fills come before these, in segments."""
+
+    tail: Tail
+    venue: str
+    opened_us: int
+    last_us: int
+    fill_ids: list[int]
+    match_ids: list[int]
+    letters: str
+    earlier: int
+    arrivals: list[Fill] = field(default_factory=list)
+
+    def admits(self, fill: Fill) -> bool:
+        is_listable = not self.earlier or fill.id > self.fill_ids[0]
+        is_current = fill.valid_us >= max(self.opened_us, self.last_us // DAY_US * DAY_US)
+        return is_listable and is_current and self.tail.admits(fill)
+
+
+@dataclass(frozen=True)
+class Advanced:
+    """What tying out some tails found, in the terms of a `Fold`."""
+
+    venues: dict[str, Venue]
+    findings: list[Finding]
+    tails: dict[int, Tail]
+    failures: dict[int, Exception]
+
+    def book_of(self, fill_id: int) -> int | None:
+        return None  # No fill has moved.
+
+    def receipts(self, book_ids: list[int]) -> dict[int, tuple[int, int]]:
+        return {book_id: self.tails[book_id].receipts for book_id in book_ids}
+
+
+def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> dict[int, Working]:
+    """The books among those that are due, or that these new fills belong to, for which the tail is enough."""
+    fills = tails.with_signatures(fills)
+    working, owners = _find(fills["signature"].drop_nulls().unique(), due_ids)
+    if not working:
+        return {}
+    fills = fills.filter(pl.col("signature").is_in(list(owners)))
+    fills, refused = _with_windows(view, fills, working)
+    refused.update(id for id, each in working.items() if (each.tail.settled_due_us or now_us + 1) <= now_us)
+    known = _exec_ids_in_use(fills)
+    for fill, signature, seen_us in zip(as_fills(fills), fills["signature"], fills["seen_us"], strict=True):
+        book = working[owners[signature]]
+        book.arrivals.append(fill)
+        book.last_us = max(book.last_us, seen_us)
+        if fill.exec_id in known or not book.admits(fill):
+            refused.add(book.tail.book_id)
+    return {book_id: book for book_id, book in working.items() if book_id not in refused}
+
+
+def _find(signatures: pl.Series, book_ids: pl.Series) -> tuple[dict[int, Working], dict[int, int]]:
+    """The books by id, and the id of the book that has each signature."""
+    working, owners = {}, {}
+    with connection.cursor() as cursor:
+        cursor.execute(_FIND, [bulk.array(signatures), bulk.array(book_ids), _LAYOUT, RECHECK])
+        for own_signatures, content, *book in cursor.fetchall():
+            tail = _DECODER.decode(zstandard.decompress(content))
+            working[tail.book_id] = Working(tail, *book)
+            owners.update(dict.fromkeys(own_signatures, tail.book_id))
+    return working, owners
+
+
+def _with_windows(view: View, fills: pl.DataFrame, working: dict[int, Working]) -> tuple[pl.DataFrame, set[int]]:
+    """The new fills with their windows. A clock sample may have come since, so the open ones get theirs again.
+
+    Also gives the books in which a window has grown back over what had settled.
+    """
+    open_fills = [(book, fill) for book in working.values() for fill in book.tail.fills]
+    times = fills.select("venue", "valid_us")
+    columns = [[book.venue for book, _ in open_fills], [fill.valid_us for _, fill in open_fills]]
+    times = pl.concat([times, pl.DataFrame(columns, times.schema, orient="col")])
+    windows = clocks.with_windows(times, view.clock(times), view.settings).select("dispersion_us", "slack_us")
+    refused = set()
+    for (book, fill), window in zip(open_fills, windows[fills.height :].iter_rows(), strict=True):
+        if window != (fill.dispersion_us, fill.slack_us):
+            fill.dispersion_us, fill.slack_us = window
+            if not book.tail.admits(fill):
+                refused.add(book.tail.book_id)
+    blurred = pl.max_horizontal("resolution_us", "blur_us")
+    return fills.hstack(windows[: fills.height]).with_columns(blurred, orphan=pl.lit(None, pl.String)), refused
+
+
+def _exec_ids_in_use(fills: pl.DataFrame) -> set[str]:
+    """Those of these fills' exec ids that another row of their day has too, or that a bust or correction names."""
+    if fills.is_empty():
+        return set()
+    first_day_us = int(fills.select(pl.col("stamp_us").min()).item()) // DAY_US * DAY_US
+    with connection.cursor() as cursor:
+        cursor.execute(_REPEATED, [bulk.array(fills["exec_id"]), first_day_us, DAY_US])
+        repeated = {exec_id for (exec_id,) in cursor.fetchall()}
+    return repeated.union(neighbourhood.naming_exec_ids(fills)["exec_id"])
+
+
+def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Advanced, pl.DataFrame]:
+    """Ties out each tail with its arrivals and saves its book. Also gives the change to the tally."""
+    venues = _venues(view, working.values())
+    findings, failures, rows, segments = [], {}, [], []
+    tally: Counter[tuple[int, str, str]] = Counter()
+    for book in working.values():
+        tail = book.tail
+        try:
+            tail, outcome = tails.advanced(tail, book.arrivals, venues[book.venue], grace)
+        except Exception as error:
+            # The next round folds it whole, which sets it aside if the fault is still there.
+            failures[tail.book_id] = error
+            outcome = replace(set_aside(tail.book(venues[book.venue], tail.fills), grace), due_us=0)
+        findings += outcome.findings
+        _relist(book, outcome, tally)
+        kept, letters = book.earlier, book.letters
+        segments += _spill(book, tail)
+        lists = ("{" + ",".join(map(str, ids)) + "}" for ids in (book.fill_ids, book.match_ids))
+        rows.append((tail.book_id, book.last_us, outcome.due_us, tail.until_us, *lists, kept, letters, _packed(tail)))
+    with connection.cursor() as cursor:
+        cursor.execute(_SAVE, list(map(list, zip(*rows, strict=True))))
+    Segment.objects.bulk_create(segments)
+    schema = {"hour_us": pl.Int64, "venue": pl.String, "state": pl.String, "count": pl.Int64}
+    change = pl.DataFrame([(*key, count) for key, count in tally.items() if count], schema, orient="row")
+    return Advanced(venues, findings, {book_id: book.tail for book_id, book in working.items()}, failures), change
+
+
+def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
+    seen: set[tuple[str, bool, str]] = set()
+    first_us = []
+    for book in books:
+        fills = book.tail.fills + book.arrivals
+        seen.update((book.venue, fill.firm, fill.source) for fill in fills)
+        seen.update((book.venue, firm, source) for firm, source, _ in book.tail.filled)
+        first_us.append(min((fill.valid_us for fill in fills), default=book.last_us))
+    reports = view.reports({venue for venue, _, _ in seen}, min(first_us))
+    return venues_of(view.settings, reports, seen)
+
+
+def _relist(book: Working, outcome: Outcome, tally: Counter[tuple[int, str, str]]) -> None:
+    """Puts the outcome in the book's lists, which are in order of id."""
+    listed = dict(zip(book.fill_ids, zip(book.match_ids, book.letters, strict=True), strict=True))
+    for fill in book.tail.fills + book.arrivals:
+        letter, before = outcome.states.get(fill.id, states.WAITING), listed.get(fill.id)
+        listed[fill.id] = outcome.match_ids.get(fill.id, 0), letter
+        if before is None or before[1] != letter:
+            hour_us = book.tail.stamps_us.get(fill.id, fill.valid_us) // HOUR_US * HOUR_US
+            tally[hour_us, book.venue, letter] += 1
+            if before:
+                tally[hour_us, book.venue, before[1]] -= 1
+    book.fill_ids = sorted(listed)
+    book.match_ids = [listed[fill_id][0] for fill_id in book.fill_ids]
+    book.letters = "".join([listed[fill_id][1] for fill_id in book.fill_ids])
+
+
+def _spill(book: Working, tail: Tail) -> list[Segment]:
+    """Moves the settled start of a book's lists out of its row, so that a round need not write them again."""
+    first_open = min((fill.id for fill in tail.fills), default=book.fill_ids[-1])
+    count = book.fill_ids.index(first_open) - _LISTED
+    if count < _SEGMENT_FILLS:
+        return []
+    segment = Segment(
+        book_id=tail.book_id, position=book.earlier, fill_ids=book.fill_ids[:count], match_ids=book.match_ids[:count]
+    )
+    book.fill_ids, book.match_ids = book.fill_ids[count:], book.match_ids[count:]
+    return [segment]
+
+
+def _packed(tail: Tail) -> bytes:
+    return zstandard.compress(msgspec.json.encode(tail), level=1)
+
+
+def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grace) -> None:
+    """Makes tails for the live orders of a fold. `forget` has removed those that they had."""
+    if not (book_ids := tails.worth_keeping(fold, aliases, grace.now_us - _KEPT_US)):
+        return
+    signatures: dict[int, list[int]] = defaultdict(list)
+    stamps: dict[int, dict[int, int]] = defaultdict(dict)
+    placed = fold.fills.filter(pl.col("book").is_in(book_ids), pl.col("id") == pl.col("stands_for"))
+    plain = prepared.join(placed.filter(pl.col("linked").is_null()).select("id", "book"), on="id")
+    for book_id, signature in tails.with_signatures(plain).select("book", "signature").unique().drop_nulls().rows():
+        signatures[book_id].append(signature)
+    corrections = placed.filter(pl.col("stamp_us") != pl.col("valid_us"))
+    for book_id, fill_id, stamp_us in corrections.select("book", "id", "stamp_us").iter_rows():
+        stamps[book_id][fill_id] = stamp_us
+    receipts, due = fold.receipts(book_ids), dict(fold.due.iter_rows())
+    rows = [
+        LiveTail(
+            book_id=book.id,
+            venue=book.venue.name,
+            signatures=signatures[book.id],
+            made_us=grace.now_us,
+            until_us=tail.until_us,
+            due_us=due.get(book.id),
+            layout=_LAYOUT,
+            content=_packed(tail),
+        )
+        for book in fold.book_set.books(book_ids)
+        if (tail := tails.opened(book, receipts[book.id], stamps[book.id], grace))
+    ]
+    LiveTail.objects.filter(venue__in=fold.venues, made_us__lt=grace.now_us - _KEPT_US).delete()
+    LiveTail.objects.bulk_create(rows)
+
+
+def forget(book_ids: pl.Series) -> pl.Series:
+    """Removes the tails and segments of books that are being folded whole. Gives those that had segments."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "WITH tails AS (DELETE FROM recon_livetail WHERE book_id = ANY(%(ids)s::bigint[])) "
+            "DELETE FROM recon_segment WHERE book_id = ANY(%(ids)s::bigint[]) RETURNING book_id",
+            {"ids": bulk.array(book_ids)},
+        )
+        return pl.Series([book_id for (book_id,) in cursor.fetchall()], dtype=pl.Int64)

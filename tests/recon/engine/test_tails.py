@@ -1,0 +1,145 @@
+"""A live order's new fills are tied out against its tail, and the books are those of a whole fold."""
+
+from itertools import groupby
+from random import Random
+
+import pytest
+
+from escalation.models import Case
+from escalation.operations import settling
+from escalation.queries import verification
+from recon.models import Book, LiveTail, Placement, Segment
+from recon.operations import folding
+from recon.queries import books as stored_books
+from recon.queries import fills as stored_fills
+from tests.books import configure, exceptions, fill, order, sample, states, store
+from tests.recon.model.engines import by_kind
+from tests.recon.model.streams import stream
+
+
+@pytest.fixture
+def folded_whole(monkeypatch):
+    """The number of fills in each whole fold."""
+    sizes, refold = [], folding.refold
+
+    def counted(around, *arguments, **options):
+        sizes.append(around.events.fills.height)
+        return refold(around, *arguments, **options)
+
+    monkeypatch.setattr(folding, "refold", counted)
+    return sizes
+
+
+def allow(seconds):
+    sides = ("trading-system", "exchange")
+    configure(
+        sources=[{"side": side, "live_allowance_s": seconds} for side in sides], venues={"*": {"grace_multiple": 0}}
+    )
+
+
+def feed(**rows):
+    store(live=True, **rows)
+    settling.settle()
+
+
+def pairs(first, last, **more):
+    """One execution every 100 ms, which is no pause with the usual window."""
+    return {
+        kind: [fill(f"{kind[0].upper()}{n}", "A", 10, 20 + n % 7, n / 10, **more) for n in range(first, last + 1)]
+        for kind in ("firm", "exchange")
+    }
+
+
+@pytest.fixture
+def long_order(folded_whole):
+    allow(3600)
+    feed(orders=[order("A", 2_100)], **pairs(1, 150))
+    feed(**pairs(151, 200))
+    folded_whole.clear()
+
+
+def assert_equal_to_a_replay():
+    assert list(verification.book_faults()) == []
+
+
+def test_new_fills_do_not_fold_a_long_order_again(long_order, folded_whole):
+    feed(firm=pairs(201, 205)["firm"])
+    assert states()["F205"] == "waiting"
+    feed(exchange=pairs(201, 205)["exchange"])
+    assert set(states().values()) == {"matched"}
+    assert folded_whole == []
+    assert len(Book.objects.get().fill_ids) < 410 == Placement.objects.count()
+    assert_equal_to_a_replay()
+
+
+def test_a_settled_fill_is_still_found_in_its_book(long_order):
+    first_id = Segment.objects.get(position=0).fill_ids[0]
+    book = stored_fills.book_holding(first_id)
+    assert len(stored_books.match_ids([book.id])[book.id]) == 400
+
+
+def test_an_over_fill_counts_what_has_settled(long_order, folded_whole):
+    feed(**pairs(201, 210))
+    assert exceptions() == []
+    feed(exchange=pairs(211, 211)["exchange"])
+    assert (Case.objects.get().exchange_exec_ids, exceptions(), folded_whole) == (["E211"], ["over-fill exchange"], [])
+    assert_equal_to_a_replay()
+
+
+@pytest.mark.parametrize(
+    ("rows", "changed"),
+    [
+        ({"exchange": [fill("B", "A", 10, 23, 21, action="bust", ref_exec_id="E3")]}, {"E3": "void", "F3": "waiting"}),
+        ({"exchange": [fill("LATE", "A", 10, 23, 0.35)]}, {"LATE": "waiting"}),
+        ({"exchange": [fill("E3", "A", 10, 23, 30)]}, {"E3": "duplicate"}),
+    ],
+    ids=["a bust", "a late fill", "a repeat"],
+)
+def test_what_bears_on_settled_fills_folds_the_whole_order(long_order, folded_whole, rows, changed):
+    feed(**rows)
+    assert states().items() >= changed.items()
+    assert len(folded_whole) == 1
+    assert_equal_to_a_replay()
+
+
+def test_a_fill_finds_the_bust_that_came_before_it(long_order):
+    feed(exchange=[fill("B", "A", 10, 25, 21, action="bust", ref_exec_id="E201")])
+    feed(exchange=pairs(201, 201)["exchange"])
+    assert states()["E201"] == "void"
+
+
+def test_a_later_order_takes_over_its_id(long_order):
+    feed(orders=[order("A", 2_100, 20.5, status="cancelled"), order("A", 50, 21, venue_order_id="NEW")])
+    feed(**pairs(220, 220))
+    assert sorted(map(len, Book.objects.values_list("states", flat=True))) == [2, 400]
+    assert_equal_to_a_replay()
+
+
+def test_a_clock_sample_reopens_only_from_its_own_time(long_order, folded_whole):
+    feed(firm=[fill("F201", "A", 10, 20, 20.2)], exchange=[fill("E201", "A", 10, 20, 20.3)])
+    feed(clock=[sample("0.001", 20.15)])
+    assert (states()["F201"], folded_whole) == ("waiting", [])
+    feed(clock=[sample("0.001", 1)])
+    assert len(folded_whole) == 1
+    assert_equal_to_a_replay()
+
+
+def test_a_tail_from_another_release_is_passed_over(long_order, folded_whole):
+    LiveTail.objects.update(layout=0, content=b"")
+    feed(**pairs(201, 201))
+    assert (states()["F201"], len(folded_whole)) == ("matched", 1)
+
+
+def test_streams_with_breaks_end_as_a_replay_does(folded_whole):
+    allow(0)
+    random = Random(1)
+    rows = [row for n in range(12) for row in stream(random, f"O{n}", mishap=n % 3 / 200, executions=120, dense=True)]
+    feed(orders=by_kind(rows)["orders"])
+    in_time = sorted((row for row in rows if row[0] != "orders"), key=lambda row: row[1]["time"])
+    for _, second in groupby(in_time, key=lambda row: row[1]["time"][:19]):
+        for kind, of_kind in by_kind(second).items():
+            feed(**{kind: of_kind})
+    assert exceptions()
+    assert Segment.objects.exists()
+    assert sum(folded_whole) < len(rows)
+    assert_equal_to_a_replay()
