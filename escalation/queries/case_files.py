@@ -17,6 +17,7 @@ from escalation.domain.gate.case_file import (
     Written,
 )
 from escalation.models import Case
+from escalation.queries import evidence
 from journal import bulk, queries
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
@@ -66,9 +67,8 @@ class Dossier:
         view = View.at()
         found = with_neighbours([case for case in cases if not case.statement], view.settings)
         found |= _with_counterparts([case for case in cases if case.statement])
-        named = pl.Series([each for case in found.values() if case.statement for each in case.fill_ids], dtype=pl.Int64)
-        book_ids = pl.Series([case.book_id for case in found.values()], dtype=pl.Int64)
-        return cls(found, neighbourhood.gather(view, view.events(named.unique(), no_ids()), book_ids, False).book_set())
+        book_ids = pl.Series([case.book_id for case in found.values() if not case.statement], dtype=pl.Int64)
+        return cls(found, neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False).book_set())
 
     @classmethod
     def with_cited(cls, case: Case, fill_ids: list[int]) -> "Dossier":
@@ -98,7 +98,7 @@ class Dossier:
                 self.files[case.id] = CaseFile(
                     case.id, case.version, case.kind, case.causes, case.worth, books[case.book_id], fills, written
                 )
-        self.files |= _on_statements([case for case in cases.values() if case.statement], book_set, written)
+        self.files |= _on_statements([case for case in cases.values() if case.statement], book_set.settings, written)
         on_orders = [file for file in self.files.values() if not file.on_statement]
         strays, orders = ([file for file in on_orders if file.is_stray is wanted] for wanted in (True, False))
         if strays and orders:
@@ -112,13 +112,13 @@ class Dossier:
         relate_on_statements(self.files.values())
 
 
-def _on_statements(cases: list[Case], book_set: BookSet, written: dict[int, Written]) -> dict[int, CaseFile]:
-    live = {fill.id: fill for fill in book_set.fills_among(each for case in cases for each in case.fill_ids)}
+def _on_statements(cases: list[Case], settings: Settings, written: dict[int, Written]) -> dict[int, CaseFile]:
+    live = {fill.id: fill for fill in evidence.fills_named_by(cases)} if cases else {}
     files = {}
     for case in cases:
         if all(fill_id in live for fill_id in case.fill_ids):
             fills = sorted(map(live.__getitem__, case.fill_ids), key=lambda fill: (fill.valid_us, fill.id))
-            venue = book_set.venues.get(case.venue) or Venue(case.venue, book_set.settings, [], [])
+            venue = Venue(case.venue, settings, [], [])
             book = Book(id=case.book_id, venue=venue, subject=case.subject, fills=fills, terms=None, is_day=True)
             book.symbol, book.client_order_id = case.symbol, case.client_order_id
             files[case.id] = CaseFile(

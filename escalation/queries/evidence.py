@@ -13,6 +13,7 @@ from journal.domain.time import DAY_US, SECOND_US
 from journal.errors import Missing, Refused
 from recon.domain import caches, states
 from recon.domain.book_set import BookSet
+from recon.domain.events import Events
 from recon.domain.fills import Fill
 from recon.domain.findings import FindingClass
 from recon.domain.groups import Tolerance
@@ -146,12 +147,20 @@ def has_clock_sample(case: Case) -> bool:
     return ClockSample.objects.filter(venue=case.venue, valid_us__lte=case.first_us).exists()
 
 
+def _named_alone(among: list[Case]) -> Neighbourhood:
+    """A statement's exception may name one line among a day's thousands. Only a correction needs its neighbours."""
+    view, ids = View.at(), pl.Series([fill_id for case in among for fill_id in case.fill_ids], dtype=pl.Int64)
+    rows = view.events(ids.unique(), no_ids())
+    amendments = Events(rows.fills.filter(pl.col("action") != "new"), rows.orders)
+    around = neighbourhood.gather(view, amendments, no_ids(), whole_days=False)
+    return Neighbourhood(view, around.events + rows, around.books)
+
+
 def _around(among: list[Case]) -> Neighbourhood:
     """The fold has already placed these books' rows, so the books that bear on them need not be read."""
     book_ids = [case.book_id for case in among]
     if any(case.statement for case in among):
-        view, named = View.at(), pl.Series([fill_id for case in among for fill_id in case.fill_ids]).unique()
-        return neighbourhood.gather(view, view.events(named, no_ids()), no_ids(), whole_days=False)
+        return _named_alone(among)
     kept = books.by_id(pl.Series(book_ids, dtype=pl.Int64))
     held = set(kept["fill_ids"].explode(empty_as_null=False))
     # The fills of a resolved exception may since have moved to another book.
