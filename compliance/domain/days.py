@@ -1,6 +1,6 @@
 """A venue's trading day, and where its sign-off stands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
@@ -73,12 +73,27 @@ def standing(
     return SignOff(venue, day, DayStatus.CHANGED if differences else DayStatus.SIGNED_OFF, signed, differences, pending)
 
 
-def feeds(venue: Venue, day: date, now_us: int) -> Iterator[Feed]:
+@dataclass(frozen=True)
+class Clearing:
+    """What clearers have to do with one venue's day."""
+
+    is_clearer: bool = False  # The "venue" is itself a clearer, whose statement is tied to fills at other venues.
+    reported: Set[str] = frozenset()  # The clearers whose statement of the day is in.
+    awaited: Set[str] = frozenset()  # Those for whose statement this venue's fills wait.
+
+
+def feeds(venue: Venue, day: date, now_us: int, clearing: Clearing) -> Iterator[Feed]:
     """Each source that has reported on the day or was due. A side with no such source is itself missing."""
+    if clearing.is_clearer:
+        yield Feed(f"statement ({venue.name})", "in" if venue.name in clearing.reported else "missing")
+        return
     is_over = day_span_us(day, venue.settings)[1] <= now_us
     for is_firm, side in ((True, FIRM), (False, EXCHANGE)):
         due = [source for source in venue.sources(is_firm) if source.answers_for(day)]
-        if not due:
+        # A venue that has never sent a record of its own is known through the clearers alone.
+        if not is_firm and not venue.sources(is_firm) and (clearing.reported or clearing.awaited):
+            yield from (Feed(f"statement ({name})", "in") for name in sorted(clearing.reported - clearing.awaited))
+        elif not due:
             yield Feed(side, "missing")
         for source in due:
             label = f"{side} ({source.name})"
@@ -86,3 +101,4 @@ def feeds(venue: Venue, day: date, now_us: int) -> Iterator[Feed]:
                 yield Feed(label, "live")
             else:
                 yield Feed(label, "in" if day in source.reported else "missing")
+    yield from (Feed(f"statement ({name})", "missing") for name in sorted(clearing.awaited))

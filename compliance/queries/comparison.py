@@ -1,11 +1,11 @@
 """Compares days with what was put forward. The store keeps all that it knew at each entry, so a request names one."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
-from django.db.models import Min, Q, QuerySet
+from django.db.models import BooleanField, Min, Q, QuerySet
+from django.db.models.expressions import RawSQL
 
 from compliance.domain import differences
 from compliance.domain.differences import Difference
@@ -32,7 +32,7 @@ class Comparison:
 
     def __init__(self, requests: Sequence[SignOffRequested]) -> None:
         self._earliest_seq = min((request.covers_seq for request in requests), default=LATEST)
-        self._venues = {request.venue for request in requests}
+        self._moved: dict[str, list[CaseState]] = {}
 
     def with_now(self, signed: SignOffRequested) -> list[Difference]:
         return [*self._in_span(signed), *_in_rows(signed), *self._in_quarantine(signed), *self._in_exceptions(signed)]
@@ -49,7 +49,7 @@ class Comparison:
             yield Difference(f"Quarantined: {counted(count, 'row')} that may be of this day.")
 
     def _in_exceptions(self, signed: SignOffRequested) -> Iterator[Difference]:
-        moved = [case for case in self._moved_cases[signed.venue] if case.version > signed.covers_seq]
+        moved = [case for case in self._moved_cases(signed.venue) if case.version > signed.covers_seq]
         carried_ids = {each.id for each in signed.carried} & {case.id for case in moved}
         then = history.states(history.of_cases(carried_ids).filter(seq__lte=signed.covers_seq))
         return filter(None, (differences.in_exception(signed, then.get(case.id), case) for case in moved))
@@ -62,15 +62,23 @@ class Comparison:
     def _unread_rows(self) -> list[UnreadRow]:
         return unread_rows.standing()
 
-    @cached_property
-    def _moved_cases(self) -> dict[str, list[CaseState]]:
+    def _moved_cases(self, venue: str) -> list[CaseState]:
         """An exception with no later event is as it was signed for."""
-        moved = Case.objects.filter(venue__in=self._venues, version__gt=self._earliest_seq)
-        ids = moved.exclude(resolution__in=tuple(Resolution)).values_list("id", flat=True)
-        by_venue = defaultdict(list)
-        for _, case in sorted(history.stored_states(list(ids)).items()):
-            by_venue[case.venue].append(case)
-        return by_venue
+        if venue not in self._moved:
+            moved = Case.objects.filter(bearing_on(venue), version__gt=self._earliest_seq)
+            ids = moved.exclude(resolution__in=tuple(Resolution)).values_list("id", flat=True)
+            self._moved[venue] = [case for _, case in sorted(history.stored_states(list(ids)).items())]
+        return self._moved[venue]
+
+
+def bearing_on(venue: str) -> Q:
+    """A filter on exceptions: the venue's own, and those of a clearer's statement that name a fill made there."""
+    names_its_fill = RawSQL(
+        "EXISTS (SELECT FROM recon_childfill WHERE id = ANY(firm_fill_ids) AND recon_childfill.venue = %s)",
+        [venue],
+        output_field=BooleanField(),
+    )
+    return Q(venue=venue) | (Q(statement__isnull=False) & Q(names_its_fill))
 
 
 def _in_rows(signed: SignOffRequested) -> Iterator[Difference]:

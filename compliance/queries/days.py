@@ -13,7 +13,7 @@ from compliance.domain import days
 from compliance.domain.days import Feed, Request, SignOff
 from compliance.domain.log_events import Carried, SignOffRequested, day_subject
 from compliance.queries import integrity, unread_rows
-from compliance.queries.comparison import Comparison
+from compliance.queries.comparison import Comparison, bearing_on
 from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import cases, history
@@ -23,7 +23,8 @@ from journal.errors import Missing
 from journal.models import Entry
 from recon.domain import caches, states
 from recon.domain.sources import Venue, day_span_us, trading_day
-from recon.models import ChildFill, Outage, ReportedDay, Work
+from recon.domain.statements import index
+from recon.models import Book, ChildFill, Outage, ReportedDay, Work
 from recon.queries import books
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View
@@ -127,25 +128,41 @@ def entries(venue: str, day: date) -> QuerySet[Entry]:
 
 def to_carry(venue: str, end_us: int) -> QuerySet[Case]:
     """Earlier days' exceptions too, for as long as they stay open."""
-    return cases.still_open().filter(venue=venue, first_us__lt=end_us).order_by("id")
+    return cases.still_open().filter(bearing_on(venue), first_us__lt=end_us).order_by("id")
 
 
 def readiness(venue: str, day: date) -> Readiness:
     seq, view = queries.head_seq(), View.at()
     first_us, end_us = day_span_us(day, view.settings.venue(venue))
     sources = Venue(venue, view.settings, view.reports([venue]), [])
-    pending = Work.objects.filter(venue=venue, first_us__lt=end_us, last_us__gte=first_us, only_waiting=False)
+    clearing = _clearing(view, venue, day, first_us, end_us)
+    pending = Work.objects.filter(first_us__lt=end_us, last_us__gte=first_us, only_waiting=False)
+    # A statement is tied to the fills of every venue.
+    pending = pending if view.statements.clearers else pending.filter(venue=venue)
     verdict = integrity.last_verdict()
     return Readiness(
         seq,
         first_us,
         end_us,
-        feeds=list(days.feeds(sources, day, to_us(queries.now()))),
+        feeds=list(days.feeds(sources, day, to_us(queries.now()), clearing)),
         silent=Outage.objects.filter(feed__venue=venue, ended_at=None, began_at__lt=from_us(end_us)).count(),
         unmatched_yet=pending.exists(),
         waiting=_waiting(venue, first_us, end_us),
         quarantined=sum(row.may_be_of(venue, first_us, end_us) for row in unread_rows.standing()),
         is_unverified=bool(verdict and verdict.fault),
+    )
+
+
+def _clearing(view: View, venue: str, day: date, first_us: int, end_us: int) -> days.Clearing:
+    clearers = view.statements.clearers
+    if not clearers:
+        return days.Clearing()
+    waiting = Book.objects.filter(venue=venue, first_us__lt=end_us, last_us__gte=first_us).exclude(awaited=None)
+    keys = waiting.values_list("awaited", flat=True).distinct()
+    return days.Clearing(
+        is_clearer=any(clearer.venue == venue for clearer in clearers),
+        reported={clearer.venue for clearer in clearers if day in clearer.reported},
+        awaited={name for text in keys if text for name, _ in index.awaited_from(text)},
     )
 
 
