@@ -16,6 +16,7 @@ TOUCHED = (
     | models.Q(proposal__isnull=False)
     | models.Q(break_reason__isnull=False)
     | models.Q(escalated=True)
+    | models.Q(answer_due_at__isnull=False)
 )
 
 
@@ -81,6 +82,8 @@ class Case(models.Model):
     break_reason = models.TextField(null=True, help_text="Set while it is a confirmed break, awaiting correction.")
     proposal = models.JSONField(null=True, help_text="The decision that awaits a second person.")
     proposed_with = ArrayField(models.BigIntegerField(), null=True, help_text="The others that its proposal decides.")
+    answers_due = models.JSONField(default=dict, help_text="By counterparty that has been asked and has not answered.")
+    answer_due_at = models.DateTimeField(null=True, help_text="The earliest of those.")
 
     # From its log entries.
     version = models.BigIntegerField(help_text="The sequence number of its last event.")

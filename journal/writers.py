@@ -3,11 +3,11 @@
 import io
 import re
 import tempfile
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, count, islice
 from typing import IO, Any
 
 import polars as pl
@@ -103,17 +103,22 @@ def _parquet(frames: Iterator[pl.DataFrame], table: Table, file: IO[bytes]) -> N
 
 
 def _xlsx(frames: Iterator[pl.DataFrame], table: Table, file: IO[bytes]) -> None:
+    write_workbook({"Sheet1": replace(table, frames=frames)}, file)
+
+
+def write_workbook(tables: Mapping[str, Table], file: IO[bytes]) -> None:
+    """Each table on a sheet of that name."""
     import xlsxwriter
 
-    frames = map(_flat, frames)
     options = {"constant_memory": True, "strings_to_formulas": False, "strings_to_urls": False, "use_zip64": True}
     with xlsxwriter.Workbook(file, options | {"remove_timezone": True}) as workbook:
-        sample = next(frames)
-        if sample.is_empty():
-            sample = next((frame for frame in frames if frame.height), sample)
-        sheets = _Sheets(workbook, sample, table)
-        for frame in chain([sample], frames):
-            for row in frame.iter_rows():
+        for name, table in tables.items():
+            frames = map(_flat, table.frames)
+            sample = next(frames)
+            if sample.is_empty():
+                sample = next((frame for frame in frames if frame.height), sample)
+            sheets = _Sheets(workbook, name, sample, table)
+            for row in chain.from_iterable(frame.iter_rows() for frame in chain([sample], frames)):
                 sheets.add(row)
 
 
@@ -124,8 +129,9 @@ _WHOLE_FILES = {"xlsx": _xlsx, "parquet": _parquet}
 class _Sheets:
     """Rows go on to another sheet when one is full. The first rows set the columns' widths."""
 
-    def __init__(self, workbook: Any, sample: pl.DataFrame, table: Table) -> None:
+    def __init__(self, workbook: Any, title: str, sample: pl.DataFrame, table: Table) -> None:
         self._workbook, self._header = workbook, sample.columns
+        self._titles = chain([title], (f"{title} ({number})" for number in count(2)))
         self._is_number = [name in table.numbers for name in self._header]
         self._is_time = list(map(table.is_time, self._header))
         self._time_format = workbook.add_format({"num_format": "yyyy-mm-dd hh:mm:ss.000"})
@@ -144,7 +150,7 @@ class _Sheets:
             self._write(column, value)
 
     def _start_sheet(self) -> None:
-        self._sheet, self._rows = self._workbook.add_worksheet(), 0
+        self._sheet, self._rows = self._workbook.add_worksheet(next(self._titles)), 0
         for column, width in enumerate(self._widths):
             self._sheet.set_column(column, column, width)
         self._sheet.write_row(0, 0, self._header, self._workbook.add_format({"bold": True}))

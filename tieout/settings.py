@@ -25,6 +25,7 @@ INSTALLED_APPS = [
     "workbench",
     "agents",
     "compliance",
+    "counterparties",
     "intake",
     "rebates",
     "escalation",

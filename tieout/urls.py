@@ -13,6 +13,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("workbench.today.api")),
     path("", include("workbench.review.api")),
     path("", include("workbench.compliance.api")),
+    path("", include("workbench.counterparties.api")),
     path("approvals/", include("workbench.approvals.api")),
     path("rebates/", include("workbench.rebates.api")),
 ]
@@ -22,6 +23,7 @@ urlpatterns = [
     path("", include("workbench.browse.views")),
     path("", include("workbench.review.urls")),
     path("", include("workbench.compliance.urls")),
+    path("", include("workbench.counterparties.views")),
     path("approvals/", include("workbench.approvals.views")),
     path("accounts/", include("workbench.access.urls")),
     path("settings/", include("workbench.access.views")),

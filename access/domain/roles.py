@@ -33,6 +33,7 @@ PERMISSIONS: dict[str, tuple[str, tuple[Role, ...]]] = {
     "confirm-account": ("confirm who holds an account", DESK),
     "decide": ("work on exceptions", DESK),
     "decide-escalated": ("decide what has been escalated", (Role.SUPERVISOR,)),
+    "contact-counterparties": ("send breaks to a counterparty, or record what comes back", DESK),
     "verify": ("ask for a verification", PEOPLE),
     "pack": ("export an audit pack", (Role.SUPERVISOR, Role.COMPLIANCE)),
     "sign-off": ("sign off a day", (Role.SUPERVISOR,)),

@@ -2,6 +2,7 @@
 
 from access.domain import log_events as access
 from compliance.domain import log_events as compliance
+from counterparties.domain import log_events as counterparties
 from escalation.domain import case_events, change_events, second_person
 from escalation.domain import log_events as escalation
 from escalation.domain.gate import switch
@@ -25,5 +26,6 @@ ALL_EVENTS = Catalogue(
     escalation,
     rebates,
     intake,
+    counterparties,
     compliance,
 )

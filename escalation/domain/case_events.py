@@ -214,6 +214,50 @@ class Commented(CaseEvent, frozen=True, kw_only=True):
     OUTDATES_DECISIONS = False
 
 
+# What passes between the desk and the counterparty. It decides nothing.
+
+
+class Asked(CaseEvent, frozen=True, kw_only=True):
+    KIND = "exception.asked"
+    OUTDATES_DECISIONS = False
+    counterparty: str
+    answer_by: datetime
+    sent_in: int  # The entry that has the message and its workbook.
+    to: tuple[str, ...] = ()  # Nobody, if the person sent the workbook themselves.
+    again: bool = False
+
+    def title(self) -> str:
+        return f"Chased {self.counterparty}" if self.again else f"Sent to {self.counterparty}"
+
+    def details(self) -> Sequence[str]:
+        mailed = [f"It was e-mailed to {', '.join(self.to)}."] if self.to else []
+        return [*mailed, f"An answer is due by {self.answer_by:%Y-%m-%d %H:%M} UTC."]
+
+
+class Answered(CaseEvent, frozen=True, kw_only=True):
+    KIND = "exception.answered"
+    OUTDATES_DECISIONS = False
+    counterparty: str
+
+    def title(self) -> str:
+        return f"Recorded the answer of {self.counterparty}"
+
+
+class KeptFile(msgspec.Struct, frozen=True):
+    name: str
+    size: int
+    sha256: str
+
+
+class Attached(CaseEvent, frozen=True, kw_only=True):
+    KIND = "exception.file-attached"
+    OUTDATES_DECISIONS = False
+    file: KeptFile
+
+    def title(self) -> str:
+        return f"Attached {self.file.name}"
+
+
 # Decisions that wait for a second person.
 
 

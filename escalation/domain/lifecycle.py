@@ -9,6 +9,7 @@ from msgspec.structs import asdict, replace
 from escalation.domain import case_events as events
 from escalation.domain.policy import Tier
 from escalation.domain.state import CaseState, Resolution, Status, stated
+from journal.domain.time import iso
 
 
 def apply(case: CaseState | None, event: events.CaseEvent, seq: int, at: datetime) -> CaseState:
@@ -58,6 +59,12 @@ def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
             return _released(case)
         case events.Commented() | events.Affected():
             return case
+        case events.Asked():
+            return _awaiting(case, {**case.answers_due, event.counterparty: iso(event.answer_by)})
+        case events.Answered():
+            return _awaiting(case, {name: due for name, due in case.answers_due.items() if name != event.counterparty})
+        case events.Attached():
+            return case
         case events.Proposed():
             return _proposed(case, event)
         case events.ProposalEnded():
@@ -86,6 +93,11 @@ def _revised(case: CaseState, event: events.Revised) -> CaseState:
     if "confirmed-break" in event.voids:
         case = replace(case, break_reason=None)
     return _without_proposal(case) if "proposal" in event.voids else case
+
+
+def _awaiting(case: CaseState, answers_due: dict[str, str]) -> CaseState:
+    earliest = min(map(datetime.fromisoformat, answers_due.values()), default=None)
+    return replace(case, answers_due=answers_due, answer_due_at=earliest)
 
 
 def _proposed(case: CaseState, event: events.Proposed) -> CaseState:

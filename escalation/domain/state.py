@@ -85,6 +85,8 @@ class CaseState(Facts, frozen=True, kw_only=True, gc=False):
     break_reason: str | None = None
     proposal: dict[str, Any] | None = None
     proposed_with: list[int] | None = None
+    answers_due: dict[str, str] = {}
+    answer_due_at: datetime | None = None
 
     version: int
     raised_at: datetime

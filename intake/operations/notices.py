@@ -1,4 +1,4 @@
-"""Tells of over-fills and overdue exceptions: one message for all that a venue has at once."""
+"""Tells of over-fills, overdue exceptions and answers: one message for all that a venue has at once."""
 
 from collections import defaultdict
 from datetime import datetime, timedelta
@@ -34,6 +34,7 @@ def tell_of_exceptions(now: datetime) -> None:
         now,
     )
     _tell("overdue", "Overdue", overdue, OVERDUE_PAUSE, now)
+    _tell("unanswered", "No answer in time", cases.still_open().filter(answer_due_at__lt=now), OVERDUE_PAUSE, now)
 
 
 def _tell(kind: str, heading: str, found: QuerySet[Case], pause: timedelta, now: datetime) -> None:

@@ -12,10 +12,12 @@ from access.operations.tokens import issue_token
 from agents.models import Lease
 from agents.queries.drafts import drafts
 from compliance.queries import days
+from counterparties.domain.log_events import BreaksSent
 from escalation.queries import cases, changes
 from intake.domain.proposed_acts import WithdrawalProposed
 from intake.operations import uploads
 from intake.queries import loaded, quarantine
+from journal.models import Entry
 from rebates.models import Deal, Hold, Statement
 from recon.models import ChildFill
 from tests.books import as_csv, fill
@@ -66,6 +68,7 @@ def shared_by_all(cast):
         "deal_id": Deal.objects.earliest("id").deal_id,
         "draft_id": drafts()[0].habit.id,
         "file_id": upload.files.get().id,
+        "file_seq": Entry.objects.get(kind=BreaksSent.KIND).seq,
         "fill_id": a_fill.id,
         "held_row_id": Hold.objects.earliest("id").id,
         "key": case.key,

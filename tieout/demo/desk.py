@@ -19,7 +19,7 @@ from recon.domain.findings import FindingClass
 from recon.operations import ingest
 
 _COLUMNS = ("venue", "symbol", "side", "currency", "client_order_id", "exec_id", "qty", "price", "time")
-_VENUE = "XSWX"
+VENUE = "XSWX"
 _A_MOMENT_MINUTES = 0.001
 
 Row = tuple[str, str, int, str, float]  # Order id, exec id, quantity, price, and minutes ago.
@@ -67,7 +67,7 @@ def load(now: datetime, **rows_by_kind: Sequence[Row]) -> None:
     kind: Kind
     for kind in ("orders", "firm", "exchange"):
         if rows := rows_by_kind.get(kind):
-            lines = [(_VENUE, "NESN", "buy", "CHF", *row[:4], iso(now - timedelta(minutes=row[4]))) for row in rows]
+            lines = [(VENUE, "NESN", "buy", "CHF", *row[:4], iso(now - timedelta(minutes=row[4]))) for row in rows]
             text = io.StringIO()
             csv.writer(text).writerows([_COLUMNS, *lines])
             inputs.append(ingest.open_input(io.BytesIO(text.getvalue().encode()), f"zurich-{kind}.csv", kind))

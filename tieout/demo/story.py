@@ -16,7 +16,7 @@ from intake.operations import folders
 from recon.domain.settings import SourceSettings
 from recon.operations import ingest
 from recon.queries import settings as stored_settings
-from tieout.demo import agents, clearing, compliance, desk, rebates
+from tieout.demo import agents, clearing, compliance, counterparties, desk, rebates
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
 
@@ -105,6 +105,7 @@ STEPS: list[Callable[[Demo], None]] = [
     work_the_queues,
     lambda demo: clearing.load(demo.folder / "cleared", demo.seed, demo.now.date()),
     confirm_suggestions,
+    lambda demo: counterparties.ask_the_broker(demo.people["operator"]),
     propose_a_setting,
     accrue_rebates,
     # Last, so that nothing changes the day after its sign-off.

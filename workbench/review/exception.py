@@ -20,7 +20,7 @@ from recon.domain.numbers import plain
 from recon.models import ChildFill
 from recon.queries import books
 from workbench.kit.guard import PageRequest, allow
-from workbench.review import onward, picture, queues, sentence, statement_words, story
+from workbench.review import counterparty, onward, picture, queues, sentence, statement_words, story
 
 MOST_LINES = 60
 MOST_CHOICES = 400  # A form takes 1,000 fields.
@@ -50,6 +50,7 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "now": now,
         "is_open": is_open,
         "history": happenings,
+        "counterparty": counterparty.context(case, queries.now()),
         "related": related,
         "has_order": bool(case.key and books.order_with_key(case.key, case.venue)),
         "decided_on": decided_on,

@@ -9,6 +9,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.http import QueryDict
 
+from counterparties.queries import directory
 from escalation.models import Case
 from journal import queries
 from journal.domain.time import to_us
@@ -49,6 +50,9 @@ class CaseFilter(filters.FilterSet):
     tier = filters.CharFilter()
     route = filters.CharFilter(method="by_route", label=f"Its route, or {NOT_HELD} for any but a silent feed's")
     owner = filters.CharFilter(method="by_owner", label=f"Who holds it, or {NOBODY}")
+    counterparty = filters.CharFilter(method="by_counterparty", label="The venue or clearer that it can be sent to")
+    awaiting = filters.CharFilter(method="by_awaited_answer", label="A counterparty whose answer is awaited")
+    chase = filters.CharFilter(method="by_late_answer", label="A counterparty whose answer is late")
     min_value = filters.NumberFilter("value", "gte")
     since = filters.IsoDateTimeFilter(method="by_time", label="Its first fill is at or after")
     until = filters.IsoDateTimeFilter(method="by_time", label="Its first fill is at or before")
@@ -85,6 +89,16 @@ class CaseFilter(filters.FilterSet):
 
     def by_owner(self, cases: Cases, _: str, name: str) -> Cases:
         return cases.filter(self.desk.unheld() if name == NOBODY else self.desk.held_by(name))
+
+    def by_counterparty(self, cases: Cases, _: str, name: str) -> Cases:
+        return cases.filter(id__in=directory.open_ids(name))
+
+    def by_awaited_answer(self, cases: Cases, _: str, name: str) -> Cases:
+        return cases.filter(status=Case.Status.OPEN, answers_due__has_key=name)
+
+    def by_late_answer(self, cases: Cases, _: str, name: str) -> Cases:
+        awaited = self.by_awaited_answer(cases, _, name).values_list("id", "answers_due")
+        return cases.filter(id__in=[id for id, due in awaited if datetime.fromisoformat(due[name]) < self.desk.now])
 
     def by_route(self, cases: Cases, _: str, route: str) -> Cases:
         return cases.exclude(route__endswith=SILENT_ROUTE_ENDING) if route == NOT_HELD else cases.filter(route=route)

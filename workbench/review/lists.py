@@ -14,7 +14,7 @@ from workbench.review import onward, operations, queues, selection
 from workbench.review.filters import CaseFilter, listed, own_parameters
 
 _IN_THE_BAR = ("q", "class", "cause", "suggested", "venue", "owner", "status")
-_KEYS = dict(zip(("open", *queues.LABELS), "a12345pcemo", strict=True))
+_KEYS = dict(zip(("open", *queues.LABELS), "a12345pcwhemo", strict=True))
 _WIDE_COLUMNS = ("firm_fill_ids", "exchange_fill_ids", "firm_exec_ids", "exchange_exec_ids")
 
 

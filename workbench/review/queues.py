@@ -27,6 +27,8 @@ BY_THRESHOLD = {
 BY_STATE = {
     "awaiting-approval": "Second approval",
     "awaiting-correction": "Awaiting correction",
+    "awaiting-answer": "Awaiting answer",
+    "to-chase": "To chase",
     "escalated": "Escalated",
     "mine": "Mine",
     "overdue": "Overdue",
@@ -57,6 +59,8 @@ class Desk:
         by_state = {
             "awaiting-approval": proposed,
             "awaiting-correction": Q(break_reason__isnull=False) & ~proposed,
+            "awaiting-answer": Q(answer_due_at__isnull=False),
+            "to-chase": Q(answer_due_at__lt=self.now),
             "escalated": Q(escalated=True) & ~proposed,
             "mine": self.held_by(self.actor.name),
             "overdue": Q(due_at__lt=self.now),
@@ -86,7 +90,7 @@ class Desk:
         if queue == "awaiting-approval":
             return Q(proposal__isnull=False) & ~Q(proposal__by=self.actor.name)
         free = self.unheld() | Q(owner=self.actor.name)
-        if queue == "awaiting-correction":
+        if queue in ("awaiting-correction", "awaiting-answer", "to-chase"):
             return free
         return free & self._undecided() & (Q() if self.actor.may("decide-escalated") else Q(escalated=False))
 

@@ -79,6 +79,7 @@ class ExceptionSerializer(serializers.ModelSerializer[Case]):
             *("multiplier", "valuation", "other_positions", "side", "account", "trade_date", "sources"),
             *("version", "queue", "route", "crossed", "policy_version", "raised_at", "due_at", "resolved_at"),
             *("owner", "claimed_until", "escalated", "break_reason", "proposal", "resolution", "previous_id"),
+            "answers_due",
         )
 
     def get_fields(self) -> Fields:

@@ -71,6 +71,8 @@ def stage(case: Case, is_partner: object = False) -> str:
         return badge("awaiting-approval")
     if has_remedy(case):
         return badge("remedy-offered", "good")
+    if case.answer_due_at:
+        return badge("to-chase", "bad") if case.answer_due_at < timezone.now() else badge("awaiting-answer", "warn")
     if case.break_reason:
         return badge("awaiting-correction")
     if case.escalated:

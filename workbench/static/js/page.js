@@ -71,6 +71,7 @@ document.addEventListener("submit", (event) => {
   const question = event.target.dataset.confirm;
   if (question && !confirm(question)) event.preventDefault();
   if (event.defaultPrevented || event.target.getAttribute("method") !== "post") return;
+  if ("download" in event.target.dataset) return; // The page stays, and so must go on taking clicks.
   if (isLeaving()) event.preventDefault();
   else leavingSince = performance.now();
 });
