@@ -43,6 +43,10 @@ class Fate(StrEnum):
     CHANGES = "changes"  # In any other way, such as growing.
     RAISED = "raised"
 
+    @property
+    def lowers(self) -> bool:
+        return self in (Fate.ENDS, Fate.SHRINKS)
+
 
 def fate_of(before: CaseState | None, after: CaseState, is_unfounded: bool = False) -> Fate | None:
     """An over-fill whose excess has gone stays open for a person, but is `is_unfounded`."""
@@ -80,7 +84,7 @@ class Reached(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def is_lowered(self) -> bool:
-        return self.fate in (Fate.ENDS, Fate.SHRINKS)
+        return self.fate.lowers
 
     def why_not_alone(self, actor: Actor) -> str | None:
         """Why this person could not have decided it alone."""
@@ -110,7 +114,7 @@ def reached(before: CaseState | None, after: CaseState, fate: Fate, needs_two: s
         currency=shown.currency,
         value_before=before.value if before and fate is not Fate.RAISED else None,
         value_after=None if fate is Fate.ENDS else after.value,
-        needs_two=needs_two if fate in (Fate.ENDS, Fate.SHRINKS) else None,
+        needs_two=needs_two if fate.lowers else None,
         escalated=bool(before and before.escalated),
     )
 

@@ -31,18 +31,20 @@ def changes(fold: Folded, findings: list[Finding], cases: list[Case], now: datet
     over_filled = [finding.book_id for finding in findings if _is_over_fill(finding)]
     over_filled += [_present_book(case, fold) for case in still_open.values() if _is_over_fill(case)]
     receipts = fold.receipts(over_filled)
-    fresh, changed = [], []
+    fresh, changed, kept = [], [], {}
     for finding in findings:
         case = still_open.pop(identity(finding), None)
         if case is None:
             fresh.append(finding)
-        elif facts := changed_facts(case, finding):
+            continue
+        kept[case.id] = finding
+        if facts := changed_facts(case, finding):
             changed.append((case, finding, facts))
     endings = [change for case in still_open.values() for change in _ending(case, fold, receipts)]
     if not (fresh or changed):
         return endings
     router = router_at(now)
-    earlier = Predecessors(router.policy, cases, [*fresh, *(finding for _, finding, _ in changed)])
+    earlier = Predecessors(router.policy, cases, [*fresh, *(finding for _, finding, _ in changed)], kept)
     revisions = [_revision(*each, router, earlier) for each in changed]
     return [*endings, *revisions, *_raisings(fresh, cases, receipts, router, earlier)]
 

@@ -44,21 +44,26 @@ def settle(at_hand: Spool | None = None, on_round: Callable[[Settled], None] = l
     statistics.refresh()
 
 
-def settle_own_work() -> set[int]:
-    """For a rehearsal: takes in what this transaction has stored, and gives the over-fills whose excess has gone.
+def settle_own_work(also_at: Iterable[str] = ()) -> Settled:
+    """For a rehearsal: takes in what this transaction has stored, and with it whatever else its venues have.
 
     It leaves other venues alone, and ends even while feeds keep sending.
     """
-    venues: set[str] = set()
-    unfounded: set[int] = set()
-    while behind := folding.venues_with_own_work() | folding.venues_with_stale_books(venues):
-        venues |= behind
-        unfounded |= settle_round(behind, wait=True).unfounded
-    # A row that still waits may do nothing now, and lower an exception's value when its grace ends.
+    total = Settled(venues=set(also_at))
+    for venue in sorted(total.venues.intersection(folding.venues_with_work(to_us(queries.now())))):
+        total.unfounded |= settle_round([venue], wait=True).unfounded
+    while behind := folding.venues_with_own_work() | folding.venues_with_stale_books(total.venues):
+        total.venues |= behind
+        total.unfounded |= settle_round(behind, wait=True).unfounded
+    return total
+
+
+def end_grace_of_open_exceptions(venues: Iterable[str]) -> None:
+    """For a rehearsal. A row that still waits may do nothing now, and lower an exception's value when grace ends."""
     waiting = Book.objects.filter(venue__in=venues, due_us__isnull=False, id__in=cases.still_open().values("book_id"))
-    if book_ids := list(waiting.values_list("id", flat=True)):
-        _fold_and_record(folding.around_books(book_ids), queries.now() + _AFTER_ANY_GRACE)
-    return unfounded
+    if books := dict(waiting.values_list("id", "venue")):
+        folding.lock(*books.values())
+        _fold_and_record(folding.around_books(books), queries.now() + _AFTER_ANY_GRACE)
 
 
 def settle_imminent(on_round: Callable[[Settled], None]) -> None:

@@ -1,7 +1,7 @@
 """An exception that takes over another's fills takes over its need for approval."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from escalation.domain.policy import Policy
 from escalation.domain.second_person import why_two_people
@@ -14,7 +14,10 @@ from recon.domain.findings import Finding, FindingClass
 class Predecessors:
     """The exceptions of some books that are open, or that a decision closed, by the fills that they name."""
 
-    def __init__(self, policy: Policy, cases: Iterable[Case], findings: Sequence[Finding]) -> None:
+    def __init__(
+        self, policy: Policy, cases: Iterable[Case], findings: Sequence[Finding], kept: Mapping[int, Finding]
+    ) -> None:
+        """`kept` is what the fold now finds for each exception that stays open: those fills are not handed on."""
         in_question = {fill.id for finding in findings for fill in finding.fills}
         former = [
             case
@@ -28,7 +31,8 @@ class Predecessors:
         self._guarded_by_fill: dict[int, list[int]] = defaultdict(list)
         for case in former:
             if case.escalated or why_two_people(policy, case.as_state, case.id in confirmed):
-                for fill_id in case.fill_ids:
+                still_named = (fill.id for fill in kept[case.id].fills) if case.id in kept else ()
+                for fill_id in set(case.fill_ids).difference(still_named):
                     self._guarded_by_fill[fill_id].append(case.id)
 
     def guarded_one_of(self, finding: Finding, case: Case | None = None) -> int | None:

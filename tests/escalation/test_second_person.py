@@ -23,6 +23,7 @@ from tests.books import configure, exceptions, fill, order, reconcile, sample, s
 from tests.escalation import stories
 from tests.escalation.by_hand import answer, upload, waiting
 from tests.escalation.stories import approve, decide, open_case
+from tests.recon.statements import desk as clearing
 
 MILLION = ("M", 100_000, "10.00")
 
@@ -274,3 +275,36 @@ def test_a_feed_writes_during_a_rehearsal_and_the_log_stays_whole(transactional_
     assert rehearsal.impact_of(act).counts == {"ends": 1}
     assert sorted(ChildFill.objects.values_list("exec_id", flat=True)) == ["L", "X"]
     assert Entry.objects.latest("seq").seq == Entry.objects.count()
+
+
+def test_what_a_feed_has_just_sent_is_not_put_down_to_an_upload(cast):
+    unbooked_million()
+    store(firm=[fill("F", *MILLION, 1)])
+    assert upload(cast.operator, firm=[fill("G", "OTHER", 1, "10.00", 1)]).state == "done"
+    assert (exceptions(), Entry.objects.filter(kind=Affected.KIND).count()) == (["unknown-key unregistered"], 0)
+
+
+def test_nor_is_what_the_end_of_a_feeds_grace_will_do(cast):
+    unbooked_million()
+    reconcile(firm=[fill("F", "M", 99_000, "10.00", 1)], complete=False)
+    assert upload(cast.operator, clock=[sample("0.001", 9000)]).state == "done"
+
+
+@pytest.mark.parametrize("restated", [[("L1", 100), ("L2", 100_000)], [("L1", 100), ("L2", 99_000)]])
+def test_a_clearers_statement_that_would_end_or_shrink_a_large_exception_waits(cast, restated):
+    clearing.load(
+        firm=[clearing.booked("A", 100, "11"), clearing.booked("B", 100_000, "10")],
+        clearing=[clearing.line("L1", 100, "11")],
+    )
+    lines = [clearing.line(name, qty, "11" if name == "L1" else "10") for name, qty in restated]
+    assert upload(cast.operator, clearing=lines, reading={"venue": "NORTH"}).state == "awaiting-approval"
+    assert open_case().position == -100_000
+    answer(cast.second_operator, "approve")
+    assert sum(case.position for case in clearing.still_open()) == restated[1][1] - 100_000
+
+
+def test_a_contract_of_unknown_size_needs_two_people_however_small_it_looks(cast):
+    future = {"symbol": "ZZH7", "instrument_type": "future"}
+    reconcile(orders=[order("Z", 5, **future)], exchange=[fill("X", "Z", 1, "2.00", 1, **future)])
+    assert upload(cast.operator, firm=[fill("F", "Z", 1, "2.00", 1, **future)]).state == "awaiting-approval"
+    assert "contract size" in waiting(cast.operator)[0]["why"]
