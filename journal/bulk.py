@@ -13,6 +13,7 @@ from django.db import connection, models
 from journal.background import Submit, at_once
 from journal.models import Part
 
+_WORTH_COMPACTING = 2_000  # Rows.
 _TYPES: dict[str, pl.DataType] = {
     "BigIntegerField": pl.Int64(),
     "BigAutoField": pl.Int64(),
@@ -34,9 +35,21 @@ def schema_of(model: type[models.Model]) -> pl.Schema:
     return pl.Schema({field.column: type_of(field) for field in model._meta.fields if field.column})
 
 
+def no_rows(schema: pl.Schema) -> pl.DataFrame:
+    """Making even an empty frame costs as much as a small query, and a small round needs a dozen."""
+    return _no_rows(tuple(schema.items())).clone()
+
+
+@cache
+def _no_rows(columns: tuple[tuple[str, pl.DataType], ...]) -> pl.DataFrame:
+    return pl.DataFrame(schema=dict(columns))
+
+
 def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFrame:
     """Holds each column that is wholly null, or that only `schema` has, as one value. Sorts and filters skip those."""
     schema = schema or frame.schema
+    if frame.height < _WORTH_COMPACTING and frame.columns == schema.names():
+        return frame
     given = {column.name for column in frame if column.null_count() < frame.height}
     nulls = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in given]
     return frame.with_columns(nulls).select(schema.names()) if given else frame
@@ -66,7 +79,7 @@ def write_csv(model: type[models.Model], columns: Sequence[str], csv: memoryview
 
 def from_csv(csv: bytes, schema: pl.Schema) -> pl.DataFrame:
     if not csv:
-        return schema.to_frame()
+        return no_rows(schema)
     flags = [name for name, dtype in schema.items() if isinstance(dtype, pl.Boolean)]
     as_text = {**schema, **dict.fromkeys(flags, pl.String())}
     rows = pl.read_csv(csv, has_header=False, schema=as_text)
@@ -91,7 +104,7 @@ def select_parts(
 ) -> pl.DataFrame:
     schema = schema_of(model)
     if not parts:
-        return schema.to_frame()
+        return no_rows(schema)
     query = (
         f"SELECT {quoted(schema.names())} FROM unnest(%s::bigint[], %s::bigint[]) AS part (low, high), "
         f"LATERAL (SELECT * FROM {model._meta.db_table} WHERE id BETWEEN low AND high AND {also} OFFSET 0) AS stored"
@@ -102,7 +115,7 @@ def select_parts(
 def select_among(model: type[models.Model], column: str, values: pl.Series, also: str = "true") -> pl.DataFrame:
     """The rows whose `column` is one of `values`, at the cost of whichever is smaller: the table or the list."""
     if values.is_empty():
-        return schema_of(model).to_frame()
+        return no_rows(schema_of(model))
     if len(values) > 10_000:
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT FROM {model._meta.db_table} WHERE {also} OFFSET %s LIMIT 1", [len(values)])

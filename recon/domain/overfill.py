@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Mapping
 from itertools import accumulate
+from math import inf
 from typing import Literal
 
 import msgspec
@@ -47,7 +48,9 @@ def excess(terms: Terms, fills: list[Fill], groups: list[Group]) -> dict[Fill, i
     sizes = [size_of(fill, terms.size) for _, fill in timed]
     running = list(accumulate(sizes, initial=terms.filled.get((fills[0].firm, fills[0].source), 0)))[1:]
     limits = _Limits(_as_totals(terms.versions, timed, running) if terms.replace_qty == "remainder" else terms.versions)
-    found = {}
+    found: dict[Fill, int] = {}
+    if not timed or running[-1] <= limits.least_since(timed[0][0][1]):
+        return found
     for (span, fill), size, total in zip(timed, sizes, running, strict=True):
         limit = limits.exceeded(total, fill, *span)
         if limit is not None and size:
@@ -71,6 +74,12 @@ class _Limits:
         self._versions = versions
         self._starts = [version.from_us for version in versions]
         self._coarsest_us = max(version.resolution_us for version in versions)
+
+    def least_since(self, time_us: int) -> float:
+        """The smallest size that is in force at any moment from then on."""
+        first = bisect_right(self._starts, time_us) - 1
+        sizes = (inf if version.qty is None else version.qty for version in self._versions[first:])
+        return min(sizes) if first >= 0 else 0
 
     def exceeded(self, total: int, fill: Fill, first_us: int, last_us: int) -> int | None:
         """The largest size in force within the window, if `total` is beyond even that."""

@@ -22,7 +22,7 @@ from recon.domain.sources import Venue
 
 # How far out of order a feed's fills may come before a whole book has to be folded for one of them.
 DISORDER_US = SECOND_US // 4
-_WORTH_SETTLING = 16  # Fills.
+_SETTLE_EVERY = 10  # Fills.
 _MOST_SHORT_ORDERS = 100  # That one fold makes tails for. With so many at work, each round has order rows anyway.
 
 # Any other column, including one that is added later, is part of a fill's signature.
@@ -136,10 +136,12 @@ def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], gra
 
 def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> tuple[Tail, Outcome]:
     """Ties the tail out with these further fills, each of which it admits."""
+    before = len(tail.fills)
     tail = replace(tail, fills=sorted([*tail.fills, *fills], key=_matchers_order))
     outcome = tie_out(tail.book(venue, tail.fills), grace)
     outcome.due_us = _earliest(outcome.due_us, tail.settled_due_us)
-    return _settled(tail, venue, grace), outcome
+    is_time_to_try = len(tail.fills) // _SETTLE_EVERY > before // _SETTLE_EVERY
+    return _settled(tail, venue, grace) if is_time_to_try else tail, outcome
 
 
 def _matchers_order(fill: Fill) -> tuple[object, ...]:
@@ -154,7 +156,7 @@ def _earliest(*times_us: int | None) -> int | None:
 
 def _settled(tail: Tail, venue: Venue, grace: Grace) -> Tail:
     """Moves into the totals the first fills, as far as they tie out and nothing that the tail admits could undo it."""
-    if len(tail.fills) < _WORTH_SETTLING or not (chosen := _may_settle(tail, venue)):
+    if len(tail.fills) < _SETTLE_EVERY or not (chosen := _may_settle(tail, venue)):
         return tail
     head = [fill for fill in tail.fills if fill in chosen]
     rest = [fill for fill in tail.fills if fill not in chosen]

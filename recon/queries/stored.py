@@ -114,6 +114,11 @@ class View:
 
     def prepared(self, fills: pl.DataFrame, orders: pl.DataFrame) -> Events:
         facts = self.batch_facts(pl.concat([fills["batch_id"].unique(), orders["batch_id"].unique()]))
+        return Events(self._prepared_fills(fills, facts), self._prepared_orders(orders, facts))
+
+    def _prepared_fills(self, fills: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+        if fills.is_empty():
+            return bulk.no_rows(frames.PREPARED_FILLS)
         links = (
             self.rulings(fills["id"])
             .filter(pl.col("kind").is_in([Ruling.Kind.LINK.value, Ruling.Kind.ALIAS.value]))
@@ -122,15 +127,15 @@ class View:
             .select("fill_id", linked="key", teaches=pl.col("kind") == Ruling.Kind.ALIAS.value)
         )
         # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
-        fills = fills.join(facts, on="batch_id", maintain_order="left").with_columns(batch_id="file_id")
+        fills = _with_facts(fills, facts).with_columns(batch_id="file_id")
         replaced = stored_statements.replaced_ids(fills, lambda ids: self.batch_facts(ids).filter("counts")["batch_id"])
         fills = fills.with_columns(replaced=pl.col("id").is_in(replaced.implode()))
-        return Events(
-            events.prepare_fills(fills, links, self.settings, self.reference),
-            events.prepare_orders(
-                orders.join(facts, on="batch_id", maintain_order="left"), self.settings, self.reference
-            ),
-        )
+        return bulk.compact(events.prepare_fills(fills, links, self.settings, self.reference))
+
+    def _prepared_orders(self, orders: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+        if orders.is_empty():
+            return bulk.no_rows(frames.PREPARED_ORDERS)
+        return bulk.compact(events.prepare_orders(_with_facts(orders, facts), self.settings, self.reference))
 
     def batch_facts(self, batch_ids: pl.Series) -> pl.DataFrame:
         if batch_ids.is_empty():
@@ -161,6 +166,11 @@ class View:
         since_us = -LATEST if self.statements or fills.is_empty() else fills.select(pl.col("valid_us").min()).item()
         reports = self.reports(fills["venue"].unique(), since_us)
         return Context(self.settings, self.clock(fills), reports, self.rulings(fills["id"]), self.statements)
+
+
+def _with_facts(rows: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
+    """Joins on the one column alone, since a join copies every column that it is given."""
+    return rows.hstack(rows.select("batch_id").join(facts, "batch_id", "left", maintain_order="left").drop("batch_id"))
 
 
 def is_withdrawn() -> Q:
