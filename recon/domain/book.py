@@ -30,6 +30,7 @@ class Book(msgspec.Struct, kw_only=True):
     unknown_causes: Mapping[int, str] = {}
     closures: Mapping[int, int] = {}  # For each fill that a decision closed, the id of its group.
     accepted: Set[int] = frozenset()  # Fills whose excess a person has dealt with.
+    beyond_key: Mapping[int, int] = {}  # By fill, its quantity beyond what its key authorises across all venues.
     amended_us: int = 0  # When the last bust or correction that has grace arrived.
     deferred: Set[int] = frozenset()  # Fills that only records with no order ids answer for.
     is_day: bool = False  # It holds a day's fills in one instrument, from a file of the firm's that has no order ids.
@@ -174,6 +175,9 @@ def _report_excess(book: Book, authorised: overfill.Terms, outcome: Outcome) -> 
     largest: dict[bool, list[Fill]] = {}
     for fills in _by_source([fill for fill in book.fills if not fill.orphan]):
         excess = overfill.excess(authorised, fills, outcome.groups)
+        for fill in fills if book.beyond_key else ():
+            if fill.id in book.beyond_key:
+                excess[fill] = max(excess.get(fill, 0), book.beyond_key[fill.id])
         if excess := {fill: qty for fill, qty in excess.items() if fill.id not in book.accepted}:
             named.update(excess)
             parts = [msgspec.structs.replace(fill, qty=qty) for fill, qty in excess.items()]

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice, repeat
 
 import polars as pl
 
-from recon.domain import carrying, frames, placement
+from recon.domain import carrying, frames, placement, shared_keys
 from recon.domain.book import Book
 from recon.domain.events import Events
 from recon.domain.fills import Fill
 from recon.domain.overfill import Terms, Version
 from recon.domain.registry import register
-from recon.domain.settings import Settings
+from recon.domain.settings import FIRM, Settings
 from recon.domain.sources import ReportedSpan, venues_of
 from recon.domain.statement_records import Statements
 
@@ -29,6 +29,8 @@ class Context:
     reports: list[ReportedSpan]
     rulings: pl.DataFrame  # frames.RULINGS: those in force
     statements: Statements
+    # What was traded at other venues under the keys that these orders brought.
+    elsewhere: pl.DataFrame = field(default_factory=shared_keys.TRADED.to_frame)
 
 
 def as_fills(rows: pl.DataFrame) -> Iterator[Fill]:
@@ -72,6 +74,14 @@ class BookSet:
         )
         self.rulings = self._obeyed(context.rulings)
         self.heads = self._heads()
+        self.shared = shared_keys.NONE
+        if len(keys := shared_keys.keys_in_question(self.registry, context.elsewhere)):
+            self.shared = shared_keys.judged(pl.concat([self.traded(keys), context.elsewhere]))
+
+    def traded(self, keys: pl.Series) -> pl.DataFrame:
+        venues = self.registry.orders["venue"].unique()
+        in_cash = [name for name in venues if self.settings.source(name, FIRM, None).order_size == "cash"]
+        return shared_keys.traded(self.registry, self.live, keys, in_cash)
 
     def books(self, ids: pl.Series | Iterable[int], deferred: pl.Series | None = None) -> Iterator[Book]:
         """The books with these ids that have live fills. Statements alone answer for the `deferred` fills."""
@@ -106,6 +116,7 @@ class BookSet:
                 amended_us=head["amended_us"] or 0,
                 deferred=left_out,
                 is_day=bool(head["is_day"]),
+                beyond_key=self.shared.excess,
             )
 
     def fills_among(self, ids: Iterable[int]) -> list[Fill]:

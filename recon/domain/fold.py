@@ -113,7 +113,9 @@ def _books_deferring(book_set: BookSet, deferred: pl.Series) -> tuple[pl.Series,
 def _maybe_over_filled(book_set: BookSet) -> pl.Series:
     in_cash = [name for name, venue in book_set.venues.items() if "cash" in venue.order_sizing]
     by_quantity = screen.maybe_over_filled(book_set.live, book_set.registry.versions)
-    return pl.concat([by_quantity, book_set.heads.filter(pl.col("venue").is_in(in_cash))["book"]])
+    return pl.concat(
+        [by_quantity, book_set.shared.over_filled, book_set.heads.filter(pl.col("venue").is_in(in_cash))["book"]]
+    )
 
 
 def _unusual(book_set: BookSet, suspects: pl.Series) -> pl.Series:

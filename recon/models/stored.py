@@ -102,6 +102,9 @@ class OrderEvent(InstrumentRow):
     inferred = models.BooleanField()
     session = models.TextField(null=True)
 
+    class Meta:
+        indexes = (models.Index(fields=["key"], name="order_brought_key", condition=models.Q(key__isnull=False)),)
+
 
 class ClockSample(TimedRow):
     LOG_NAME = "recon_clocksample"

@@ -18,7 +18,7 @@ from recon.domain.fold import Fold, fold
 from recon.domain.statements.fold import AT_ONCE_US
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.operations import rounds, tails
+from recon.operations import rounds, shared_keys, tails
 from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -182,10 +182,12 @@ def refold(around: Neighbourhood, grace: Grace) -> Fold:
         aliases = caches.aliases(book_set, outlines)
         _replace_aliases(around.books["id"], aliases, submit)
         folded = fold(book_set, grace)
-        _replace_books(around.books, caches.books(folded, outlines), submit)
+        fresh = caches.books(folded, outlines)
+        _replace_books(around.books, fresh, submit)
         before = caches.placements(around.books).join(around.events.fills.select("id", "venue", "stamp_us"), on="id")
         tallies = caches.tally(before), caches.tally(folded.fills)
     _adjust_tally(pl.concat([tallies[0].with_columns(-pl.col("count")), tallies[1]]))
+    shared_keys.pass_on(around.other_uses, book_set.context.elsewhere, around.events.orders, around.books, fresh)
     if grace.now_us != NEVER_US:
         tails.renew(folded, around.events.fills, aliases, grace)
     return folded

@@ -84,7 +84,6 @@ def open_input(
     venue: str | None = None,
     source: str | None = None,
     timezone: str | None = None,
-    pinned: bool = False,
     answered: Sequence[str] = (),
     needs_venue: bool = True,
 ) -> Input:
@@ -93,9 +92,7 @@ def open_input(
     reading = options
     if not needs_venue and kind in ("orders", "firm") and not options.venue:
         reading = msgspec.structs.replace(options, defaults={"venue": UNNAMED_VENUE} | options.defaults)
-    return Input(
-        name, kind, readers.files.read(stream, name, kind, reading, row_by_row=pinned), options, source, pinned
-    )
+    return Input(name, kind, readers.files.read(stream, name, kind, reading), options, source)
 
 
 @transaction.atomic

@@ -1,6 +1,7 @@
 """Gathers the stored rows that must be folded together with some new ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import polars as pl
 
@@ -10,7 +11,7 @@ from recon.domain.book_set import BookSet
 from recon.domain.events import Events, IdKind, day, name
 from recon.models import Alias, Book, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
-from recon.queries import statement_days
+from recon.queries import shared_keys, statement_days
 from recon.queries.stored import View, no_ids
 
 _ACROSS_BOOKS = [Ruling.Kind.CLOSE_ACROSS.value, Ruling.Kind.CLOSE_FOR.value]
@@ -23,7 +24,18 @@ class Neighbourhood:
     books: pl.DataFrame  # As they were last folded. Every row that they hold is among the events.
 
     def book_set(self) -> BookSet:
-        return BookSet(self.events, self.view.context(self.events))
+        context = self.view.context(self.events)
+        if self.other_uses.is_empty():
+            return BookSet(self.events, context)
+        book_ids = shared_keys.books_of(self.other_uses)
+        others = gather(self.view, self.view.events(no_ids(), no_ids()), book_ids, whole_days=False).events
+        traded = BookSet(others, self.view.context(others)).traded(self.other_uses["key"])
+        return BookSet(self.events, replace(context, elsewhere=traded.join(self.other_uses, ["key", "venue"], "semi")))
+
+    @cached_property
+    def other_uses(self) -> pl.DataFrame:
+        """The other venues at which its orders' keys are used. Their books are read, and never changed, by its fold."""
+        return shared_keys.other_uses(self.events.orders)
 
 
 def of_books(view: View, book_ids: pl.Series) -> Neighbourhood:
