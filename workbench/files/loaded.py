@@ -9,6 +9,7 @@ from compliance.queries.trail import Told
 from intake.operations import uploads as upload_operations
 from intake.operations import withdrawal
 from intake.queries import loaded, quarantine, uploads
+from readers.contract import in_words
 from workbench.kit.guard import PageRequest, allow
 from workbench.kit.paging import page_of
 
@@ -32,6 +33,7 @@ def file(request: PageRequest, batch_id: int) -> HttpResponse:
     context = {
         "batch": batch,
         "options": msgspec.toml.encode(batch.details.get("options", {})).decode(),
+        **{name: in_words(batch.details.get(name, {})) for name in ("non_trades", "unread")},
         "history": [Told(entry) for entry in loaded.history(batch)],
         "proposed": loaded.proposed_withdrawal(batch),
         "standing": loaded.standing([batch.id]),
