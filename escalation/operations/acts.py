@@ -12,7 +12,7 @@ from django.db import transaction
 from msgspec.structs import replace
 
 from access.domain.proposals import Proposal
-from access.domain.roles import DESK, Actor, require
+from access.domain.roles import COMMAND_LINE, DESK, SYSTEM, Actor, require
 from access.operations import proposals
 from access.queries import people
 from access.queries import proposals as stored
@@ -90,7 +90,8 @@ class _Overtaken(Exception):
 def _require_authority(approver: Actor, proposal: Proposal[ActProposed], impact: Impact) -> None:
     if policy.why_alone():
         return
-    proposer = people.account_named(proposal.proposed_by).actor
+    is_by_tieout = proposal.proposed_by in (SYSTEM.name, COMMAND_LINE.name)
+    proposer = SYSTEM if is_by_tieout else people.account_named(proposal.proposed_by).actor
     if unseen := _unseen(proposer, proposal, impact):
         raise _Overtaken(f"What it would do to exception {unseen[0].id} is no longer what its preview shows.")
     require_rank(approver, proposer, impact.exceptions)

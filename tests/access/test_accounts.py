@@ -1,6 +1,8 @@
 from datetime import timedelta
+from io import StringIO
 
 import pytest
+from django.core.management import call_command
 from django.test import Client
 from django.utils import timezone
 
@@ -8,6 +10,8 @@ from access.models import Token
 from access.operations import password_links
 from access.operations.accounts import change_account, create_account, reset_account
 from access.operations.tokens import change_expiry, issue_token, revoke_token
+from access.queries.people import account_named
+from escalation.queries import policy
 from journal.errors import Forbidden, Refused
 from journal.models import Entry
 
@@ -116,3 +120,18 @@ def test_the_first_account_and_token_are_made_on_the_command_line(tieout):
     assert tieout("token", "add", "script", "--account", "desk-head").stdout.startswith("tieout_")
     again = tieout("account", "add", "desk-head", "--role", "operator")
     assert (again.returncode, again.stderr) == (2, "tieout: There is already an account named desk-head.\n")
+
+
+def test_the_command_line_confirms_an_account_and_makes_a_one_person_desk(cast):
+    reset_account(cast.supervisor.actor, cast.operator.name)
+    password_links.choose_password("operator", password_links.code_for(account_named("operator")), "a long phrase")
+    assert "unconfirmed" in run("account", "list")
+    run("account", "confirm", "operator")
+    assert "unconfirmed" not in run("account", "list")
+    assert "is off" in run("settings", "--second-person", "off")
+    assert not policy.in_force().second_person
+
+
+def run(*arguments):
+    call_command(*arguments, stdout=(output := StringIO()))
+    return output.getvalue()

@@ -132,6 +132,10 @@ def test_a_change_never_undoes_one_that_was_approved_meanwhile(cast):
         propose(cast.operator.actor, with_size("GBP", 4), "Made from an old page", version=0)
 
 
+def test_a_change_that_tieout_itself_proposed_can_be_approved(cast):
+    assert approve(cast.supervisor.actor, propose(SYSTEM, ROUNDING, "Drafted").id).status == "approved"
+
+
 def test_a_declined_change_cannot_be_approved(cast):
     proposal = propose(cast.operator.actor, ROUNDING, "Rounding")
     with pytest.raises(Forbidden):
