@@ -1,12 +1,13 @@
 """Stored fills beside what became of them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import polars as pl
 from django.db.models import Q
 
 from journal import bulk
 from recon.domain import caches, states
+from recon.domain.book import FOREVER_US, NEVER_US
 from recon.models import Book, ChildFill, Segment, Work
 from recon.queries import books, neighbourhood
 from recon.queries.stored import View, no_ids
@@ -14,21 +15,26 @@ from recon.queries.stored import View, no_ids
 NUMBERS = ("qty", "price", "fee")
 
 
-def all_described() -> Iterator[pl.DataFrame]:
-    """Every fill that counts, in the export's columns. Call it in one snapshot."""
-    unfolded = Work.objects.filter(part__table=ChildFill.LOG_NAME).select_related("part").order_by("id")
+def all_described(
+    venues: Sequence[str] = (), span_us: tuple[int, int] = (NEVER_US, FOREVER_US)
+) -> Iterator[pl.DataFrame]:
+    """Every fill that counts, or those of some venues and times, in the export's columns. Call it in one snapshot."""
+    at_venues = Q(venue__in=venues) if venues else Q()
+    in_span = pl.col("valid_us").is_between(*span_us)
+    unfolded = Work.objects.filter(at_venues, part__table=ChildFill.LOG_NAME).select_related("part").order_by("id")
     pending = list({(work.part, work.venue): None for work in unfolded if work.part})
     placed = [no_ids()]
     yield described(bulk.schema_of(ChildFill).to_frame(), books.by_id(no_ids()))
-    for ids in books.in_chunks(Book.objects.exclude(states="")):
+    overlapping = Book.objects.filter(at_venues, last_us__gte=span_us[0], first_us__lte=span_us[1])
+    for ids in books.in_chunks(overlapping.exclude(states="")):
         kept = books.by_id(ids)
         fill_ids = kept["fill_ids"].explode(empty_as_null=False)
-        yield described(bulk.select_among(ChildFill, "id", fill_ids), kept)
+        yield described(bulk.select_among(ChildFill, "id", fill_ids).filter(in_span), kept)
         if pending:
             placed.append(fill_ids)
     for part, venue in pending:
         rows = bulk.select(ChildFill, "id BETWEEN %s AND %s AND venue = %s", [part.first_id, part.last_id, venue])
-        yield described(rows.filter(~pl.col("id").is_in(pl.concat(placed).implode())), books.by_id(no_ids()))
+        yield described(rows.filter(in_span, ~pl.col("id").is_in(pl.concat(placed).implode())), books.by_id(no_ids()))
 
 
 def described(fills: pl.DataFrame, kept_books: pl.DataFrame, view: View | None = None) -> pl.DataFrame:

@@ -10,7 +10,7 @@ from django.db.models import F, Q, QuerySet
 from escalation.models import Case
 from escalation.queries import exports
 from escalation.queries.fills import STATES
-from journal.domain.time import DAY_US, day_start_us, from_us, iso
+from journal.domain.time import DAY_US, day_start_us, from_us
 from journal.errors import Refused
 from journal.models import Entry
 from journal.writers import Table
@@ -52,13 +52,8 @@ def _exceptions(chosen: Selection) -> Table:
 
 
 def _fills(chosen: Selection) -> Table:
-    first, last = (iso(from_us(moment_us)) for moment_us in chosen.span_us)
-    wanted = pl.col("state").is_in(list(chosen.statuses or STATES)) & pl.col("valid_time").is_between(
-        pl.lit(first), pl.lit(last)
-    )
-    if chosen.venues:
-        wanted &= pl.col("venue").is_in(list(chosen.venues))
-    frames = stored_fills.all_described()
+    wanted = pl.col("state").is_in(list(chosen.statuses or STATES))
+    frames = stored_fills.all_described(chosen.venues, chosen.span_us)
     return Table((frame.filter(wanted) for frame in frames), stored_fills.NUMBERS)
 
 
