@@ -1,4 +1,4 @@
-"""Accrues and settles a month of deals, half of them one partner's, beside baselines that serialise by partner.
+"""Accrues and checks a month of deals, half of them one partner's, beside baselines that serialise by partner.
 
 Every row is checked afterwards against the true order by `tieout verify`. docs/rebates.md has the method.
 """
@@ -7,14 +7,18 @@ import datetime as dt
 import io
 import multiprocessing
 import os
+import time
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import polars as pl
 
+from benchmarks import service
 from benchmarks.harness import Home, add_seed, scratch_folder, scratch_home, timed
 from rebates.domain.programmes import parse
 from rebates.domain.terms import Credit, Membership, Terms, Version
@@ -22,6 +26,12 @@ from tieout.management.arguments import positive
 from tieout.simulation.deals import Stream
 
 WORKERS = 2
+SENDERS = 3
+FEED = ("platform", "deals")
+IS_BUSY = """
+SELECT EXISTS (SELECT FROM rebates_pendingrun) OR EXISTS (SELECT FROM rebates_pendingreversal)
+    OR EXISTS (SELECT FROM rebates_tally WHERE fresh)
+"""
 CHECK_EVERY_BATCHES = 10
 BASELINE_TABLES = """
 CREATE TABLE volume (statement bigint PRIMARY KEY, lots numeric NOT NULL);
@@ -52,7 +62,7 @@ def from_file(folder: Path, options: Namespace) -> str:
 
 def batches(folder: Path, size: int) -> Iterator[bytes]:
     for batch in pl.read_csv(folder / "deals.csv", infer_schema=False).iter_slices(size):
-        yield batch.write_csv().encode()
+        yield batch.write_json().encode()
 
 
 def take_batch(work: tuple[int, bytes, bool]) -> None:
@@ -65,7 +75,7 @@ def take_batch(work: tuple[int, bytes, bool]) -> None:
     from rebates.operations import accrual, checking, deals
 
     number, body, serialised = work
-    file = read_deals(io.BytesIO(body), "batch")
+    file = read_deals(io.BytesIO(body), "batch", live=True)
     for run in deals.store_deals(SYSTEM, [file])[1]:
         with transaction.atomic():
             if serialised:
@@ -90,8 +100,32 @@ def as_stream(folder: Path, options: Namespace, *, serialised: bool) -> str:
             with timed() as timing:
                 workers.map(take_batch, work, chunksize=1)
                 workers.apply(finish)
-        manner = "Baseline: the same, with a lock on each partner" if serialised else "A stream, with no lock"
+        manner = (
+            "Baseline: the same, with a lock on each partner"
+            if serialised
+            else "A stream in two processes, with no HTTP or broker"
+        )
         return f"{manner}, {options.batch:,} deals a batch | {outcome(home, options.deals, timing.seconds)}"
+
+
+def through_the_service(folder: Path, options: Namespace) -> str:
+    """From the first request until the last statement is right. The senders share the machine."""
+    bodies = list(batches(folder, options.batch))
+    with scratch_home() as home:
+        load_terms(home, folder)
+        with service.running(home, [FEED], WORKERS) as running, home.connect() as connection:
+
+            def send(turn: int) -> None:
+                with closing(service.Sender(running)) as sender:
+                    for body in bodies[turn::SENDERS]:
+                        sender.post(FEED, "rebates/deals/", body)
+
+            with timed() as timing, ThreadPoolExecutor(SENDERS) as senders:
+                list(senders.map(send, range(SENDERS)))
+                while connection.execute(IS_BUSY).fetchall()[0][0]:
+                    time.sleep(0.05)
+        work = f"A stream through the API and the workers, {options.batch:,} deals a request"
+        return f"{work} | {outcome(home, options.deals, timing.seconds)}"
 
 
 def one_by_one(work: tuple[Home, list[tuple[str, int, str, Version]]]) -> None:
@@ -135,6 +169,7 @@ def counter_row(folder: Path, options: Namespace) -> str:
 
 ROWS: dict[str, Callable[[Path, Any], str]] = {
     "file": from_file,
+    "service": through_the_service,
     "stream": lambda folder, options: as_stream(folder, options, serialised=False),
     "locked-stream": lambda folder, options: as_stream(folder, options, serialised=True),
     "counter-row": counter_row,

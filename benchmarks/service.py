@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 from benchmarks.harness import ROOT, Home
@@ -69,18 +69,21 @@ class Sender:
 
     def send(self, batch: Batch) -> int:
         """Returns the id under which the batch is stored."""
-        headers = {"Authorization": f"Bearer {self._tokens[batch.feed]}", "Content-Type": "application/json"}
+        return int(self.post(batch.feed, f"feed/{PATH_OF[batch.kind]}", batch.body)["batch"])
+
+    def post(self, feed: Feed, path: str, body: bytes) -> Any:
+        headers = {"Authorization": f"Bearer {self._tokens[feed]}", "Content-Type": "application/json"}
         deadline = time.monotonic() + PATIENCE_SECONDS
         while time.monotonic() < deadline:
             try:
-                self._connection.request("POST", f"/api/v1/feed/{PATH_OF[batch.kind]}", batch.body, headers)
+                self._connection.request("POST", f"/api/v1/{path}", body, headers)
                 response = self._connection.getresponse()
                 answer = response.read()
             except (OSError, http.client.HTTPException):
                 self._connection.close()
             else:
                 if response.status == 200:
-                    return int(json.loads(answer)["batch"])
+                    return json.loads(answer)
                 self.crashes += response.status == 500
                 if response.status < 500:
                     raise RuntimeError(f"A batch was refused: {answer!r}")

@@ -1,3 +1,4 @@
+import time
 from collections.abc import Iterable
 
 from celery import shared_task
@@ -6,11 +7,15 @@ from journal.nudges import nudge
 from rebates.operations import accrual, checking
 
 RUNS_PER_SWEEP = 200
+# Statements move once a second, so a short wait shows nowhere, and lets a stream's runs be taken together.
+GATHERING_S = 0.3
 
 
 @shared_task
 def accrue(run_id: int) -> None:
-    accrual.accrue(run_id)
+    if accrual.is_waiting(run_id):
+        time.sleep(GATHERING_S)
+        accrual.accrue(run_id, with_others=True)
 
 
 @shared_task

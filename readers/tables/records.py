@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import polars as pl
 
@@ -42,9 +42,8 @@ def table_of(format: str, records: Callable[[], Iterator[Record]], header: Seque
 def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterator[Rows]:
     remaining = records()
     while chunk := list(islice(remaining, CHUNK_RECORDS)):
-        columns = {
-            str(place): [_cell(record.fields.get(name)) for record in chunk] for place, name in enumerate(header)
-        }
+        fields = [record.fields for record in chunk]
+        columns = {str(place): _cells([each.get(name) for each in fields]) for place, name in enumerate(header)}
         columns["fault"] = [record.fault for record in chunk]
         columns["non_trade"] = [record.non_trade for record in chunk]
         frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
@@ -54,6 +53,11 @@ def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterato
 def _texts(chunk: list[Record], lines: Sequence[int]) -> list[str]:
     by_line = {record.line: record for record in chunk}
     return [by_line[line].text() for line in lines]
+
+
+def _cells(values: list[Any]) -> list[str | None]:
+    """Most columns are text already, which is seen without a call for each cell."""
+    return values if set(map(type, values)) <= {str, type(None)} else list(map(_cell, values))
 
 
 def _cell(value: object) -> str | None:

@@ -89,7 +89,10 @@ def _histories(records: Iterable[Dated]) -> dict[str, list[Dated]]:
 
 
 def in_force(history: Sequence[Dated], at_us: int) -> Dated | None:
-    return next((record for record in reversed(history) if record.effective_us <= at_us), None)
+    for record in reversed(history):
+        if record.effective_us <= at_us:
+            return record
+    return None
 
 
 class Terms:
@@ -141,6 +144,12 @@ class Terms:
                 return Held(Cause.UNKNOWN_PARTNER, f"{top}, the master of {below[-1]}, was not a partner at the time.")
             partner = top
         return Credit(StatementKey(partner, version.name, version.programme.period_at(at_us).name), version.id)
+
+    def credits_throughout(self, partners: Iterable[str], first_us: int, last_us: int) -> bool:
+        """Whether the terms stay the same over a span, and hold none of these partners' deals."""
+        if any(first_us < record.effective_us <= last_us for record in (*self._standing, *self.memberships)):
+            return False
+        return all(isinstance(self.credit(partner, first_us), Credit) for partner in partners)
 
     def credit_all(self, deals: pl.DataFrame) -> tuple[pl.Series, list[Credit | Held]]:
         """The distinct outcomes of these deals (`partner`, `valid_us`), and each deal's place in that list."""

@@ -2,8 +2,9 @@
 
 from math import ceil
 
+import msgspec
 import polars as pl
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
 from access.domain.roles import SYSTEM
@@ -16,6 +17,8 @@ from rebates.queries import deal_rows, postings
 from rebates.queries.terms import terms_of
 
 RUN_DEALS = 100_000
+SHORT_RUN_DEALS = 5000
+_ENQUEUE = "INSERT INTO rebates_pendingrun (id, deal_rows, count, first_us, last_us) VALUES (%s, %s, %s, %s, %s)"
 
 
 def enqueue(deals: pl.DataFrame) -> list[int]:
@@ -23,9 +26,11 @@ def enqueue(deals: pl.DataFrame) -> list[int]:
     size = ceil(deals.height / ceil(deals.height / RUN_DEALS)) if deals.height else 1
     runs = [
         (run["id"][0], bulk.array(run["id"]), run.height, run["valid_us"][0], run["valid_us"][-1])
-        for run in deals.sort("valid_us", "id").iter_slices(size)
+        for run in deals[["id", "valid_us"]].sort("valid_us", "id").iter_slices(size)
     ]
-    bulk.write(PendingRun, pl.DataFrame(runs, ["id", "deal_rows", "count", "first_us", "last_us"], orient="row"))
+    with connection.cursor() as cursor:
+        for run in runs:
+            cursor.execute(_ENQUEUE, run)
     return [run[0] for run in runs]
 
 
@@ -46,6 +51,10 @@ def try_again(held: QuerySet[Hold]) -> None:
     held.delete()
 
 
+def is_waiting(run_id: int) -> bool:
+    return PendingRun.objects.filter(id=run_id).exists()
+
+
 def waiting_runs() -> list[int]:
     """Earliest first, which leaves the boundary check least to do."""
     return list(PendingRun.objects.order_by("first_us", "id").values_list("id", flat=True))
@@ -58,21 +67,27 @@ def runs_to_send(most: int) -> list[int]:
 
 
 @transaction.atomic
-def accrue(run_id: int, *, wait: bool = False) -> int:
-    """Says how many deals it took: none if the run is done or another worker has it."""
+def accrue(run_id: int, *, wait: bool = False, with_others: bool = False) -> int:
+    """Says how many deals it took: none if the run is done or another worker has it.
+
+    Most of a short run's cost is fixed, so a worker takes it `with_others` that are waiting.
+    """
     locks.share(writing.TERMS)
     # The claim ends with the transaction, so the run of a worker that is killed is simply there again.
-    claim = PendingRun.objects.filter(id=run_id)
-    rows = claim.select_for_update(skip_locked=not wait).values_list("deal_rows", flat=True).first()
-    if rows is None:
+    free = PendingRun.objects.select_for_update(skip_locked=not wait)
+    counts = dict(free.filter(id=run_id).values_list("id", "count"))
+    if not counts:
         return 0
+    if with_others and counts[run_id] <= SHORT_RUN_DEALS:
+        short = free.select_for_update(skip_locked=True).filter(count__lte=SHORT_RUN_DEALS).order_by("first_us", "id")
+        counts |= short.values_list("id", "count")[: RUN_DEALS // SHORT_RUN_DEALS]
+    rows = _take(list(counts))
     deals = postings.deals_to_accrue(rows)
     terms = terms_of(deals["partner"].unique())
     deals, outcomes = accrual.with_outcomes(deals, terms, postings.accepted_among(rows))
     held = accrual.held_of(deals, outcomes)
     bulk.write(Hold, held)
     deals = deals.join(held, "id", "anti")
-    claim.delete()
     if deals.height:
         seen = postings.visible_tallies({outcome.statement.id for outcome in outcomes if isinstance(outcome, Credit)})
         accruals, tallies = accrual.accrue(deals, outcomes, terms, seen)
@@ -84,3 +99,11 @@ def accrue(run_id: int, *, wait: bool = False) -> int:
         writing.write_tallies(tallies, fresh=True, batch_id=draft.id)
         batches.seal([draft], SYSTEM.name)
     return len(rows)
+
+
+def _take(run_ids: list[int]) -> pl.Series:
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "DELETE FROM rebates_pendingrun WHERE id = ANY(%s) RETURNING to_json(deal_rows)::text", [run_ids]
+        )
+        return pl.concat([pl.Series(msgspec.json.decode(rows), dtype=pl.Int64) for (rows,) in cursor.fetchall()])

@@ -26,7 +26,7 @@ STATEMENTS_AT_ONCE = 500
 def catch_up() -> None:
     """Accrues and checks everything that is stored, with no worker."""
     for run_id in accrual.waiting_runs():
-        accrual.accrue(run_id, wait=True)
+        accrual.accrue(run_id, wait=True, with_others=True)
     statistics.refresh()
     check()
 

@@ -60,17 +60,18 @@ def store_deals(
 ) -> tuple[list[Receipt], list[int]]:
     """What became of each file, and the ids to send to the workers. `live` deals came by the API."""
     require_sender(actor)
+    # Senders take turns from here on, so whatever needs no turn comes first.
+    prepared = [(file, files.fingerprint_of(file), _holds_to_come(file.rows)) for file in deal_files]
     # Which of two rows with one id came first must have a single answer.
     locks.hold(writing.STORING)
     drafts: list[batches.Draft] = []
     receipts, runs = [], []
-    for file in deal_files:
-        fingerprint = files.fingerprint_of(file)
+    for file, fingerprint, to_be_held in prepared:
         if known := files.loaded_as(fingerprint, drafts):
             receipts.append(_repeated(file, known))
             continue
         drafts.append(draft := files.begin(file, fingerprint))
-        receipt, due = _store(file, draft)
+        receipt, due = _store(file, draft, to_be_held)
         draft.details |= {name: getattr(receipt, name) for name in _COUNTS} | ({"live": True} if live else {})
         receipts.append(receipt)
         runs += accrual.enqueue(due)
@@ -78,17 +79,18 @@ def store_deals(
     return receipts, runs
 
 
-def _store(file: ParsedFile, draft: batches.Draft) -> tuple[Receipt, pl.DataFrame]:
+def _store(file: ParsedFile, draft: batches.Draft, to_be_held: pl.DataFrame) -> tuple[Receipt, pl.DataFrame]:
     """The receipt, and the deals that are now due to accrue."""
     rows = repeats.sort_out(file.rows, deal_rows.standing_with(file.rows["deal_id"]))
-    with_others = rows.filter(~pl.col("is_alone"))["deal_id"]
+    with_others = rows["deal_id"].filter(~rows["is_alone"])
     before = deal_rows.states_of(with_others)
     rows = rows.with_columns(writing.add(draft, Deal, rows))
     after = deal_rows.states_of(with_others)
     due = rows.filter(pl.col("is_alone") | pl.col("id").is_in(row_changes.follow(before, after) if after else []))
     causes = Counter(state.cause.value for row, state in after.items() if isinstance(state, Held) and row not in before)
-    causes.update(_causes_to_come(due))
-    cancellations, repeated = rows.filter(action="cancel").height, file.rows.height - rows.height
+    if to_be_held.height:
+        causes.update(to_be_held.filter(pl.col("id").is_in(due["line"].implode()))["cause"])
+    cancellations, repeated = int((rows["action"] == "cancel").sum()), file.rows.height - rows.height
     receipt = Receipt(
         file.name,
         draft.id,
@@ -104,10 +106,14 @@ def _store(file: ParsedFile, draft: batches.Draft) -> tuple[Receipt, pl.DataFram
     return receipt, due
 
 
-def _causes_to_come(due: pl.DataFrame) -> list[str]:
-    """Why a worker will hold some of these, so that the sender learns of it now."""
-    deals = due.select("id", "partner", "valid_us", received_us=pl.lit(to_us(now())))
-    return rules.held_of(*rules.with_outcomes(deals, terms_of(deals["partner"].unique())))["cause"].to_list()
+def _holds_to_come(rows: pl.DataFrame) -> pl.DataFrame:
+    """Why a worker would hold some of these, so that the sender learns of it now. Each `id` is a line."""
+    partners, times, now_us = rows["partner"].unique().drop_nulls(), rows["valid_us"].sort(), to_us(now())
+    terms = terms_of(partners)
+    if times.is_empty() or (times[-1] <= now_us and terms.credits_throughout(partners, times[0], times[-1])):
+        return pl.DataFrame()
+    deals = rows.drop_nulls("partner").select("partner", "valid_us", id="line", received_us=pl.lit(now_us))
+    return rules.held_of(*rules.with_outcomes(deals, terms))
 
 
 def _repeated(file: ParsedFile, batch_id: int) -> Receipt:

@@ -21,14 +21,10 @@ def fingerprint_of(file: ParsedFile) -> str:
 def loaded_as(fingerprint: str, drafts: Sequence[batches.Draft] = ()) -> int | None:
     """The batch that already holds this file, read in this way."""
     in_hand = next((draft.id for draft in drafts if draft.fingerprint == fingerprint), None)
-    return (
-        in_hand
-        or Batch.objects.filter(fingerprint=fingerprint)
-        .exclude(is_withdrawn())
-        .order_by("id")
-        .values_list("id", flat=True)
-        .last()
-    )
+    known = list(Batch.objects.filter(fingerprint=fingerprint).values_list("id", flat=True))
+    if in_hand or not known:
+        return in_hand
+    return Batch.objects.filter(id__in=known).exclude(is_withdrawn()).order_by("id").values_list("id", flat=True).last()
 
 
 def begin(file: ParsedFile, fingerprint: str) -> batches.Draft:

@@ -42,7 +42,9 @@ def _store_repeats(actor: Actor, batch: Batch, deal_ids: pl.Series) -> None:
     """A row that repeated a withdrawn one was kept in its original alone, and must now stand in its place."""
     options = msgspec.convert(batch.details.get("options", {}), ReadOptions)
     try:
-        file = read_deals(io.BytesIO(b"".join(originals.read(batch.id))), batch.name, reading=options)
+        file = read_deals(
+            io.BytesIO(b"".join(originals.read(batch.id))), batch.name, reading=options, live="live" in batch.details
+        )
     except Refused:
         # The first release did not keep how a file was read.
         raise Conflict(

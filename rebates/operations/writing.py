@@ -45,10 +45,12 @@ def frame_of(model: type[models.Model], records: Sequence[Mapping[str, Any]]) ->
 
 def add(into: batches.Draft, model: type[Row], rows: pl.DataFrame | Sequence[Mapping[str, Any]]) -> pl.Series:
     """Stores the rows and returns their ids."""
+    if not len(rows):
+        return pl.Series("id", dtype=pl.Int64)
     frame = rows if isinstance(rows, pl.DataFrame) else frame_of(model, rows)
     if "line" not in frame.columns:
         frame = frame.with_columns(line=pl.int_range(1, frame.height + 1))
-    return into.add(model, frame)["id"] if frame.height else pl.Series("id", dtype=pl.Int64)
+    return into.add(model, frame)["id"]
 
 
 def seal(made: batches.Draft, actor: str, event: RebateEvent | None = None) -> None:

@@ -4,6 +4,7 @@ from itertools import groupby
 from operator import attrgetter
 
 import polars as pl
+from django.db import connection
 
 from journal import bulk
 from rebates.domain import row_states
@@ -11,6 +12,7 @@ from rebates.domain.row_states import DealRow, State
 from rebates.domain.terms import Held
 from rebates.models import Deal
 
+MOST_LOOKED_UP = 10_000
 States = dict[int, State | Held]
 
 WITHDRAWN = "batch_id IN (SELECT batch_id FROM recon_mark WHERE kind = 'withdrawn')"
@@ -33,7 +35,17 @@ _NOT_PLAIN = f"""deal_id IN (
 
 def standing_with(deal_ids: pl.Series) -> pl.DataFrame:
     """The rows with these deal ids, but for those of withdrawn files."""
-    return bulk.select_among(Deal, "deal_id", deal_ids, also=f"NOT {WITHDRAWN}")
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT coalesce(max(deal_id), '') FROM rebates_deal")
+        # Platforms number their deals upwards, so most ids need no look-up.
+        deal_ids = deal_ids.filter(deal_ids <= cursor.fetchone()[0])
+    if not 0 < len(deal_ids) <= MOST_LOOKED_UP:
+        return bulk.select_among(Deal, "deal_id", deal_ids, also=f"NOT {WITHDRAWN}")
+    schema = bulk.schema_of(Deal)
+    # OFFSET keeps the planner to the index, however out of date its statistics are.
+    each = f"SELECT * FROM rebates_deal WHERE deal_id = wanted AND NOT {WITHDRAWN} OFFSET 0"
+    query = f"SELECT {bulk.quoted(schema.names())} FROM unnest(%s::text[]) AS wanted, LATERAL ({each}) AS stored"
+    return bulk.read(query, [bulk.array(deal_ids.unique())], schema)
 
 
 def states_of(deal_ids: pl.Series) -> States:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 from django.db.models import Count, Exists, Min, OuterRef, QuerySet
 
+from journal import bulk
 from journal.errors import Missing
 from journal.models import Batch, Row
 from rebates.domain.row_states import State
@@ -87,8 +88,9 @@ def dismissals() -> QuerySet[HoldDecision]:
 
 
 def dismissed_among(deal_ids: pl.Series) -> int:
-    dismissed = deal_rows.by_id(list(dismissals().values_list("held_row", flat=True)))["deal_id"]
-    return int(dismissed.is_in(deal_ids.implode()).sum())
+    query = f"SELECT deal_id FROM rebates_deal WHERE id IN (SELECT held_row FROM ({deal_rows.DISMISSALS}) d)"
+    dismissed = bulk.read(f"{query} AND NOT {deal_rows.WITHDRAWN}", [], pl.Schema({"deal_id": pl.String}))["deal_id"]
+    return int(dismissed.is_in(deal_ids.implode()).sum()) if len(dismissed) else 0
 
 
 def described_dismissals(some: Sequence[HoldDecision]) -> list[DismissedRow]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection
+from typing import cast
 
 import polars as pl
 from django.db import connection
@@ -30,28 +31,35 @@ _ACCRUED = pl.Schema(
 )
 
 
-def deals_to_accrue(rows: list[int]) -> pl.DataFrame:
+def deals_to_accrue(rows: pl.Series) -> pl.DataFrame:
     """Each with `received_us`, the time at which it was stored."""
-    wanted, first, last = pl.Series(rows), min(rows), max(rows)
-    select = f"SELECT {bulk.quoted(_TO_ACCRUE.names())} FROM rebates_deal WHERE"
-    if last - first > 2 * len(rows):
-        deals = bulk.read(f"{select} id = ANY(%s)", [bulk.array(wanted.sort())], _TO_ACCRUE)
-    else:
-        # One range is several times quicker than a look-up for each row.
-        near = bulk.read(f"{select} id BETWEEN %s AND %s", [first, last], _TO_ACCRUE)
-        deals = near.filter(pl.col("id").is_in(wanted.implode()))
+    first, last = _ends(rows)
+    # One range is several times quicker than a look-up for each row.
+    is_dense = last - first <= 2 * len(rows)
+    where, params = ("id BETWEEN %s AND %s", [first, last]) if is_dense else ("id = ANY(%s)", [bulk.array(rows.sort())])
+    with connection.cursor() as cursor:
+        # As one value, since each row of an answer costs a call in Python. Stored text has no control characters.
+        line = f"concat_ws(E'\\t', {bulk.quoted(_TO_ACCRUE.names())})"
+        cursor.execute(f"SELECT string_agg({line}, E'\\n') FROM rebates_deal WHERE action = 'new' AND {where}", params)
+        text = cursor.fetchone()[0].encode()
+    deals = pl.read_csv(text, has_header=False, separator="\t", quote_char=None, schema=_TO_ACCRUE)
+    deals = deals if deals.height == len(rows) else deals.filter(pl.col("id").is_in(rows.implode()))
     stored = Batch.objects.filter(id__in=deals["batch_id"].unique().to_list()).values_list("id", "at")
     return deals.with_columns(received_us=pl.col("batch_id").replace_strict({id_: to_us(at) for id_, at in stored}))
 
 
-def accepted_among(rows: list[int]) -> list[int]:
-    accepted = HoldDecision.objects.filter(accepted=True, held_row__range=(min(rows), max(rows)))
+def _ends(rows: pl.Series) -> tuple[int, int]:
+    return cast(int, rows.min()), cast(int, rows.max())
+
+
+def accepted_among(rows: pl.Series) -> list[int]:
+    accepted = HoldDecision.objects.filter(accepted=True, held_row__range=_ends(rows))
     return list(accepted.values_list("held_row", flat=True))
 
 
-def next_revisions(rows: list[int]) -> dict[int, int]:
+def next_revisions(rows: pl.Series) -> dict[int, int]:
     """For those of the deals that have been accrued and reversed. It may name others between them too."""
-    revised = Posting.objects.filter(deal_row__range=(min(rows), max(rows)), revision__gt=0)
+    revised = Posting.objects.filter(deal_row__range=_ends(rows), revision__gt=0)
     return dict(revised.values_list("deal_row").annotate(next=Max("revision") + 1))
 
 

@@ -1,18 +1,32 @@
 from collections.abc import Collection, Iterable
+from typing import Any
 
 import msgspec
-from django.db.models import Q, QuerySet
+import polars as pl
+from django.db import connection
+from django.db.models import QuerySet
 
+from journal import bulk
+from journal.models import Batch
 from rebates.domain.programmes import Programme
 from rebates.domain.terms import Membership, Terms, Version
-from rebates.models import PartnerVersion, ProgrammeVersion
-from recon.models import BatchStatus
+from rebates.models import PartnerVersion
+from rebates.queries.deal_rows import WITHDRAWN
+from recon.queries.stored import is_withdrawn
 
 _MEMBERSHIP = ("id", "effective_us", "name", "programme", "master")
+_VERSIONS = f"SELECT id, effective_us, definition, batch_id, {WITHDRAWN} FROM rebates_programmeversion ORDER BY id"
+_WITH_MASTERS = f"""
+WITH RECURSIVE wanted (name) AS (
+    SELECT unnest(%s::text[])
+    UNION SELECT master FROM rebates_partnerversion JOIN wanted USING (name) WHERE master IS NOT NULL
+)
+SELECT {", ".join(_MEMBERSHIP)} FROM rebates_partnerversion JOIN wanted USING (name) WHERE NOT {WITHDRAWN}
+"""
 
 
 def standing_memberships() -> QuerySet[PartnerVersion]:
-    return PartnerVersion.objects.exclude(_is_withdrawn())
+    return PartnerVersion.objects.exclude(batch_id__in=Batch.objects.filter(is_withdrawn()).values("id"))
 
 
 def versions() -> list[Version]:
@@ -29,26 +43,23 @@ def all_terms(without_batches: Collection[int] = ()) -> Terms:
 
 def terms_of(partners: Iterable[str] = ()) -> Terms:
     """Every programme, but only these partners and whoever has ever been above them."""
-    memberships: list[Membership] = []
-    wanted, asked = set(partners), set[str]()
-    while wanted:
-        rows = standing_memberships().filter(name__in=wanted).values_list(*_MEMBERSHIP)
-        memberships += (found := [Membership(*row) for row in rows])
-        asked |= wanted
-        wanted = {member.master for member in found if member.master} - asked
+    names = pl.Series(partners if isinstance(partners, pl.Series) else list(partners), dtype=pl.String)
+    memberships = [Membership(*row) for row in _rows(_WITH_MASTERS, bulk.array(names))] if len(names) else []
     standing, withdrawn = _versions()
     return Terms(standing, memberships, withdrawn)
 
 
-def _is_withdrawn() -> Q:
-    return Q(batch_id__in=BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id"))
+def _rows(query: str, *params: object) -> list[Any]:
+    """Every batch of deals asks for terms twice, and the ORM would take several times as long as PostgreSQL does."""
+    with connection.cursor() as cursor:
+        cursor.execute(query, params)  # type: ignore[arg-type]
+        return list(cursor.fetchall())
 
 
 def _versions(without_batches: Collection[int] = ()) -> tuple[list[Version], list[Version]]:
     """Those that stand, and those that were withdrawn."""
-    rows = ProgrammeVersion.objects.annotate(withdrawn=_is_withdrawn()).order_by("id")
     found: tuple[list[Version], list[Version]] = ([], [])
-    for row in rows:
-        version = Version(row.id, row.effective_us, msgspec.json.decode(row.definition, type=Programme))
-        found[row.withdrawn or row.batch_id in without_batches].append(version)
+    for id_, start_us, definition, batch_id, withdrawn in _rows(_VERSIONS):
+        version = Version(id_, start_us, msgspec.json.decode(definition, type=Programme))
+        found[withdrawn or batch_id in without_batches].append(version)
     return found

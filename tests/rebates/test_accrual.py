@@ -117,6 +117,13 @@ def test_a_message_that_comes_twice_accrues_once(standard):
     assert (accrual.accrue(run), accrual.accrue(run), Posting.objects.count()) == (1, 0, 1)
 
 
+def test_a_worker_that_is_behind_takes_the_short_runs_together(standard):
+    runs = [run for n in (2, 0, 1) for run in store(deal(f'd"{n}', 60, n))[1]]
+    assert [accrual.accrue(run, with_others=True) for run in runs] == [3, 0, 0]
+    checking.check()
+    assert (statement().earned, Posting.objects.count()) == (300 + 300 + 420, 3)
+
+
 def test_amounts_keep_every_digit_and_only_the_total_is_rounded(db):
     agree([programme([("0", "0.123456789012345678")])], [partner()])
     send(deal("A", "99999999999999999999.999999999999999999"), deal("B", "0.000000000000000001", 1))

@@ -66,7 +66,9 @@ class Deals(Endpoint):
         """Stores deals and cancellations for the workers, and answers once they are committed. It is safe to repeat."""
         deals.require_sender(self.actor)
         name, zone = f"deals from {self.actor.name}", request.query_params.get("timezone")
-        load = loading.load(self.actor, deal_files=[read_deals(_body(request), name, timezone=zone)], live=True)
+        load = loading.load(
+            self.actor, deal_files=[read_deals(_body(request), name, timezone=zone, live=True)], live=True
+        )
         tasks.announce(load.runs)
         return Response(shapes.DealsReceiptSerializer(load.deals[0]).data)
 

@@ -6,7 +6,7 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
-from readers import content, headers, tabular
+from readers import content, headers, schemas, tabular
 from readers.files import TableReading
 from readers.layouts import metatrader
 from readers.options import ReadOptions
@@ -14,6 +14,7 @@ from readers.preview import Preview
 from readers.spec import Column, Spec
 from readers.values.numbers import is_negative, is_zero
 from readers.values.text import MAX_TEXT_CHARS
+from rebates.domain.files import plain_deals
 from rebates.domain.files.parsed import USUAL, ParsedFile, parse, preview_of
 
 _IS_DEAL = pl.col("action") == "new"
@@ -61,32 +62,41 @@ def read_deals(
     timezone: str | None = None,
     partner: str | None = None,
     reading: ReadOptions = USUAL,
+    live: bool = False,
 ) -> ParsedFile:
-    """`partner` is for a file that names none, and takes the place of a MetaTrader login."""
+    """`partner` is for a file that names none, and takes the place of a MetaTrader login.
+
+    `live` deals are read each by itself, because how a feed's rows were batched is chance.
+    """
     partner = partner or reading.defaults.get("partner")
     if partner and (not partner.isprintable() or len(partner) > MAX_TEXT_CHARS):
         raise Refused(f"A partner's name is at most {MAX_TEXT_CHARS} printable characters.")
     defaults = reading.defaults | ({"partner": partner} if partner else {})
     options = msgspec.structs.replace(reading, timezone=timezone or reading.timezone, defaults=defaults)
+    if live and options == ReadOptions(timezone=timezone):
+        body = content.start_of(stream, content.size_of(stream))
+        if (rows := plain_deals.rows_of(body)) is not None:
+            rejects = schemas.REJECTS.to_frame()
+            return ParsedFile(name, "deals", "json", options, lambda: iter([body]), rows[SCHEMA.names()], rejects, {})
     try:
-        return _read(stream, name, DEALS, options)
+        return _read(stream, name, DEALS, options, live)
     except Refused:
         # A file of cancellations alone needs no column for partners or lots.
         with suppress(Refused):
-            file = _read(stream, name, CANCELLATIONS, options)
+            file = _read(stream, name, CANCELLATIONS, options, live)
             if file.rows.height and (file.rows["action"] == "cancel").all():
                 return file
         raise
 
 
-def _read(stream: BinaryIO, name: str, spec: Spec, options: ReadOptions) -> ParsedFile:
+def _read(stream: BinaryIO, name: str, spec: Spec, options: ReadOptions, live: bool) -> ParsedFile:
     partner = options.defaults.get("partner")
     with content.naming(name):
         plain = content.unpacked(stream)
         table = tabular.open_table(plain, spec, options)
         trades = metatrader.Trades(table) if metatrader.is_deals_header(table.header) else None
         table, own_options = (trades.table, trades.options(options)) if trades else (table, options)
-        mapped = tabular.MappedTable(table, spec, own_options)
+        mapped = tabular.MappedTable(table, spec, own_options, row_by_row=live)
         named_by = [headers.header_key(table.header[place]) for place in mapped.places.get("partner", [])]
         if partner and named_by == ["login"]:
             del mapped.places["partner"]

@@ -31,6 +31,8 @@ class ParsedFile:
     keeps_masters: bool = False  # It is of partners, and has no column for their masters.
 
     def reasons(self) -> list[dict[str, object]]:
+        if self.rejects.is_empty():
+            return []
         return self.rejects.select("line", "reason").sort("line").head(REASONS_SHOWN).to_dicts()
 
 
