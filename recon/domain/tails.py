@@ -6,6 +6,7 @@ grown. All else (an order row, a bust, a repeat, a late fill, a decision) folds 
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import date
 from itertools import takewhile
 
 import msgspec
@@ -19,6 +20,8 @@ from recon.domain.events import day
 from recon.domain.fills import Fill, reach
 from recon.domain.fold import Fold
 from recon.domain.sources import Venue
+from recon.domain.statement_records import Statements
+from recon.domain.statements.places import Places
 
 # How far out of order a feed's fills may come before a whole book has to be folded for one of them.
 DISORDER_US = SECOND_US // 4
@@ -86,7 +89,7 @@ def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]
     is_fed = any(
         source.live for venue in fold.venues.values() for firm in (True, False) for source in venue.sources(firm)
     )
-    if not is_fed or fold.book_set.context.statements:
+    if not is_fed:
         return []
     fed = (
         fold.book_set.live.group_by("book")
@@ -104,7 +107,22 @@ def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]
     names_no_id = (pl.col("action") != "new") & pl.col("ref_exec_id").is_null()
     is_open_ended = names_no_id | pl.col("orphan").is_not_null() | pl.col("supersedes").is_not_null() | pl.col("leg")
     open_ended = fold.fills.select(pl.col("book").filter(is_open_ended))["book"]
-    return fed.filter(~pl.col("book").is_in(pl.concat([taken["book_id"], open_ended]).implode()))["book"].to_list()
+    left_out = [taken["book_id"], open_ended, fold.book_set.shared.books, _of_statements(fold, fed["book"])]
+    return fed.filter(~pl.col("book").is_in(pl.concat(left_out).implode()))["book"].to_list()
+
+
+def _of_statements(fold: Fold, book_ids: pl.Series) -> pl.Series:
+    """Those of these books that a statement bears on already, or that only a statement will answer for."""
+    context = fold.book_set.context
+    if not context.statements or book_ids.is_empty():
+        return book_ids.clear()
+    places = Places(fold.fills.filter(pl.col("book").is_in(book_ids.implode())), context.statements, context.reports)
+    is_stated = ~is_after_statements(context.statements) | ~places.is_by_order
+    return pl.concat([places.fills.filter(is_stated)["book"], fold.book_set.rulings["book"]])
+
+
+def is_after_statements(statements: Statements) -> pl.Expr:
+    return pl.col("trade_date") > max(statements.days, default=date.min)
 
 
 def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace) -> Tail | None:

@@ -101,7 +101,7 @@ def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> d
     working, owners = _find(fills["signature"].drop_nulls().unique(), due_ids)
     if not working:
         return {}
-    fills = fills.filter(pl.col("signature").is_in(list(owners)))
+    fills = fills.filter(pl.col("signature").is_in(list(owners)), tails.is_after_statements(view.statements))
     fills, refused = _with_windows(view, fills, working)
     refused.update(id for id, each in working.items() if (each.tail.settled_due_us or now_us + 1) <= now_us)
     known = _exec_ids_in_use(fills)
@@ -193,7 +193,10 @@ def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
         seen.update((book.venue, firm, source) for firm, source, _ in book.tail.filled)
         first_us.append(min((fill.valid_us for fill in fills), default=book.last_us))
     reports = view.reports({venue for venue, _, _ in seen}, min(first_us))
-    return venues_of(view.settings, reports, seen)
+    venues = venues_of(view.settings, view.statements.with_order_ids(reports), seen)
+    for name, venue in venues.items():
+        venue.awaits_statements = view.statements.bear_on(name)
+    return venues
 
 
 def _relist(book: Working, outcome: Outcome, tally: Counter[tuple[int, str, str]]) -> None:

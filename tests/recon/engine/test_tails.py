@@ -15,6 +15,7 @@ from recon.queries import fills as stored_fills
 from tests.books import configure, exceptions, fill, order, sample, states, store
 from tests.recon.model.engines import by_kind
 from tests.recon.model.streams import stream
+from tests.recon.statements import desk
 
 
 @pytest.fixture
@@ -122,6 +123,29 @@ def test_a_clock_sample_reopens_only_from_its_own_time(long_order, folded_whole)
     feed(clock=[sample("0.001", 1)])
     assert len(folded_whole) == 1
     assert_equal_to_a_replay()
+
+
+def test_a_tail_serves_until_the_clearers_statement_of_its_day_is_in(folded_whole):
+    allow(3600)
+    desk.load(firm=[desk.booked("OLD", 5, 20, day=desk.TUESDAY)], clearing=[desk.line("L", 5, 20, day=desk.TUESDAY)])
+    feed(orders=[order("A", 2_100)], **pairs(1, 40))
+    folded_whole.clear()
+    feed(**pairs(41, 42))
+    assert folded_whole == []
+    assert_equal_to_a_replay()
+    desk.load(clearing=[desk.line(f"L{n}", 10, 20 + n % 7, day="2026-06-03") for n in range(1, 43)])
+    assert exceptions() == []
+    feed(**pairs(43, 43))
+    assert exceptions() == ["missing-pair no-exchange-fill"]
+    assert_equal_to_a_replay()
+
+
+def test_a_key_that_trades_at_two_venues_is_over_filled_by_both_together():
+    allow(3600)
+    feed(orders=[order("A", 30, key="K"), order("B", 30, key="K", venue="XNAS")], **pairs(1, 1))
+    feed(firm=[fill("G1", "B", 10, 20, 1, venue="XNAS")])
+    feed(**pairs(20, 21))
+    assert {each.split()[0] for each in exceptions()} == {"over-fill"}
 
 
 def test_a_tail_from_another_release_is_passed_over(long_order, folded_whole):
