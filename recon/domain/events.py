@@ -237,7 +237,7 @@ def _on_earlier_days(busts: pl.LazyFrame) -> pl.LazyFrame:
     )
 
 
-def mentions(events: Events, *by: str, arriving: bool = False) -> pl.LazyFrame:
+def mentions(events: Events, *by: str) -> pl.LazyFrame:
     """Each name that these rows use, with the symbol, the span of its use, and when a row first gave it to an order.
 
     Rows that share no name cannot affect each other, so this is all that is needed to find what to fold together.
@@ -269,8 +269,8 @@ def mentions(events: Events, *by: str, arriving: bool = False) -> pl.LazyFrame:
         opens = pl.col("counts") & ((pl.col("status") == "accepted") | follows)
         found += [
             named(rows, ["client"], pl.when(opens).then("valid_us")),
-            # A replace may give a new venue id to an order of an earlier day, and a new row may restate such an order.
-            named(rows, ["venue_name"], pl.when(opens & ~follows & (not arriving)).then("valid_us")),
+            # A replace may give a new venue id to an order of an earlier day.
+            named(rows, ["venue_name"], pl.when(opens & ~follows).then("valid_us")),
             named(rows, ["orig", "key_name"]),
         ]
     return pl.concat(found)

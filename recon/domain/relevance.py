@@ -17,7 +17,7 @@ def questions(rows: Events, arriving: bool) -> pl.DataFrame:
     """For each name and symbol, the days that matter. An arriving row can also change what was stored after it."""
     last_day = pl.lit(_LAST_DAY, pl.Int64) if arriving else (pl.col("last_us") + SKEW_US) // DAY_US
     return (
-        mentions(rows, arriving=arriving)
+        mentions(rows)
         .group_by("name", "symbol")
         .agg(pl.col("first_us", "opens_us").min(), pl.col("last_us").max(), pl.col("counts").all())
         .with_columns(from_day=(pl.col("first_us") - SKEW_US) // DAY_US, to_day=last_day)

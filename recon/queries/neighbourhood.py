@@ -6,12 +6,14 @@ from functools import cached_property
 import polars as pl
 
 from journal import bulk
+from journal.domain.time import DAY_US, HOUR_US
 from recon.domain import relevance
+from recon.domain.book import NEVER_US
 from recon.domain.book_set import BookSet
 from recon.domain.events import Events, IdKind, day, name
 from recon.models import Alias, Book, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
-from recon.queries import shared_keys, statement_days
+from recon.queries import restated, shared_keys, statement_days
 from recon.queries.stored import View, no_ids
 
 _ACROSS_BOOKS = [Ruling.Kind.CLOSE_ACROSS.value, Ruling.Kind.CLOSE_FOR.value]
@@ -96,6 +98,8 @@ def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Seri
     if venues.is_empty() or not Book.objects.filter(venue__in=venues.to_list()).exists():
         return no_ids()
     found = [sharing_names(rows, arriving), naming_exec_ids(rows.fills)["book_id"]]
+    if arriving:
+        found.append(restated.earlier_orders(rows.orders))
     if partners := _exec_id_partners(view, rows.fills, known.fills):
         found.append(sharing_names(partners, arriving=False))
     return pl.concat(found)
@@ -115,8 +119,10 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
 def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
     """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key, by exec id."""
     given = [column for column in ("exec_id", "trade_id") if column == "exec_id" or fills[column].count()]
+    # A clock can put a fill just past the midnight that follows its bust. A borrower's alias lasts a day longer anyway.
+    from_day = (pl.col("stamp_us") - HOUR_US) // DAY_US
     asked = pl.concat(
-        fills.select("exec_id", from_day=day("stamp_us") - 1, name=name(column, IdKind.EXEC)) for column in given
+        fills.select("exec_id", from_day=from_day, name=name(column, IdKind.EXEC)) for column in given
     ).drop_nulls("name")
     recent = f"by_exec_id AND last_day >= {asked.select(pl.col('from_day').min()).item() or 0:d}"
     aliases = bulk.select_among(Alias, "name", asked["name"], also=recent)
@@ -126,14 +132,29 @@ def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
 def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:
     """Stored fills that these rows name by exec id."""
     own = pl.when(pl.col("borrows_key") | (pl.col("action") != "new")).then("exec_id")
-    named = fills.select("venue", named=pl.coalesce("ref_exec_id", "supersedes", own)).drop_nulls()
+    named = fills.with_columns(named=pl.coalesce("ref_exec_id", "supersedes", own)).drop_nulls("named")
     if named.is_empty():
         return None
     partners = pl.concat(
-        bulk.select_among(ChildFill, column, named["named"], also=f"{column} IS NOT NULL").join(
-            named, left_on=["venue", column], right_on=["venue", "named"], how="semi"
-        )
+        bulk.select_among(
+            ChildFill, column, asked["named"], also=f"{column} IS NOT NULL AND valid_us >= {since_us:d}"
+        ).join(asked, left_on=["venue", column], right_on=["venue", "named"], how="semi")
+        for (since_us,), asked in _since_when(named, known).partition_by("since_us", as_dict=True).items()
         for column in ("exec_id", "trade_id")
     )
     partners = partners.unique("id", maintain_order=True).join(known, on="id", how="anti")
     return view.prepared(partners, bulk.schema_of(OrderEvent).to_frame()) if partners.height else None
+
+
+def _since_when(named: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
+    """Exec ids come round again, and an amendment that names a fill of its own day can mean no earlier one."""
+    alike = ["venue", "firm", "source", "symbol", "day"]
+    targets = (
+        known.filter(pl.col("exec_id").is_in(named["named"].implode()), "counts", ~pl.col("replaced"), action="new")
+        .with_columns(day=day("stamp_us"))
+        .select(*alike, named="exec_id", has_target=True)
+    )
+    asked = named.with_columns(day=day("stamp_us")).join(targets, on=[*alike, "named"], how="left")
+    is_answered = pl.col("has_target") & (pl.col("action") != "new") & pl.col("supersedes").is_null()
+    since_us = pl.when(is_answered).then(pl.col("day").filter(is_answered).min() * DAY_US).otherwise(NEVER_US)
+    return asked.select("venue", "named", since_us=since_us)
