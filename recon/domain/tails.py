@@ -117,7 +117,7 @@ def _of_statements(fold: Fold, book_ids: pl.Series) -> pl.Series:
     if not context.statements or book_ids.is_empty():
         return book_ids.clear()
     places = Places(fold.fills.filter(pl.col("book").is_in(book_ids.implode())), context.statements, context.reports)
-    is_stated = ~is_after_statements(context.statements) | ~places.is_by_order
+    is_stated = ~is_after_statements(context.statements) | (places.is_owed & ~places.is_by_order)
     return pl.concat([places.fills.filter(is_stated)["book"], fold.book_set.rulings["book"]])
 
 

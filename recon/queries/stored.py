@@ -157,7 +157,8 @@ class View:
 
     def clock(self, fills: pl.DataFrame) -> pl.DataFrame:
         """The samples that set the windows of fills with these venues and times."""
-        spans = fills.group_by("venue").agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())
+        days = fills.group_by("venue", day=events.day("valid_us"))
+        spans = days.agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max()).drop("day")
         return bulk.read(_CLOCK, [*map(bulk.array, spans), *[self.as_of] * 4], frames.CLOCK)
 
     def context(self, rows: Events) -> Context:
