@@ -124,6 +124,7 @@ class Work(models.Model):
     only_windows = models.BooleanField(db_default=False, default=False, help_text="It is a clock sample.")
     sampled_us = ArrayField(models.BigIntegerField(), default=list, db_default=[], help_text="Some of its rows' times.")
     every_venue = models.BooleanField(db_default=False, default=False, help_text="A statement spans all venues.")
+    first_bin = models.IntegerField(db_default=0, default=0, help_text="How far it has got: see operations.slices.")
     day_key = models.TextField(null=True, help_text="It only bears on the books whose day keys contain this.")
     symbols = ArrayField(models.TextField(), null=True, help_text="It only renames or sizes these instruments.")
     fill_ids = ArrayField(models.BigIntegerField(), default=list, db_default=[], help_text="Those that were decided.")

@@ -15,10 +15,9 @@ from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.events import Events
 from recon.domain.fold import Fold, fold
-from recon.domain.statements.fold import AT_ONCE_US
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.operations import rounds, shared_keys, tails
+from recon.operations import rounds, shared_keys, slices, tails
 from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -36,8 +35,8 @@ class Round:
     # Stored rows are still to come, so what looks like a break now may not be one.
     partial: bool
     former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
-    days_whole: bool = True  # It holds all the fills of each statement's day that it touches.
     working: dict[int, tails.Working] = field(default_factory=dict)  # Other books, for which their tails are enough.
+    days_whole: bool = True
 
 
 def lock(*venues: str) -> None:
@@ -77,7 +76,7 @@ def venues_with_own_work() -> set[str]:
 
 
 def venues_with_stale_books(among: Iterable[str]) -> set[str]:
-    stale = Book.objects.filter(due_us__in=[STALE, AT_ONCE_US])
+    stale = Book.objects.filter(due_us=STALE)
     return set((stale if statements.exist() else stale.filter(venue__in=list(among))).values_list("venue", flat=True))
 
 
@@ -99,34 +98,30 @@ def next_venues(venues: Sequence[str]) -> list[str]:
 
 def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round."""
-    work = list(Work.objects.filter(venue__in=venues).select_related("part").order_by("id"))
-    decided = [item for item in work if item.fill_ids]
+    view = View.at()
+    pending = Work.objects.all() if view.statements else Work.objects.filter(venue__in=venues)
+    work = list(pending.select_related("part").order_by("id"))
+    decided, stored = [item for item in work if item.fill_ids], [item for item in work if item.part]
     for item in work:
         if item.part is None and not item.fill_ids:
             _mark_changed(item)
-    view = View.at()
-    now, later = rounds.earliest([item for item in work if item.part])
-    arrivals = rounds.read(view, now, later, at_hand)
+    if view.statements:
+        arrivals, book_ids, later = slices.first(view, stored, now_us, at_hand)
+    else:
+        now, later = rounds.earliest(stored)
+        arrivals = rounds.read(view, now, later, at_hand)
+        due = Book.objects.filter(venue__in=venues, due_us__lte=now_us).order_by("venue", "due_us", "id")
+        book_ids = no_ids() if later else books.first_chunk(due, DUE_BOOKS_PER_ROUND)
     Work.objects.filter(id__in={item.id for item in work} - {item.id for item in later}).delete()
-    Work.objects.bulk_update(later, ["first_us", "rows"], batch_size=500)
+    Work.objects.bulk_update(later, ["first_us", "first_bin", "rows"], batch_size=500)
     if decided:
         moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
         arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
     former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
-    if later:
-        return Round(neighbourhood.gather(view, arrivals, no_ids(), False), True, former_book_ids, days_whole=False)
-    due = Book.objects.filter(due_us__lte=now_us)
-    due = (
-        due.order_by("due_us", "id")
-        if view.statements
-        else due.filter(venue__in=venues).order_by("venue", "due_us", "id")
-    )
-    book_ids = books.first_chunk(due, DUE_BOOKS_PER_ROUND)
-    days_whole = not (view.statements and _some_are_unindexed(besides=book_ids))
     # Decided fills are no arrivals, and a file's fills are never like a feed's.
-    working = {} if decided or at_hand else tails.claim(view, arrivals.fills, book_ids, now_us)
-    around, working = _gather_the_rest(view, arrivals, book_ids, working, days_whole)
-    return Round(around, False, former_book_ids, days_whole, working)
+    working = {} if later or decided or at_hand else tails.claim(view, arrivals.fills, book_ids, now_us)
+    around, working = _gather_the_rest(view, arrivals, book_ids, working)
+    return Round(around, bool(later) and not view.statements, former_book_ids, working)
 
 
 def _mark_changed(item: Work) -> None:
@@ -147,27 +142,21 @@ def _mark_changed(item: Work) -> None:
 
 
 def _gather_the_rest(
-    view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working], days_whole: bool
+    view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working]
 ) -> tuple[Neighbourhood, dict[int, tails.Working]]:
     """What has to be folded whole, and the tails that are left once the books that it takes in are taken out."""
     if not working:
-        return neighbourhood.gather(view, arrivals, due_ids, days_whole), {}
+        return neighbourhood.gather(view, arrivals, due_ids), {}
 
     def arriving_in(book_ids: Iterable[int]) -> pl.Expr:
         return pl.col("id").is_in([fill.id for book_id in book_ids for fill in working[book_id].arrivals])
 
     rest = Events(arrivals.fills.filter(~arriving_in(working)), arrivals.orders)
-    around = neighbourhood.gather(view, rest, due_ids.filter(~due_ids.is_in(list(working))), days_whole)
+    around = neighbourhood.gather(view, rest, due_ids.filter(~due_ids.is_in(list(working))))
     if taken_in := working.keys() & set(around.books["id"]):
         theirs = Events(arrivals.fills.filter(arriving_in(taken_in)), arrivals.orders.clear())
         around = replace(around, events=around.events + theirs)
     return around, {book_id: book for book_id, book in working.items() if book_id not in taken_in}
-
-
-def _some_are_unindexed(besides: pl.Series) -> bool:
-    """A book that was last folded before there was any statement cannot yet be found by its days."""
-    unindexed = Book.objects.filter(due_us=STALE, day_keys=None).values_list("id", flat=True)[: len(besides) + 1]
-    return not set(besides).issuperset(unindexed)
 
 
 def around_books(book_ids: Iterable[int]) -> Round:
@@ -209,11 +198,14 @@ def rebuild(raised: Set[int]) -> None:
     stale = list(Book.objects.filter(due_us=STALE).values_list("id", flat=True))
     _execute("; ".join(f"DELETE FROM {model._meta.db_table}" for model in (Alias, Book, LiveTail, Segment, Tally)))
     view, work = View.at(), rounds.everything()
+    while work and view.statements:
+        arrivals, _, work = slices.first(view, work, NEVER_US, None)
+        refold(neighbourhood.gather(view, arrivals, no_ids()), Grace(NEVER_US, raised))
     while work:
         rows = Counter[str]()
         for item in work:
             rows[item.venue] += item.rows
-        venues = set(rows if view.statements else rounds.venues_first(rows))
+        venues = set(rounds.venues_first(rows))
         now, later = rounds.earliest([item for item in work if item.venue in venues])
         refold(neighbourhood.gather(view, rounds.read(view, now, later), no_ids()), Grace(NEVER_US, raised))
         work = later + [item for item in work if item.venue not in venues]

@@ -90,11 +90,11 @@ def keep_at_hand(spool: Spool, part: pl.DataFrame) -> None:
 
 def read(view: View, work: list[Work], left: list[Work], at_hand: Spool | None = None) -> Events:
     """The rows of this work. Those of an item that was cut in two are taken off the count of what is `left`."""
-    fills, orders = (_rows(model, work, left, at_hand) for model in (ChildFill, OrderEvent))
+    fills, orders = (rows_of(model, work, left, at_hand) for model in (ChildFill, OrderEvent))
     return view.prepared(fills, orders)
 
 
-def _rows(model: type[Row], work: list[Work], left: list[Work], at_hand: Spool | None) -> pl.DataFrame:
+def rows_of(model: type[Row], work: list[Work], left: list[Work], at_hand: Spool | None) -> pl.DataFrame:
     work = [item for item in work if item.part and item.part.table == model.LOG_NAME]
     schema, parts = bulk.schema_of(model), sorted({item.part for item in work if item.part}, key=lambda part: part.pk)
     if not work:
@@ -119,8 +119,12 @@ def _rows(model: type[Row], work: list[Work], left: list[Work], at_hand: Spool |
 
 def _between(rows: pl.DataFrame, first_us: int, last_us: int) -> pl.DataFrame:
     inside = rows["valid_us"].is_between(first_us, last_us)
-    # Gathered into new buffers, or a few rows would keep all of their part's text in memory.
-    return rows if inside.all() else pl.DataFrame.deserialize(rows.filter(inside).serialize())
+    return rows if inside.all() else detached(rows.filter(inside))
+
+
+def detached(rows: pl.DataFrame) -> pl.DataFrame:
+    """Gathered into new buffers, or a few rows would keep all of their part's text in memory."""
+    return pl.DataFrame.deserialize(rows.serialize())
 
 
 def _read_back(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from journal import batches, bulk, locks
+from journal import batches, bulk
 from journal.domain.time import DAY_US
 from journal.errors import Refused
 from journal.models import Batch
@@ -47,10 +47,10 @@ class Noting:
         caused = self._work_of_reports(reports) if self._delivered else []
         if not self._rows:
             return caused
-        # Which of two files replaces the other depends on their order. And folds lock all venues from the first on.
-        locks.hold("statements")
-        if not self._delivered:
+        if not self._files:
+            # No round may see a statement's day without its lines. And of two files, the later replaces the earlier.
             folding.lock_all()
+            self._delivered = stored.delivered(LATEST)
         file, self._rows = _File(draft.id, draft.name, pl.concat(self._rows)), []
         days = restating.days(file.rows).with_columns(line=0, is_clearer=is_clearer)
         if not continues:

@@ -15,7 +15,6 @@ from recon.domain import caches
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.fold import Fold, fold
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn, Binding
-from recon.domain.statements.fold import AT_ONCE_US
 from recon.models import Alias, BatchStatus, Book, ChildFill, OrderEvent, Revocation, Ruling, Tally, Work
 from recon.queries import books, neighbourhood, statements
 from recon.queries.neighbourhood import Neighbourhood
@@ -60,7 +59,7 @@ def venues_behind() -> set[str]:
     """
     changes = Work.objects.filter(Q(part=None) | Q(part__batch__statuses__isnull=False))
     behind = set(changes.values_list("venue", flat=True).union(Book.objects.filter(due_us=0).values_list("venue")))
-    if statements.exist() and (behind or Book.objects.filter(due_us=AT_ONCE_US).exists()):
+    if statements.exist() and (behind or Work.objects.filter(first_bin__gt=0).exists()):
         return behind.union(Book.objects.values_list("venue", flat=True).distinct())  # A statement spans them all.
     return behind
 

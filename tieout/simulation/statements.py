@@ -7,7 +7,6 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Seq
 from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 from random import Random
 from string import ascii_uppercase
@@ -25,6 +24,7 @@ FAULTS: tuple[Fault, ...] = get_args(Fault)
 VENUES = ("XNYS", "XNAS", "ARCX", "BATS")
 ACCOUNTS = ("P1", "P2", "P3")
 _FILLS_PER_INSTRUMENT = 400
+_MOST_INSTRUMENTS = 50_000
 _SESSION_US = 6 * 3600 * 10**6
 _AVERAGE_DECIMALS = 6
 _FAULTS_PER_SCOPE = 3  # On a statement by fill. Within one average, two faults cannot be told apart.
@@ -88,9 +88,10 @@ class ClearedDay:
         return records
 
     def _trades(self, random: Random) -> Iterator[Trade]:
-        count = self.instruments or max(20, self.fills // _FILLS_PER_INSTRUMENT)
-        names = ("".join(letters) for letters in product(ascii_uppercase, repeat=4))
-        prices = {name: random.randrange(500, 40_000) for name, _ in zip(names, range(count), strict=False)}
+        count = min(self.instruments or max(20, self.fills // _FILLS_PER_INSTRUMENT), _MOST_INSTRUMENTS)
+        prices: dict[str, int] = {}
+        while len(prices) < count:
+            prices["".join(random.choices(ascii_uppercase, k=4))] = random.randrange(1_000, 40_000)
         symbols, made = list(prices), 0
         opens_us = int(dt.datetime.combine(self.date, dt.time(14, 30), dt.UTC).timestamp()) * 10**6
         while made < self.fills:

@@ -24,8 +24,6 @@ from recon.domain.statements.differences import Differences
 from recon.domain.statements.places import Places
 from recon.domain.statements.scope import Break, Scope, Tied
 
-AT_ONCE_US = 1  # A deadline long past. Not 0, which says that a book is stale.
-
 _IS_LIVE = (pl.col("id") == pl.col("stands_for")) & ~pl.col("void") & pl.col("orphan").is_null()
 _WORST_FIRST = (states.EXCEPTION, states.WAITING, states.CLOSED, *states.OF_SHAPE.values())
 _VERDICTS = {"id": pl.Int64, "match_id": pl.Int64, "state": pl.String}
@@ -48,9 +46,7 @@ class StatementFold:
         self._places = Places(book_set.fills, book_set.context.statements, book_set.context.reports)
         self._live = self._places.fills.filter(_IS_LIVE)
         self._closures = self._obeyed(book_set.context.rulings)
-        self._arranged = Arrangement(
-            self._places, self._live if grace.days_whole else self._live.clear(), self._closures
-        )
+        self._arranged = Arrangement(self._places, self._live, self._closures)
         self._verdicts: list[tuple[int, int | None, str]] = []
         self._due: dict[int, int] = {}
         self._findings: dict[Hashable, Finding] = {}
@@ -257,8 +253,6 @@ class StatementFold:
         return pl.concat([both.filter(~twice), merged])
 
     def _deadlines(self, due: pl.DataFrame) -> pl.DataFrame:
-        if not self._grace.days_whole:
-            self._due = dict.fromkeys(self._live.filter(self._places.has_place)["book"].unique(), AT_ONCE_US)
         own = pl.DataFrame(list(self._due.items()), due.schema, orient="row")
         return pl.concat([due, own]).group_by("book").min() if self._due else due
 

@@ -66,10 +66,6 @@ class Places:
         return _is_among(origin for origin, cover in self.covers.items() if cover.is_owed)
 
     @property
-    def has_place(self) -> pl.Expr:
-        return _is_among(origin for origin, cover in self.covers.items() if cover.places)
-
-    @property
     def is_by_order(self) -> pl.Expr:
         return _is_among(origin for origin, cover in self.covers.items() if cover.by_order)
 

@@ -7,7 +7,9 @@ from random import Random
 
 import pytest
 
+from escalation.operations import settling
 from recon.domain.statements import screen
+from recon.operations import folding, rounds
 from tests.books import exported
 from tests.recon.model.engines import InMemory
 from tests.recon.statements import desk
@@ -120,3 +122,22 @@ def test_the_result_does_not_depend_on_how_the_rows_arrive(style):
         desk.load(**rows)
     assert len(desk.breaks()) > 5
     assert records.faults_in(exported("exceptions")) == []
+
+
+@pytest.mark.django_db
+@pytest.mark.parametrize("together", [True, False])
+def test_a_load_that_takes_several_rounds_raises_nothing_on_the_way(monkeypatch, together):
+    records = ClearedDay(seed=SEED, fills=600, style="order", fault_rate=0.02, instruments=200).make()
+    firm, lines = list(records.firm_rows()), list(records.statement_rows())
+    if not together:
+        desk.load(firm=firm, complete=False)
+    monkeypatch.setattr(rounds, "ROWS_PER_ROUND", 250)
+    folds, real = [], folding.refold
+    monkeypatch.setattr(folding, "refold", lambda around, grace: folds.append(around) or real(around, grace))
+    desk.load(**({"firm": firm} if together else {}), clearing=lines)
+    assert len(folds) > 2 and sum(around.events.fills.height for around in folds) == len(firm) + len(lines)
+    found = exported("exceptions")
+    assert (records.faults_in(found), {each["status"] for each in found}) == ([], {"open"})
+    before = exported("fills"), desk.breaks()
+    settling.rebuild()
+    assert (exported("fills"), desk.breaks()) == before
