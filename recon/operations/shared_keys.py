@@ -22,7 +22,7 @@ def pass_on(
     for (venue,), rows in uses.join(a_fill, on=["key", "venue"], how="left").group_by("venue"):
         moved.add(str(venue), rows["id"].drop_nulls())
         # An order with no fill yet may be getting its first in another process, which cannot see this one's.
-        if len(times_us := rows.filter(pl.col("id").is_null())["valid_us"]):
-            work.append(Work(venue=venue, first_us=times_us.min(), last_us=times_us.max()))
+        if times_us := rows.filter(pl.col("id").is_null())["valid_us"].to_list():
+            work.append(Work(venue=venue, first_us=min(times_us), last_us=max(times_us)))
     Work.objects.bulk_create(work)
     moved.leave_for_next_round()
