@@ -128,5 +128,10 @@ class Case(models.Model):
         return state.Placement(**{name: getattr(self, name) for name in state.Placement.__struct_fields__})
 
     @property
+    def is_position(self) -> bool:
+        """It is about a holding, and names no fills."""
+        return self.book_id < 0
+
+    @property
     def fill_ids(self) -> list[int]:
         return [*self.firm_fill_ids, *self.exchange_fill_ids]

@@ -8,7 +8,7 @@ import msgspec
 from journal.errors import Refused
 from readers.options import ReadOptions
 
-_KINDS = ("orders", "firm", "exchange", "clearing", "clock")
+_KINDS = ("orders", "firm", "exchange", "clearing", "clock", "positions", "firm-positions")
 # How many names follow a table's own. The last may hold dots, as a header can.
 _DEPTHS = {"columns": 1, "order_columns": 1, "defaults": 1, "skip": 1, "words": 2}
 

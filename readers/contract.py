@@ -9,7 +9,7 @@ import polars as pl
 
 from readers import schemas
 
-Kind = Literal["orders", "firm", "exchange", "clearing", "clock"]
+Kind = Literal["orders", "firm", "exchange", "clearing", "clock", "positions", "firm-positions"]
 MAX_KINDS = 40
 
 
@@ -25,6 +25,7 @@ class Chunk:
     fills: pl.DataFrame = field(default_factory=schemas.FILLS.to_frame)
     orders: pl.DataFrame = field(default_factory=schemas.ORDERS.to_frame)
     clock: pl.DataFrame = field(default_factory=schemas.CLOCK.to_frame)
+    holdings: pl.DataFrame = field(default_factory=schemas.HOLDINGS.to_frame)
     rejects: pl.DataFrame = field(default_factory=schemas.REJECTS.to_frame)
 
 
@@ -38,6 +39,8 @@ class Notes:
     unread: Counter[str] = field(default_factory=Counter)
     # The settings that the file's own values proved, such as its date_order.
     proved: dict[str, str] = field(default_factory=dict)
+    # Those of the non-trades that move a position.
+    adjustments: list[pl.DataFrame] = field(default_factory=list)
 
     def count(self, rows: pl.DataFrame, kind: pl.Expr) -> None:
         """Counts these rows as non-trades."""
@@ -51,10 +54,10 @@ class Notes:
         return in_words(self.non_trades)
 
     def as_details(self) -> dict[str, object]:
-        return {name: dict(found) for name, found in vars(self).items() if found}
+        return {name: dict(found) for name, found in vars(self).items() if found and name != "adjustments"}
 
     def start_again(self) -> None:
-        for found in (self.non_trades, self.unread, self.proved):
+        for found in (self.non_trades, self.unread, self.proved, self.adjustments):
             found.clear()
 
 

@@ -1,14 +1,17 @@
 """Recognises a file's format from its content, and hands it to that format's reader."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import BinaryIO
 
 import polars as pl
 
-from readers import content, headers, schemas, specs, tabular
+from journal.errors import Refused
+from readers import content, headers, holdings, schemas, specs, tabular
 from readers.contract import Chunk, Kind, Notes, Reading
 from readers.fix import fixml, wire
 from readers.fix.log import FixLog
@@ -22,6 +25,8 @@ SPECS = {
     "exchange": specs.FILLS,
     "clearing": specs.CLEARING,
     "clock": specs.CLOCK,
+    "positions": holdings.POSITIONS,
+    "firm-positions": holdings.POSITIONS,
 }
 
 
@@ -59,6 +64,8 @@ def read(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions, *, row_b
         if is_fix(plain, SPECS[kind], options):
             return _read_fix(plain, name, kind, options)
     table = read_table(plain, name, SPECS[kind], options, row_by_row=row_by_row)
+    if SPECS[kind] is holdings.POSITIONS:
+        return Reading(table.format, lambda: _holdings(plain, name, table, options), table.original, table.notes)
     return Reading(
         table.format, lambda: (_chunk(kind, *frames) for frames in table.chunks()), table.original, table.notes
     )
@@ -104,6 +111,20 @@ def _numbered(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Iterator[tu
     else:
         for rows in tabular.open_table(stream, spec, options).rows():
             yield rows.frame, rows.text_of
+
+
+def _holdings(stream: BinaryIO, name: str, table: TableReading, options: ReadOptions) -> Iterator[Chunk]:
+    chunks = list(table.chunks())
+    with content.naming(name):
+        holdings.once_each([rows for rows, _ in chunks], options)
+    if table.format == "xml":
+        # A Flex report lists what moved its positions among its trades, if it has that section.
+        with suppress(Refused):
+            trades = read_table(stream, name, specs.CLEARING, options)
+            deque(trades.chunks(), maxlen=0)
+            table.notes.adjustments += trades.notes.adjustments
+    for rows, rejects in chunks:
+        yield Chunk(holdings=rows.select(schemas.HOLDINGS.names()), rejects=rejects)
 
 
 def _chunk(kind: Kind, rows: pl.DataFrame, rejects: pl.DataFrame) -> Chunk:

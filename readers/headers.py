@@ -145,6 +145,8 @@ def missing_columns(found: Places, header: Sequence[str], spec: Spec, options: R
         if name == "time" and spec.is_by_day:
             name, problem = "trade_date", "it has no trade date, and a statement is tied out day by day"
         signed = ", or set `signed_quantities` if the quantity's sign is the side" if name == "side" else ""
+        if name == "date":
+            signed = ", or give the date of the whole file in the setting `defaults.date`"
         yield Question(f"columns.{name}", problem + shown, f"name it in the setting `columns.{name}`{signed}")
         shown = ""
 

@@ -23,7 +23,9 @@ MOVEMENTS = (
     r"divid|\bdiv\b|interest|deposit|withdraw|transfer|journal|funding|\bwire|\bach\b|split|spin.?off|merger|top.?up|custody"
     r"|money.?movement|staking|reward|airdrop|^receive$|^send$|coupon"
 )
-# These are trades if they have both, as the delivery of an assigned option's shares is.
+# These adjust a position, whatever figures they have: nobody ordered the shares that an assignment delivers.
+DELIVERIES = r"assign|exercis|expir"
+# These are trades if they have both.
 EVENTS = (
     r"\bfees?\b|commission|\btax|expir|assign|exercis|adjust|receive.?deliver|balance|mark.?to.?market|rebate|^cash$"
 )
@@ -111,7 +113,7 @@ class RowRules:
             action = pl.coalesce(pl.when(side.is_not_null()).then(pl.lit("bust")), pl.col("^action$"))
             frame = frame.with_columns(side=side.fill_null(pl.col("side")), action=action)
         word, has_qty, has_price = _lower("side"), _has_value("qty"), _has_value("price")
-        is_known = word.str.contains(MOVEMENTS) & ~word.str.contains(TRADES)
+        is_known = (word.str.contains(MOVEMENTS) & ~word.str.contains(TRADES)) | word.str.contains(DELIVERIES)
         lacks_a_figure = word.str.contains(f"{MOVEMENTS}|{EVENTS}") & ~(has_qty & has_price)
         has_no_figures = word.str.contains(r"^\p{L}{3}") & ~has_qty & ~has_price
         is_other = pl.col("side").is_in(odd) & ~word.str.contains(AMENDMENTS) & self._is_new(frame)
@@ -131,7 +133,9 @@ class RowRules:
         moves, is_new = word.str.contains(MOVEMENTS) & ~word.str.contains(TRADES), self._is_new(frame)
         # "Cash" beside a side is a kind of account.
         is_event = (moves | word.str.contains(EVENTS)) & ~(has_side & (word == "cash")) & ~word.str.contains(AMENDMENTS)
-        is_other = (is_event & ~has_figures) | (moves & (~has_side | word.str.contains("split")))
+        is_other = (is_event & (~has_figures | word.str.contains(DELIVERIES))) | (
+            moves & (~has_side | word.str.contains("split"))
+        )
         frame = marked(frame, "non_trade", is_other & is_new, kind_of(word))
         reason = pl.format("its {} is '{}', so it may not be a new trade", pl.lit(header[:40]), kind_of(word))
         return marked(frame, "fault", (moves | word.str.contains(AMENDMENTS)) & is_new, reason)

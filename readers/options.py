@@ -32,6 +32,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     price_is_cash: bool | None = None
     # Its order ids are the broker's own, so it is tied out as a record that has none.
     own_order_ids: bool = False
+    # A file of positions may have one holding on several lines, which are added up.
+    add_repeated_holdings: bool = False
     encoding: str | None = None
     sheet: str | None = None
     # The line or row that holds the headers, counting from 1, where Tieout takes another for it.

@@ -55,7 +55,9 @@ def preview(stream: BinaryIO, name: str, kind: Kind, options: ReadOptions) -> Pr
         shown.format = reading.format
         chunks = reading.chunks()
         if chunk := next(chunks, None):
-            rows = {"orders": chunk.orders, "clock": chunk.clock}.get(kind, chunk.fills)
+            rows = {"orders": chunk.orders, "clock": chunk.clock}.get(
+                kind, chunk.holdings if chunk.holdings.height else chunk.fills
+            )
             shown.rows, shown.row_count = rows.head(SHOWN_ROWS).to_dicts(), rows.height
             shown.rejects, shown.reject_count = chunk.rejects.head(SHOWN_ROWS).to_dicts(), chunk.rejects.height
             shown.non_trades, shown.proved = dict(reading.notes.non_trades), dict(reading.notes.proved)

@@ -83,6 +83,16 @@ ORDERS = pl.Schema(
     }
 )
 
+_HELD = {"account": pl.String, "symbol": pl.String, **_INSTRUMENT, "qty": pl.String}  # The quantity is signed.
+# A row with no symbol says only that its account is reported.
+HOLDINGS = pl.Schema(
+    {"line": pl.Int64, "date": pl.Date, **_HELD, "price": pl.String, "currency": pl.String, "amount": pl.String}
+)
+# `closes` is for an unsigned expiry, exercise or assignment, whose quantity counts towards zero.
+ADJUSTMENTS = pl.Schema(
+    {"line": pl.Int64, "venue": pl.String, "date": pl.Date, "kind": pl.String, **_HELD, "closes": pl.Boolean}
+)
+
 CLOCK = pl.Schema({"line": pl.Int64, "venue": pl.String, "valid_us": pl.Int64, "dispersion_us": pl.Int64})
 
 # `fields` is a JSON object of what was understood under each of Tieout's column names, to start a correction from.

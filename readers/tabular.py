@@ -9,16 +9,16 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
-from readers import charges, content, headers, layouts, schemas, specs
+from readers import charges, content, headers, holdings, layouts, schemas, specs
 from readers.contract import Notes
 from readers.layouts.quirks import QUIRKS
 from readers.non_trades import RowRules, kind_of
 from readers.options import ReadOptions
-from readers.questions import Question, Questions
+from readers.questions import Question, Questions, Unanswered
 from readers.spec import Spec
-from readers.tables import delimited, flex, jsons, ntp, sections, web_page
+from readers.tables import delimited, flex, flex_positions, jsons, ntp, sections, web_page
 from readers.tables.table import Table
-from readers.typed import PART_MARK, Typer
+from readers.typed import PART_MARK, TextOf, Typer
 from readers.values.numbers import negated
 from readers.values.text import NO_VALUE, PADDING, folded
 from readers.witnesses import Witnesses
@@ -56,10 +56,11 @@ def open_table(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Table:
         return jsons.open_table(stream, options.encoding, score, spec.name)
     if head[:20].lower().startswith(web_page.OPENINGS):
         return web_page.open_table(stream, options.encoding, wanted)
+    flex_part = flex_positions if spec is holdings.POSITIONS else flex
     if head.startswith("<"):
-        return flex.open_xml(stream, options.encoding)
+        return flex_part.open_xml(stream, options.encoding)
     if flex.SECTIONED.match(head):
-        return flex.open_sections(stream, options.encoding)
+        return flex_part.open_sections(stream, options.encoding)
     if clock_format := ntp.format_of(head):
         return ntp.open_table(stream, options.encoding, clock_format)
     return delimited.open_table(stream, options.encoding, wanted)
@@ -77,6 +78,7 @@ class MappedTable:
         self.layout_name = layouts.layout_of(table.header) if spec.holds_fills else None
         self.layout = layouts.known().get(self.layout_name or "", layouts.Layout())
         self.options = self.layout.beneath(options)
+        self._adjusting: list[pl.DataFrame] = []
         self._doubts: list[Question] = []
         self._filled_place: int | None = None
         if self.layout_name:
@@ -151,7 +153,13 @@ class MappedTable:
             if frame.height:
                 has_any = True
                 yield typer(frame, rows.text_of, rows.is_tidy and not quirk)
-        if not has_any and self.notes.non_trades.keys() - {NOTE} and self.spec.name != "clock samples":
+            self._note_adjustments(typer, rows.text_of)
+        if (
+            not has_any
+            and not self.notes.adjustments
+            and self.notes.non_trades.keys() - {NOTE}
+            and self.spec.name != "clock samples"
+        ):
             what = "an execution" if self.spec.holds_fills else f"one of the {self.spec.name}"
             raise Refused(f"none of its rows is {what}; it has only: {self.notes.non_trades_in_words()}")
 
@@ -160,7 +168,18 @@ class MappedTable:
         if "non_trade" not in frame or not frame["non_trade"].count():
             return frame
         self.notes.count(frame.select("non_trade").drop_nulls(), pl.col("non_trade"))
+        if self.spec.holds_fills:
+            self._adjusting += holdings.adjusting(frame.drop_nulls("non_trade"))
         return frame.filter(pl.col("non_trade").is_null())
+
+    def _note_adjustments(self, of_trades: Typer, text_of: TextOf) -> None:
+        """One that cannot be read stays counted as a non-trade, and shows as a difference in its position."""
+        while self._adjusting:
+            proved = {"date_order": of_trades.parse_time.date_order, "decimal_mark": of_trades.decimal_mark}
+            options = msgspec.structs.replace(of_trades.options, **proved)
+            typer = Typer(holdings.ADJUSTING_ROWS, options, Notes(), comma_is_likely=self.table.comma_is_likely)
+            with suppress(Unanswered):
+                self.notes.adjustments.append(typer(self._adjusting.pop(0), text_of)[0])
 
     def _derive(self, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
         frame = self.spec.derive(frame, options)

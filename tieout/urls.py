@@ -10,6 +10,7 @@ api: list[URLPattern | URLResolver] = [
     path("", include("workbench.files.api")),
     path("", include("workbench.settings.api")),
     path("", include("workbench.browse.api")),
+    path("", include("workbench.positions.api")),
     path("", include("workbench.today.api")),
     path("", include("workbench.review.api")),
     path("", include("workbench.compliance.api")),
@@ -21,6 +22,7 @@ api: list[URLPattern | URLResolver] = [
 urlpatterns = [
     path("", include("workbench.today.views")),
     path("", include("workbench.browse.views")),
+    path("", include("workbench.positions.views")),
     path("", include("workbench.review.urls")),
     path("", include("workbench.compliance.urls")),
     path("", include("workbench.counterparties.views")),

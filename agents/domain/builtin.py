@@ -4,8 +4,9 @@ from itertools import permutations
 
 from agents.domain import descriptions, likeness, on_statements
 from agents.domain.placing import Placing, contest_of, place
-from escalation.domain.gate import aliases, encodings
+from escalation.domain.gate import aliases, corporate_actions, encodings
 from escalation.domain.gate.case_file import CaseFile
+from escalation.domain.gate.position_file import PositionFile
 from escalation.domain.gate.proposals import MAX_ALTERNATIVES, MAX_REASON, Proposal
 from journal.domain.time import from_us
 from recon.domain.fills import total_qty
@@ -40,6 +41,8 @@ class BuiltIn:
     def __call__(self, file: CaseFile) -> Proposal:
         if file.actions == ("escalate",):
             return _escalate(_CROWDED if file.is_crowded else "Only a person may deal with this.")
+        if file.position:
+            return _for_position(file, file.position)
         if file.on_statement:
             return _for_statement(file)
         placing = self._placing(file)
@@ -152,6 +155,14 @@ def _described_and_named(order: CaseFile) -> tuple[str, str] | None:
         return None
     year = from_us(order.fills[0].valid_us).year
     return next(((a, b) for a, b in permutations(sorted(names)) if descriptions.could_name(a, b, year)), None)
+
+
+def _for_position(file: CaseFile, position: PositionFile) -> Proposal:
+    if fit := corporate_actions.fit(position):
+        return _match(f"The figures fit if {fit.reading.text}. Confirming books that as an adjustment.", frozenset())
+    if position.mirrors:
+        return _escalate("Another holding of this account differs by as much the other way.", file.related)
+    return _break(file, "No open exception, split, change of symbol or expiry explains this position.")
 
 
 def _label(file: CaseFile) -> str:

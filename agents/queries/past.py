@@ -10,6 +10,7 @@ from escalation.domain.facts import facts_of
 from escalation.domain.gate.case_file import Action, CaseFile
 from escalation.models import Case
 from escalation.queries.case_files import Dossier, with_neighbours
+from escalation.queries.positions import IS_POSITION
 from recon.domain.book import Grace
 from recon.domain.findings import Cause, FindingClass
 from recon.domain.fold import Fold, fold
@@ -49,7 +50,7 @@ class Past:
 
 def recall(venue: str | None = None) -> Past:
     """The latest decisions, under today's settings."""
-    settings, found = stored_settings.in_force(), briefs.decided_by_people()
+    settings, found = stored_settings.in_force(), briefs.decided_by_people().exclude(IS_POSITION)
     cases = list((found.filter(venue=venue) if venue else found)[:MOST_CASES])
     nearby = list(with_neighbours(cases, settings).values())
     folded = undecided_fold(nearby, settings)

@@ -19,7 +19,7 @@ from recon.domain.instruments.directory import Description
 from recon.domain.numbers import plain
 from recon.domain.settings import FIRM
 from recon.domain.states import DUPLICATE, VOID
-from recon.models import Book, Placement
+from recon.models import Book, Placement, Position
 from recon.queries.stored import View
 
 _MOST_BOOKS = 200
@@ -95,7 +95,13 @@ def _position(case: Case, question: Question) -> dict[str, Any]:
         book__in=orders, fill__source_side=FIRM, fill__valid_us__range=(day_us, day_us + DAY_US - 1)
     ).exclude(letter__in=(DUPLICATE, VOID))
     by_side = dict(traded.values_list("fill__side").annotate(Sum("fill__qty")).order_by())
-    return {"symbol": bounded(symbol), "bought": plain(by_side.get("buy", 0)), "sold": plain(by_side.get("sell", 0))}
+    held = [
+        {"clearer": bounded(each.clearer), "account": bounded(each.account), "date": each.date.isoformat()}
+        | {name: plain(getattr(each, name)) for name in ("ours", "theirs", "explained", "rest")}
+        for each in Position.objects.filter(symbol=symbol).order_by("clearer", "account")[:MOST_ROWS]
+    ]
+    bought, sold = (plain(by_side.get(side, 0)) for side in ("buy", "sell"))
+    return {"symbol": bounded(symbol), "bought": bought, "sold": sold, **({"held": held} if held else {})}
 
 
 def _precedents(case: Case, question: Question) -> dict[str, Any]:

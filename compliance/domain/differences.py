@@ -9,6 +9,7 @@ from compliance.domain.log_events import SignOffRequested
 from escalation.domain.state import CaseState, Resolution, Status
 from journal.domain.time import to_us
 from journal.domain.words import counted, price, spaced
+from recon.domain.findings import Cause
 
 _NAMED_ROWS = 5
 _NOUNS = {"new": "fill", "bust": "bust", "correct": "correction"}
@@ -51,6 +52,8 @@ def in_exception(signed: SignOffRequested, carried: CaseState | None, now: CaseS
     if not carried:
         whose = ", of an earlier day," if now.first_us < signed.first_us else ""
         return Difference(f"Exception {now.id}{whose} is open at {_worth(now)}, and was not carried forward.", now.id)
+    if _is_only_revalued(carried, now):
+        return None
     if now.value > carried.value:
         return Difference(f"Exception {now.id} has grown from {_worth(carried)} to {_worth(now)}.", now.id)
     if abs(now.cash) > abs(carried.cash) or abs(now.position) > abs(carried.position):
@@ -58,6 +61,13 @@ def in_exception(signed: SignOffRequested, carried: CaseState | None, now: CaseS
     if gained := [spaced(cause) for cause in now.causes if cause not in carried.causes]:
         return Difference(f"Exception {now.id} has a new cause: {', '.join(gained)}.", now.id)
     return None
+
+
+def _is_only_revalued(then: CaseState, now: CaseState) -> bool:
+    """The same break is worth more once its multiplier is known, and a position's as its price moves."""
+    same = ("causes", "qty", "position", "firm_fill_ids", "exchange_fill_ids")
+    has_new_measure = now.multiplier != then.multiplier or now.causes == [Cause.POSITION]
+    return has_new_measure and all(getattr(then, name) == getattr(now, name) for name in same)
 
 
 def _worth(case: CaseState) -> str:

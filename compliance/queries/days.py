@@ -25,7 +25,7 @@ from recon.domain import caches, states
 from recon.domain.sources import Venue, day_span_us, trading_day
 from recon.domain.statements import index
 from recon.models import Book, ChildFill, Outage, ReportedDay, Work
-from recon.queries import books
+from recon.queries import books, positions
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View
 
@@ -96,8 +96,8 @@ def reasons_given(venue: str, day: date) -> dict[int, str]:
 
 
 def venues() -> list[str]:
-    """All that have ever had fills, withdrawn ones too."""
-    return list(ReportedDay.objects.values_list("venue", flat=True).distinct().order_by("venue"))
+    """All that have ever had fills or positions, withdrawn ones too."""
+    return sorted({*ReportedDay.objects.values_list("venue", flat=True).distinct(), *positions.clearers()})
 
 
 def traded(reports: QuerySet[ReportedDay]) -> set[tuple[str, date]]:
@@ -111,7 +111,11 @@ def known(venue: str | None = None) -> set[tuple[str, date]]:
     subjects = Entry.objects.filter(kind=SignOffRequested.KIND).values_list("subject", flat=True)
     put_forward = {(name, date.fromisoformat(day)) for _, day, name in (each.split(":", 2) for each in subjects)}
     reports = ReportedDay.objects.filter(venue=venue) if venue else ReportedDay.objects.all()
-    return traded(reports) | {pair for pair in put_forward if not venue or pair[0] == venue}
+    return (
+        traded(reports)
+        | positions.reported_days(venue)
+        | {pair for pair in put_forward if not venue or pair[0] == venue}
+    )
 
 
 def recent(venue: str | None = None, until: date | None = None) -> tuple[list[SignOff], date | None]:
@@ -144,9 +148,9 @@ def readiness(venue: str, day: date) -> Readiness:
         seq,
         first_us,
         end_us,
-        feeds=list(days.feeds(sources, day, to_us(queries.now()), clearing)),
+        feeds=_with_positions(list(days.feeds(sources, day, to_us(queries.now()), clearing)), venue, day),
         silent=Outage.objects.filter(feed__venue=venue, ended_at=None, began_at__lt=from_us(end_us)).count(),
-        unmatched_yet=pending.exists(),
+        unmatched_yet=pending.exists() or Work.objects.filter(positions.ASKS_TO_COMPARE, venue=venue).exists(),
         waiting=_waiting(venue, first_us, end_us),
         quarantined=sum(row.may_be_of(venue, first_us, end_us) for row in unread_rows.standing()),
         is_unverified=bool(verdict and verdict.fault),
@@ -164,6 +168,15 @@ def _clearing(view: View, venue: str, day: date, first_us: int, end_us: int) -> 
         reported={clearer.venue for clearer in clearers if day in clearer.reported},
         awaited={name for text in keys if text for name, _ in index.awaited_from(text)},
     )
+
+
+def _with_positions(of_fills: list[Feed], venue: str, day: date) -> list[Feed]:
+    """From its first statement of positions on, a clearer owes one for each day that is signed."""
+    reported = {each for _, each in positions.reported_days(venue)}
+    if not reported or day < min(reported):
+        return of_fills
+    held = Feed("positions", "in" if day in reported else "missing")
+    return [*of_fills, held] if ReportedDay.objects.filter(venue=venue).exists() else [held]
 
 
 def _waiting(venue: str, first_us: int, end_us: int) -> int:

@@ -16,6 +16,7 @@ from compliance.domain.log_events import VerificationFailed
 from compliance.domain.verdicts import Verdict, one_line
 from compliance.queries import altered_rows
 from counterparties.queries.files import faults as file_faults
+from escalation.queries.positions import faults as position_faults
 from escalation.queries.verification import book_faults, case_faults
 from journal import checkpoints, immutability, queries, vault, verification
 from journal.domain.signing import Checkpoint
@@ -42,6 +43,7 @@ _CHECKS: tuple[Check, ...] = (
     ruling_faults,
     case_faults,
     book_faults,
+    position_faults,
     rebate_faults,
     file_faults,
     immutability.faults,

@@ -381,6 +381,12 @@ class WrittenOff(Decided, frozen=True, kw_only=True):
     ACTION = "write-off"
 
 
+class Adjusted(Decided, frozen=True, kw_only=True):
+    KIND = "exception.adjusted"
+    TITLE = "Adjustment booked"
+    ACTION = "adjust"
+
+
 class OverFillClosed(Decided, frozen=True, kw_only=True):
     KIND = "exception.over-fill-closed"
     TITLE = "Over-fill closed"

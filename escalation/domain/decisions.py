@@ -8,7 +8,9 @@ import msgspec
 from journal.domain.words import words
 from journal.errors import Refused
 
-Action = Literal["match", "link", "register-order", "confirm-break", "write-off", "close-over-fill", "escalate"]
+Action = Literal[
+    "match", "link", "register-order", "confirm-break", "write-off", "close-over-fill", "adjust", "escalate"
+]
 
 ACTION_LABELS: dict[Action, str] = {
     "match": "Match by hand",
@@ -17,6 +19,7 @@ ACTION_LABELS: dict[Action, str] = {
     "confirm-break": "Confirm break",
     "write-off": "Write off",
     "close-over-fill": "Close over-fill",
+    "adjust": "Book an adjustment",
     "escalate": "Escalate",
 }
 
@@ -43,6 +46,15 @@ REASONS: dict[Action, dict[str, str]] = {
         "corrected-elsewhere": "Corrected outside these records",
         "error-account": "Taken to the error account",
         "test-trade": "A test trade",
+        "other": "Other",
+    },
+    "adjust": {
+        "split": "A split",
+        "symbol-change": "A change of symbol",
+        "expiry": "An expiry",
+        "exercise": "An exercise",
+        "assignment": "An assignment",
+        "transfer": "A transfer",
         "other": "Other",
     },
     "close-over-fill": {
@@ -72,6 +84,7 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     key: str | None = None  # For a link: the order.
     alias: bool = False  # For a link: later fills with the same unknown id belong to that order too.
     order: NewOrder | None = None
+    qty: Decimal | None = None  # For an adjustment: what it adds to the position, if not the whole difference.
     basis: dict[str, Any] = {}  # What it rests on, such as a suggestion. It only goes on the record.
 
 
@@ -104,5 +117,7 @@ def check_wording(decision: Decision) -> None:
         raise Refused("Choose a reason code.")
     needs_note = {"other": "The reason 'other'"}.get(decision.reason, "")
     checked_note(decision.note, "An escalation" if decision.action == "escalate" else needs_note)
-    if decision.action not in ("match", "link") and (decision.with_ids or decision.fill_ids):
-        raise Refused("Only a match or a link can name fills or other exceptions.")
+    if decision.action not in ("match", "link", "adjust") and (decision.with_ids or decision.fill_ids):
+        raise Refused("Only a match, a link or an adjustment can name fills or other exceptions.")
+    if decision.action != "adjust" and decision.qty is not None:
+        raise Refused("Only an adjustment has a quantity.")

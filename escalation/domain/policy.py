@@ -30,7 +30,18 @@ Measure = Literal["size", "risk", "complexity"]
 AgentKind = Literal["built-in", "model", "outside"]
 # The named rules by which the gate can verify a suggested match.
 Rule = Literal[
-    "alias", "symbol", "minor-unit", "price-scale", "contract-size", "hour-shift", "rounded-average", "fee", "spread"
+    "alias",
+    "symbol",
+    "minor-unit",
+    "price-scale",
+    "contract-size",
+    "hour-shift",
+    "rounded-average",
+    "fee",
+    "spread",
+    "split",
+    "symbol-change",
+    "expiry",
 ]
 
 Minutes = Annotated[float, msgspec.Meta(gt=0, le=366 * 24 * 60)]

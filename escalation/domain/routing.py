@@ -52,6 +52,9 @@ class Router:
 
 
 def has_grown(before: Worth, after: Worth) -> bool:
+    if not (before.cash or after.cash) and before.position:
+        # A difference in a position is worth more on some days than on others, and is still the same break.
+        return after.position.copy_abs() > before.position.copy_abs() or after.qty > before.qty
     return after.value > before.value or after.cash.copy_abs() > before.cash.copy_abs()
 
 

@@ -25,12 +25,15 @@ from recon.domain.fold import Folded
 Receipts = dict[int, tuple[int, int]]
 
 
-def changes(fold: Folded, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
-    """What to record, given every exception, open or not, of the books that were folded."""
+def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
+    """What to record, given every exception, open or not, of the books that were folded.
+
+    Only over-fills need the fold.
+    """
     still_open = {identity(case): case for case in cases if case.status == Status.OPEN}
     over_filled = [finding.book_id for finding in findings if _is_over_fill(finding)]
     over_filled += [_present_book(case, fold) for case in still_open.values() if _is_over_fill(case)]
-    receipts = fold.receipts(over_filled)
+    receipts = fold.receipts(over_filled) if fold else {}
     fresh, changed, kept = [], [], {}
     for finding in findings:
         case = still_open.pop(identity(finding), None)
@@ -82,7 +85,7 @@ def _raisings(
     by_fill = {(_is_over_fill(case), fill_id): case.id for case in decided for fill_id in case.fill_ids}
     for case_id, finding in enumerate(findings, start=bulk.reserve_ids("escalation_case_ids", len(findings))):
         is_over_fill, facts = _is_over_fill(finding), facts_of(finding)
-        upset = max(by_fill.get((is_over_fill, fill.id), 0) for fill in finding.fills)
+        upset = max(by_fill.get((is_over_fill, fill.id), 0) for fill in finding.fills) if finding.fills else 0
         raised = Raised(
             at_stake=_stake(case_id, finding),
             subject=finding.subject,
@@ -143,7 +146,7 @@ def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
     return tuple(what for what, does_fall in falls.items() if does_fall)
 
 
-def _ending(case: Case, fold: Folded, receipts: Receipts) -> Iterator[Change]:
+def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[Change]:
     """For an open exception that the fold no longer finds."""
     if not _is_over_fill(case):
         yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.RULE))
@@ -163,6 +166,6 @@ def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:
     return ordered_in_grace and amended_us <= known_us and not fills_withdrawn_since(over_fill)
 
 
-def _present_book(case: Case, fold: Folded) -> int:
+def _present_book(case: Case, fold: Folded | None) -> int:
     """A late order takes over the fills that an earlier order with the same id was holding."""
-    return fold.book_of(case.fill_ids[0]) or case.book_id
+    return (fold and fold.book_of(case.fill_ids[0])) or case.book_id

@@ -10,7 +10,7 @@ import polars as pl
 from django.db import transaction
 
 from escalation.models import Case
-from escalation.operations import events, findings, holding
+from escalation.operations import events, findings, holding, positions
 from escalation.queries import cases
 from journal import queries, statistics
 from journal.domain.time import SECOND_US, to_us
@@ -82,6 +82,14 @@ def settle_round(venues: Iterable[str], *, wait: bool, at_hand: Spool | None = N
         folding.lock(*mine)
     elif not (mine := folding.lock_free(mine)):
         return Settled()
+    changed: list[Case] = []
+    with positions.after_round(mine, changed):
+        settled = _match_round(mine, at_hand)
+        changed += settled.changed
+    return replace(settled, changed=changed)
+
+
+def _match_round(mine: list[str], at_hand: Spool | None) -> Settled:
     now = queries.now()
     round = folding.take(mine, to_us(now), at_hand)
     # The tails' exceptions are recorded last, so that the log is not locked while other books are folded.
@@ -101,6 +109,7 @@ def rebuild() -> None:
     folding.lock_all()
     events.rebuild()
     folding.rebuild(cases.raised_fill_ids(cases.still_open()))
+    positions.rebuild()
 
 
 def _advance(round: folding.Round, now: datetime) -> tuple[Folded, list[Finding], list[Case]]:

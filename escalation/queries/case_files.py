@@ -16,8 +16,9 @@ from escalation.domain.gate.case_file import (
     CaseFile,
     Written,
 )
+from escalation.domain.gate.position_file import PositionFile
 from escalation.models import Case
-from escalation.queries import evidence
+from escalation.queries import evidence, positions
 from journal import bulk, queries
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import events
@@ -65,10 +66,15 @@ class Dossier:
     @classmethod
     def of(cls, cases: Sequence[Case]) -> "Dossier":
         view = View.at()
+        on_positions, held = positions.files_of([case for case in cases if case.is_position])
+        cases = [case for case in cases if not case.is_position]
         found = with_neighbours([case for case in cases if not case.statement], view.settings)
         found |= _with_counterparts([case for case in cases if case.statement])
         book_ids = pl.Series([case.book_id for case in found.values() if not case.statement], dtype=pl.Int64)
-        return cls(found, neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False).book_set())
+        dossier = cls(found, neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False).book_set())
+        dossier.cases |= on_positions
+        dossier.files |= _on_positions(on_positions, held, view.settings)
+        return dossier
 
     @classmethod
     def with_cited(cls, case: Case, fill_ids: list[int]) -> "Dossier":
@@ -110,6 +116,19 @@ class Dossier:
         _add_other_orders([file for file in orders if Cause.QUANTITY in file.causes])
         relate(on_orders)
         relate_on_statements(self.files.values())
+
+
+def _on_positions(cases: dict[int, Case], held: dict[int, PositionFile], settings: Settings) -> dict[int, CaseFile]:
+    venues = {name: Venue(name, settings, [], []) for name in {case.venue for case in cases.values()}}
+    files = {}
+    for case in map(cases.__getitem__, held):
+        book = Book(id=case.book_id, venue=venues[case.venue], subject=case.subject, fills=[], terms=None)
+        files[case.id] = CaseFile(
+            case.id, case.version, case.kind, case.causes, case.worth, book, [], {}, position=held[case.id]
+        )
+    for case_id, file in files.items():
+        file.related = [files[mirror.case_id] for mirror in held[case_id].mirrors]
+    return files
 
 
 def _on_statements(cases: list[Case], settings: Settings, written: dict[int, Written]) -> dict[int, CaseFile]:

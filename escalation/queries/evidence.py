@@ -164,7 +164,7 @@ def _around(among: list[Case]) -> Neighbourhood:
     kept = books.by_id(pl.Series(book_ids, dtype=pl.Int64))
     held = set(kept["fill_ids"].explode(empty_as_null=False))
     # The fills of a resolved exception may since have moved to another book.
-    if moved := [case.fill_ids[0] for case in among if case.fill_ids[0] not in held]:
+    if moved := [case.fill_ids[0] for case in among if case.fill_ids and case.fill_ids[0] not in held]:
         book_ids += (book.id for book in map(book_holding, moved) if book)
         kept = books.by_id(pl.Series(book_ids, dtype=pl.Int64))
     fill_ids, event_ids = (kept[column].explode(empty_as_null=False) for column in ("fill_ids", "event_ids"))

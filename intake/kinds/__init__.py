@@ -10,6 +10,8 @@ KINDS: dict[str, FileKind] = {
         trading.kind("firm", "The firm's fills", "firm|blotter|oms|ems|internal"),
         trading.kind("exchange", "The venue's fills", "exchange|venue|broker|statement|dropcopy"),
         trading.CLEARING,
+        trading.POSITIONS,
+        trading.FIRM_POSITIONS,
         trading.kind("clock", "Clock samples", "clock|tracking|chrony|peerstats"),
         rebate_files.DEALS,
         rebate_files.PARTNERS,

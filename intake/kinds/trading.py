@@ -58,3 +58,16 @@ CLEARING = replace(
     nouns={"fills": "line"},
     asks=("venue",),
 )
+
+
+def _holdings(name: Kind, label: str, words_in_name: str) -> FileKind:
+    return replace(
+        kind(name, label, words_in_name),
+        shown_columns=("date", "account", "symbol", "qty", "price", "currency"),
+        nouns={"positions": "position", "adjustments": "adjustment"},
+        asks=("venue",),
+    )
+
+
+POSITIONS = _holdings("positions", "A clearer's positions", "positions?|holdings?")
+FIRM_POSITIONS = _holdings("firm-positions", "The firm's own positions", "ours|own")

@@ -28,7 +28,16 @@ def _ibkr_statement(frame: pl.DataFrame, cell: Cell, memory: dict[Any, str]) -> 
     """The statement has no ids. A cancellation has the opposite sign, and finds its trade by its figures."""
     is_cancel = cell("Code").str.split(";").list.contains("Ca")
     side = pl.when(pl.col("qty").str.starts_with("-")).then(pl.lit("buy")).otherwise(pl.lit("sell"))
-    return frame.with_columns(action=pl.when(is_cancel).then(pl.lit("bust")), side=pl.when(is_cancel).then(side))
+    return frame.with_columns(
+        action=pl.when(is_cancel).then(pl.lit("bust")),
+        side=pl.when(is_cancel).then(side),
+        non_trade=pl.when(~is_cancel).then(_ibkr_delivery(cell("Code"))),
+    )
+
+
+def _ibkr_delivery(codes: pl.Expr) -> pl.Expr:
+    kinds = {"A": "assignment", "Ex": "exercise", "AEx": "exercise", "MEx": "exercise", "Ep": "expiry"}
+    return pl.coalesce(pl.when(codes.str.split(";").list.contains(code)).then(pl.lit(kinds[code])) for code in kinds)
 
 
 def _ibkr_flex(frame: pl.DataFrame, cell: Cell, exec_ids: dict[Any, str]) -> pl.DataFrame:
@@ -57,6 +66,10 @@ def _ibkr_flex(frame: pl.DataFrame, cell: Cell, exec_ids: dict[Any, str]) -> pl.
     is_bond = _mapped("instrument_type").is_in(["BOND", "BILL"])
     return frame.with_columns(
         action=pl.when(is_cancel).then(pl.lit("bust")),
+        non_trade=pl.coalesce(
+            pl.when(kind.is_in(["split", "corporate action", "transfer"])).then(kind),
+            pl.when(~amends).then(_ibkr_delivery(pl.coalesce(cell("notes"), cell("code"), cell("Notes/Codes")))),
+        ),
         ref_exec_id=pl.when(is_cancel).then(target),
         supersedes=pl.when(amends, ~is_cancel).then(target.fill_null(cell("tradeID"))),
         trade_id=pl.when(~is_cancel, cell("tradeID") != pl.col("exec_id")).then(cell("tradeID")),

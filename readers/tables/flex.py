@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import partial
 from typing import BinaryIO
 from xml.sax.saxutils import quoteattr
@@ -22,6 +22,7 @@ TRADE_SECTIONS = {"Trades", "TRNT", "TCF"}
 # Sections that have a quantity and a price, and are not trades.
 OTHER_SECTIONS = re.compile(r"OPTT|TRFR|TRTR|UNBC|CORP|POST|STFU|SLB.|.*(Positions|Transfers|Exercises|Borrow|Lent).*")
 LEVELS = {"Trade": "EXECUTION", "TradeConfirm": "EXECUTION", "Order": "ORDER"}
+ADJUSTING = {"CorporateAction": "corporate action", "Transfer": "transfer"}
 SECTIONED = re.compile(r'\s*"?(Statement"?,"?Header|Trades"?,"?Header|BOF"?,|HEADER"?,"?[A-Z]{4}"?,)')
 
 
@@ -33,29 +34,49 @@ def open_xml(stream: BinaryIO, encoding: str | None) -> Table:
 
 def _elements(stream: BinaryIO, encoding: str | None) -> Iterator[Record]:
     """Trades are numbered among themselves. A report's other rows follow them, so that they can be counted."""
-    count, others, has_trades = 0, Counter[str](), False
+    count, others, has_trades, adjusting = 0, Counter[str](), False, []
     for name, attributes, depth in xml.elements(stream, encoding):
         has_trades |= name in ("Trades", "TradeConfirms")
         if name in LEVELS:
             count += 1
-            yield Record(count, {"levelOfDetail": LEVELS[name]} | attributes, partial(_tag, name, attributes))
+            yield Record(count, {"levelOfDetail": LEVELS[name]} | attributes, partial(as_tag, name, attributes))
+        elif name in ADJUSTING and attributes.get("symbol"):
+            adjusting.append((name, attributes))
         elif depth > SECTION_DEPTH:
             others[name[:60]] += 1
+    has_details = any(attributes.get("levelOfDetail") == "DETAIL" for _, attributes in adjusting)
+    for name, attributes in adjusting:
+        if has_details and attributes.get("levelOfDetail") == "SUMMARY":
+            others[name] += 1
+        else:
+            count += 1
+            yield Record(count, _as_trade(name, attributes), partial(as_tag, name, attributes))
     if not count and not has_trades:
         raise Refused("it is a Flex report with no Trades section; add that section to the query")
     for line, name in enumerate(others.elements() if count else (), count + 1):
         yield Record(line, {}, name.strip, non_trade=name)
 
 
-def _tag(name: str, attributes: dict[str, str]) -> str:
+def _as_trade(name: str, attributes: dict[str, str]) -> dict[str, str]:
+    """In the fields of a trade, with the kind of adjustment as its type."""
+    kept = ("accountId", "symbol", "quantity", "assetCategory", "expiry", "strike", "putCall", "isin", "cusip")
+    day = attributes.get("reportDate") or attributes.get("date", "")
+    kind = "split" if attributes.get("type") in ("FS", "RS", "FI") else ADJUSTING[name]
+    fields = {"levelOfDetail": "EXECUTION", "transactionType": kind, "tradeDate": day, "tradePrice": "", "buySell": ""}
+    return {key: attributes.get(key, "") for key in kept} | fields
+
+
+def as_tag(name: str, attributes: dict[str, str]) -> str:
     return f"<{name} {' '.join(f'{key}={quoteattr(value)}' for key, value in attributes.items())} />"
 
 
 def open_sections(stream: BinaryIO, encoding: str | None) -> Table:
-    return table_of("csv", lambda: _without_summaries(_section_rows(stream, encoding)))
+    return table_of("csv", lambda: _without_summaries(section_rows(stream, encoding)))
 
 
-def _section_rows(stream: BinaryIO, encoding: str | None) -> Iterator[Record]:
+def section_rows(
+    stream: BinaryIO, encoding: str | None, wanted: Set[str] = TRADE_SECTIONS, what: str = "trades"
+) -> Iterator[Record]:
     """An activity statement's rows start "Trades,Data"; a Flex file's start "DATA,TRNT" or follow "BOS,TRNT"."""
     headers: dict[str, list[str]] = {}
     section = ""
@@ -73,17 +94,17 @@ def _section_rows(stream: BinaryIO, encoding: str | None) -> Iterator[Record]:
         if role.lower() == "header" or (not role and name not in headers):
             headers[name] = cells
         elif role.lower() in ("data", ""):
-            yield _section_row(number, line, name, headers.get(name, []), cells)
-    if not headers.keys() & TRADE_SECTIONS and not any(_may_hold_trades(*section) for section in headers.items()):
-        raise Refused(f"it has no section of trades, only {', '.join(map(repr, list(headers)[:10])) or 'empty ones'}")
+            yield _section_row(number, line, name, headers.get(name, []), cells, wanted)
+    if not headers.keys() & wanted and not any(_may_hold_trades(*section) for section in headers.items()):
+        raise Refused(f"it has no section of {what}, only {', '.join(map(repr, list(headers)[:10])) or 'empty ones'}")
 
 
-def _section_row(number: int, line: str, section: str, header: list[str], cells: list[str]) -> Record:
+def _section_row(number: int, line: str, section: str, header: list[str], cells: list[str], wanted: Set[str]) -> Record:
     fields = dict(zip(header, cells, strict=False))
-    if section in TRADE_SECTIONS:
+    if section in wanted:
         is_whole = header and len(cells) >= len(header)
         return Record(number, fields, line.strip, None if is_whole else "it has fewer cells than its section's header")
-    if _may_hold_trades(section, header):
+    if wanted is TRADE_SECTIONS and _may_hold_trades(section, header):
         fault = f"it has a quantity and a price, in a section that Tieout does not know ({section[:20]!r})"
         return Record(number, fields, line.strip, fault)
     return Record(number, {}, line.strip, non_trade=section[:60] or "other section")

@@ -40,6 +40,7 @@ class Cause(StrEnum):
     FEE = "fee"
     SETTLE_DATE = "settle-date"
     TRADE_DATE = "trade-date"
+    POSITION = "position"
     CONFLICTING_DUPLICATE = "conflicting-duplicate"
     ORPHAN_CORRECTION = "orphan-correction"
     # Of an unknown key.
@@ -117,6 +118,10 @@ class Finding(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def identity(self) -> tuple[str, str, str]:
         return self.venue, self.subject, self.kind
+
+    @property
+    def span_us(self) -> tuple[int, int]:
+        return self.fills[0].valid_us, self.fills[-1].valid_us
 
     @property
     def side(self) -> str | None:

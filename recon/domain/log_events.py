@@ -128,6 +128,17 @@ class ChargeSignsLearnt(LogEvent, frozen=True, kw_only=True):
         )
 
 
+class BookingOvertaken(LogEvent, frozen=True, kw_only=True):
+    KIND = "adjustment.overtaken"
+    decision: int
+
+    def log_subject(self) -> str:
+        return "positions"
+
+    def sentence(self) -> str:
+        return f"Stopped counting the adjustment of entry {self.decision}: the firm's own positions no longer need it."
+
+
 class Directive(msgspec.Struct, frozen=True):
     """What a decision tells the fold to do with some fills."""
 

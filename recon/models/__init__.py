@@ -1,6 +1,7 @@
 from recon.models.caches import Alias, Book, LiveTail, Placement, Segment, Tally, Work
 from recon.models.feeds import Feed, Outage
 from recon.models.notes import AccountNote, InstrumentNote
+from recon.models.positions import Adjustment, Holding, HoldingDay, Position, TradedDay
 from recon.models.statements import Restatement, StatementDay
 from recon.models.stored import (
     BatchStatus,
@@ -15,17 +16,21 @@ from recon.models.stored import (
 
 __all__ = [
     "AccountNote",
+    "Adjustment",
     "Alias",
     "BatchStatus",
     "Book",
     "ChildFill",
     "ClockSample",
     "Feed",
+    "Holding",
+    "HoldingDay",
     "InstrumentNote",
     "LiveTail",
     "OrderEvent",
     "Outage",
     "Placement",
+    "Position",
     "QuarantinedRow",
     "ReportedDay",
     "Restatement",
@@ -34,5 +39,6 @@ __all__ = [
     "Segment",
     "StatementDay",
     "Tally",
+    "TradedDay",
     "Work",
 ]

@@ -8,7 +8,7 @@ from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn
 from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
-from recon.operations import notes, statements, work
+from recon.operations import notes, positions, statements, work
 
 
 @transaction.atomic
@@ -22,6 +22,7 @@ def withdraw(batch: Batch, actor: str, reason: str) -> None:
     if not reason.strip():
         raise Refused("Withdrawing a file needs a reason.")
     notes.forget(batch)
+    positions.ask_to_compare()
     _record([batch], BatchStatus.Kind.WITHDRAWN, actor, [BatchWithdrawn(id=batch.id, name=batch.name, reason=reason)])
 
 

@@ -23,14 +23,23 @@ from recon.domain import registration
 from recon.domain.settings import EXCHANGE, FIRM
 from recon.domain.sources import DEFAULT_SOURCE
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
-from recon.operations import batch_status, rounds, work
+from recon.operations import batch_status, positions, rounds, work
 from recon.operations.notes import Notes
 from recon.operations.reported_days import Coverage
 from recon.operations.statements import Noting
 from recon.queries import settings as stored_settings
 from recon.queries.stored import View, is_withdrawn
 
-SIDE_OF = {"orders": FIRM, "firm": FIRM, "exchange": EXCHANGE, "clearing": EXCHANGE, "clock": EXCHANGE}
+SIDE_OF = {
+    "orders": FIRM,
+    "firm": FIRM,
+    "exchange": EXCHANGE,
+    "clearing": EXCHANGE,
+    "clock": EXCHANGE,
+    "positions": EXCHANGE,
+    "firm-positions": FIRM,
+}
+OF_A_CLEARER = ("clearing", *positions.KINDS)
 _COUNTED = {ChildFill: "fills", OrderEvent: "orders", ClockSample: "samples", QuarantinedRow: "quarantined"}
 
 
@@ -65,9 +74,12 @@ def read_options(kind: Kind, venue: str | None, source: str | None, timezone: st
     """The source's saved way of reading, with whatever the caller says over it."""
     if kind == "clock" or (kind == "orders" and not source):
         return ReadOptions(venue=venue, timezone=timezone)
-    if kind == "clearing":
+    if kind in OF_A_CLEARER:
         venue, source = venue or UNNAMED_CLEARER, DEFAULT_SOURCE
     saved = stored_settings.in_force().source(venue, SIDE_OF[kind], source)
+    if kind in positions.KINDS:
+        # A source's columns are those of its trades.
+        return ReadOptions(venue=venue, date_order=saved.reading.date_order, decimal_mark=saved.reading.decimal_mark)
     return msgspec.structs.replace(
         saved.reading,
         venue=venue or saved.reading.venue or saved.venue,
@@ -156,7 +168,9 @@ class _Storing:
         format = item.continues.format if item.continues else item.reading.format
         draft = batches.Draft(item.name, format, fingerprint, self._submit)
         counts = Counter(dict.fromkeys(_COUNTED.values(), 0))
+        holdings = []
         for chunk in item.reading.chunks():
+            holdings.append(chunk.holdings)
             tables = self._tables(item, chunk)
             self.statements.take(tables[ChildFill])
             self.notes.take(draft, tables[ChildFill], chunk.orders)
@@ -164,6 +178,8 @@ class _Storing:
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
                     self._note(draft, model, draft.add(model, rows))
+        clearer = self._settings.venue_named(item.options.venue or UNNAMED_CLEARER)
+        counts.update(positions.store(draft, holdings, item.reading.notes.adjustments, clearer, SIDE_OF[item.kind]))
         reports, caused = self._coverage.finish(item.name, format, self._live)
         if reports.height:
             draft.add(ReportedDay, reports)

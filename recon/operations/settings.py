@@ -7,7 +7,7 @@ from journal import locks, log
 from recon.domain.log_events import SettingsChanged
 from recon.domain.settings import Settings, SourceSettings, check_id_rules
 from recon.models import Work
-from recon.operations import folding, notes, work
+from recon.operations import folding, notes, positions, work
 from recon.queries import settings as stored
 from recon.queries import statements
 from recon.queries.stored import View
@@ -35,6 +35,7 @@ def change(settings: Settings, actor: str, **particulars: Any) -> int:
         if not set(statements.clearers()).isdisjoint(altered):
             caused[0].every_venue = True
         Work.objects.bulk_create(caused)
+    positions.ask_to_compare()
     changed = SettingsChanged(settings=settings, previous=version, altered_venues=tuple(altered), **particulars)
     return log.record(actor, changed).seq
 

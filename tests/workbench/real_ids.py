@@ -19,7 +19,7 @@ from intake.operations import uploads
 from intake.queries import loaded, quarantine
 from journal.models import Entry
 from rebates.models import Deal, Hold, Statement
-from recon.models import ChildFill
+from recon.models import ChildFill, Position
 from tests.books import as_csv, fill
 from tests.cast import PEOPLE
 from tieout.demo import story
@@ -75,6 +75,7 @@ def shared_by_all(cast):
         "lease_id": lease.id,
         "partner": statement.partner,
         "period": statement.period,
+        "position_id": Position.objects.earliest("id").id,
         "programme": statement.programme,
         "proposal_id": changes.proposal_entries(pending=True).get().seq,
         "row_id": quarantine.still_quarantined().earliest("id").id,

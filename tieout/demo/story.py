@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
+from decimal import Decimal
 from io import BytesIO
 from pathlib import Path
 
@@ -11,12 +12,14 @@ from msgspec.structs import replace
 from access.domain.roles import COMMAND_LINE, Actor, Role
 from access.operations.accounts import create_account
 from agents.operations import tier
+from escalation.operations import instruments
 from escalation.operations.changes import propose
 from intake.operations import folders
+from recon.domain.allowances import FeeTolerance
 from recon.domain.settings import SourceSettings
 from recon.operations import ingest
 from recon.queries import settings as stored_settings
-from tieout.demo import agents, clearing, compliance, counterparties, desk, rebates
+from tieout.demo import agents, clearing, compliance, counterparties, desk, positions, rebates
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
 
@@ -49,6 +52,11 @@ def open_accounts(demo: Demo) -> None:
 
 def trust_the_agent_a_little(demo: Demo) -> None:
     agents.set_small_limit(demo.people["supervisor"], demo.people["second-supervisor"])
+
+
+def list_instruments(demo: Demo) -> None:
+    table = "symbol,type,multiplier,tick_size,currency\nES,future,50,0.25,USD\nNQ,future,20,0.25,USD\n"
+    instruments.load([(BytesIO(table.encode()), "instruments.csv")], COMMAND_LINE.name)
 
 
 def trade(demo: Demo) -> None:
@@ -89,8 +97,9 @@ def confirm_suggestions(demo: Demo) -> None:
 
 def propose_a_setting(demo: Demo) -> None:
     current = stored_settings.in_force()
-    pence = replace(current, sources=(*current.sources, SourceSettings(venue="XLON", minor_to_major=True)))
-    propose(demo.people["operator"], pence, "London reports some fills in pence.")
+    looser = SourceSettings(venue="XCBO", fee_tolerance=FeeTolerance(cash=Decimal(1)))
+    reason = "A dollar on a fee is not worth querying with this venue."
+    propose(demo.people["operator"], replace(current, sources=(*current.sources, looser)), reason)
 
 
 def accrue_rebates(demo: Demo) -> None:
@@ -100,12 +109,14 @@ def accrue_rebates(demo: Demo) -> None:
 STEPS: list[Callable[[Demo], None]] = [
     open_accounts,
     trust_the_agent_a_little,
+    list_instruments,
     trade,
     load_mistyped_tickets,
     work_the_queues,
     lambda demo: clearing.load(demo.folder / "cleared", demo.seed, demo.now.date()),
     confirm_suggestions,
     lambda demo: counterparties.ask_the_broker(demo.people["operator"]),
+    lambda demo: positions.load(demo.now.date()),
     propose_a_setting,
     accrue_rebates,
     # Last, so that nothing changes the day after its sign-off.

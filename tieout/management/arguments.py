@@ -9,6 +9,8 @@ FILE_KINDS = {
     "exchange": "the venues' fills",
     "clearing": "a clearer's or prime broker's statements",
     "clock": "clock samples",
+    "positions": "a clearer's holdings",
+    "firm-positions": "the firm's own holdings",
 }
 
 
@@ -26,7 +28,7 @@ def add_address(parser: ArgumentParser) -> None:
 def add_inputs(parser: ArgumentParser) -> None:
     for kind, holding in FILE_KINDS.items():
         parser.add_argument(
-            f"--{kind}", nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=holding
+            f"--{kind}", dest=kind, nargs="+", action="extend", default=[], type=Path, metavar="FILE", help=holding
         )
     parser.add_argument(
         "--instruments",

@@ -34,14 +34,14 @@ def store_opened(
     complete: bool = False,
     on_rows: Callable[[int], None] = lambda count: None,
 ) -> ingest.Load:
-    by_day = any(kind == "clearing" for kind, _, _ in files) or statements.exist()
+    by_day = any(kind in ingest.OF_A_CLEARER for kind, _, _ in files) or statements.exist()
     with _saying_how_to_answer():
         inputs = [
             ingest.open_input(
                 file,
                 name,
                 kind,
-                venue=options["clearer" if kind == "clearing" else "venue"],
+                venue=options["clearer" if kind in ingest.OF_A_CLEARER else "venue"],
                 source=_source_for(kind, options["source"]),
                 timezone=options["timezone"],
                 answered=options["set"],

@@ -10,7 +10,7 @@ from access.queries.people import desk_names
 from escalation.domain.alignment import abridged, aligned
 from escalation.domain.decisions import ACTION_LABELS, REASONS, reason_label
 from escalation.models import Case
-from escalation.queries import cases, evidence, history, policy, records, search
+from escalation.queries import cases, evidence, history, policy, positions, records, search
 from journal import queries
 from journal.domain.ids import is_id
 from journal.domain.time import DAY_US
@@ -37,7 +37,7 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
     with queries.snapshot():
         case, version = evidence.case_numbered(case_id), queries.head_seq()
         found, happenings = evidence.of(case), story.happenings(case_id)
-        related, side_by_side = evidence.related(case), records.side_by_side(case)
+        related, side_by_side = evidence.related(case), None if case.is_position else records.side_by_side(case)
         decided_on = cases.proposed_with_others().get(case_id) if case.status == Case.Status.OPEN else None
     is_open, now = case.status == Case.Status.OPEN, queries.now()
     lines = aligned(found.fills, set(case.fill_ids), found.match_ids, found.tolerance)
@@ -64,6 +64,8 @@ def page(request: PageRequest, case_id: int) -> HttpResponse:
         "sentence": (side_by_side and statement_words.about(case, side_by_side))
         or sentence.about(case, lines, found.named),
         "records": side_by_side,
+        "whole_difference": plain(case.position),
+        "position": positions.position_of(case) if case.is_position else None,
         "mending": side_by_side and statement_words.mending(case, side_by_side),
         "lines": [] if case.statement else abridged(lines, MOST_LINES),
         "is_cut_short": sum(line.in_question for line in lines) > MOST_LINES,

@@ -6,10 +6,12 @@ from django.utils.text import get_text_list
 
 from escalation.domain.alignment import Line
 from escalation.models import Case
+from escalation.queries import positions
 from recon.domain.fills import Fill, notional, total_qty, window
 from recon.domain.findings import FindingClass
 from recon.domain.numbers import from_units, to_units
 from workbench.kit import formats
+from workbench.positions import wording as position_wording
 from workbench.review import terms
 
 _ASPECTS = ("price", "quantity", "time", "side", "instrument", "currency", "account", "fee", "settle-date")
@@ -22,6 +24,8 @@ _UNKNOWN = {
 
 def about(case: Case, lines: list[Line], named: list[Fill]) -> str:
     firm, exchange = [fill for fill in named if fill.firm], [fill for fill in named if not fill.firm]
+    if case.is_position:
+        return position_wording.about(case, positions.position_of(case))
     if not named:
         return "Its fills came in a file that has since been withdrawn."
     if case.kind == FindingClass.OVER_FILL:

@@ -44,6 +44,7 @@ class ExceptionActionSerializer(serializers.Serializer[Any]):
     fill_ids = _ids("For match or link: only these fills, rather than all.")
     key = _text("For link: the order's key.")
     alias = serializers.BooleanField(required=False, help_text="For link: later fills with that id follow too.")
+    qty = ExactField(required=False, help_text="For adjust: what it adds to the position, if not the whole difference.")
     order = NewOrderSerializer(required=False, help_text="For register-order.")
 
 

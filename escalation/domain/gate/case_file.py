@@ -8,6 +8,7 @@ from typing import Literal
 
 import msgspec
 
+from escalation.domain.gate.position_file import PositionFile
 from journal.domain.time import DAY_US, SECOND_US
 from recon.domain import states
 from recon.domain.book import Book, Outcome, tie_out
@@ -52,6 +53,7 @@ class CaseFile:
     repeats_a_fill: bool = False  # Its source has reported the same execution under another order id.
     # Where its quantities differ by a round factor: the firm's over the exchange's on other orders in its instrument.
     other_orders_ratios: Sequence[Fraction] = ()
+    position: PositionFile | None = None  # If it is about a position. It then has no fills.
 
     @property
     def is_stray(self) -> bool:
@@ -112,6 +114,8 @@ class CaseFile:
     @property
     def actions(self) -> tuple[Action, ...]:
         """The answers that are open to an agent."""
+        if self.position:
+            return ("suggest-match", "suggest-break", "escalate")
         if self.kind == FindingClass.OVER_FILL or not self.fills:
             return ("escalate",)
         two_sided = len({firm for firm, _ in self.lanes}) == 2 or all(fill.leg for fill in self.fills)

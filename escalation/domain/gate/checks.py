@@ -6,8 +6,9 @@ from decimal import Decimal
 
 import msgspec
 
-from escalation.domain.gate import aliases, encodings
+from escalation.domain.gate import aliases, corporate_actions, encodings
 from escalation.domain.gate.case_file import CaseFile
+from escalation.domain.gate.position_file import PositionFile
 from escalation.domain.gate.proposals import Proposal, Reading
 from journal.errors import Refused
 from recon.domain import terms
@@ -47,7 +48,9 @@ def check(file: CaseFile, answer: object) -> Verdict:
         raise Refused(f"It cites fill {min(strangers)}, which is not in question here.")
     if proposal.action == "escalate":
         return Verdict(proposal, [file])
-    if file not in within:
+    if file.position and proposal.action == "suggest-match":
+        return _adjustment(file, file.position, proposal)
+    if file not in within and not file.position:
         raise Refused("It cites none of this exception's fills.")
     if proposal.action == "suggest-break":
         if proposal.position is None or proposal.cash is None:
@@ -55,6 +58,13 @@ def check(file: CaseFile, answer: object) -> Verdict:
         _check_figures(proposal, file.worth.position, file.worth.cash)
         return Verdict(proposal, [file])
     return _match(proposal, within, [fill for other in within for fill in other.fills if fill.id in cited])
+
+
+def _adjustment(file: CaseFile, position: PositionFile, proposal: Proposal) -> Verdict:
+    if (fit := corporate_actions.fit(position)) is None:
+        raise Refused("The figures fit no split, change of symbol or expiry.")
+    files = sorted([file, *(other for other in file.related if other.id == fit.partner_id)], key=lambda each: each.id)
+    return Verdict(proposal, files, file, [fit.reading], "the figures fit, but only its announcement can prove it")
 
 
 def _parsed(answer: object) -> Proposal:

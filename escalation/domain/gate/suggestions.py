@@ -4,7 +4,7 @@ from typing import Any
 
 import msgspec
 
-from escalation.domain.decisions import Decision
+from escalation.domain.decisions import REASONS, Decision
 from escalation.domain.gate.case_file import Action
 from escalation.domain.gate.checks import Verdict
 from escalation.domain.gate.proposals import Reading
@@ -64,6 +64,8 @@ def to_match(suggestion: Suggestion, **basis: Any) -> Decision:
     """The decision on the first of its exceptions."""
     basis = {"agent": suggestion.agent, "rules": [reading.rule for reading in suggestion.readings], **basis}
     others, note = suggestion.case_ids[1:], suggestion.reason
+    if suggestion.readings and suggestion.readings[0].rule in REASONS["adjust"]:
+        return Decision("adjust", suggestion.readings[0].rule, note, others, basis=basis)
     if len(others) == 1 and any(reading.rule == "alias" for reading in suggestion.readings):
         # Attached to their order, the fills are tied out by the ordinary matcher.
         return Decision("link", note=note, with_ids=others, key=suggestion.key, basis=basis)

@@ -12,6 +12,7 @@ from typing import Any
 from escalation.domain.case_events import Difference
 from escalation.domain.decisions import Action, Decision
 from escalation.models import Case
+from escalation.operations.deciding import adjusting
 from escalation.operations.deciding.acting import ActionContext
 from escalation.queries import records
 from journal.domain.time import DAY_US, from_us, iso
@@ -59,6 +60,7 @@ class Effects:
             "confirm-break": self._confirm_break,
             "write-off": self._write_off,
             "close-over-fill": self._close_over_fill,
+            "adjust": self._adjust,
             "escalate": self._escalate,
         }
         return ways[decision.action](decision, case, partners)
@@ -192,7 +194,14 @@ class Effects:
         due_at = self._context.now + timedelta(minutes=self._context.policy.correction_minutes)
         return Effect(particulars={"correct_by": due_at, "was_due_at": case.due_at, "was_escalated": case.escalated})
 
+    def _adjust(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
+        involved = [case, *partners]
+        booked = adjusting.directives(decision, involved)
+        return Effect(involved if decision.qty in (None, case.position) else [], booked)
+
     def _write_off(self, decision: Decision, case: Case, partners: list[Case]) -> Effect:
+        if case.is_position:
+            return self._adjust(decision, case, partners)
         if case.statement:
             return Effect([case], [Directive("close-for", self._closed_by(case), _record_of(case))])
         closure = Directive("close", self._with_their_matches(set(case.fill_ids), case))

@@ -19,7 +19,7 @@ class Command(TieoutCommand):
         from tieout.management import inputs, progress, summary
 
         if not any(options[kind] for kind in (*inputs.KINDS, "instruments")):
-            raise Refused("Name at least one file, with --orders, --firm, --exchange or --clock.")
+            raise Refused("Name at least one file, with an option such as --orders, --firm or --exchange.")
         with progress.status() as show:
             show("Storing")
             load = inputs.store(options, complete=False, on_rows=lambda count: None)

@@ -24,7 +24,7 @@ class Command(TieoutCommand):
         from escalation.queries import cases
         from intake.queries import health, quarantine, statements
         from journal import queries
-        from tieout.management import inputs, progress, statement_summary, summary, terms_summary
+        from tieout.management import inputs, position_summary, progress, statement_summary, summary, terms_summary
 
         stored, looped, began_at = 0, set(), queries.head_seq()
         started_at = queries.now()
@@ -52,6 +52,7 @@ class Command(TieoutCommand):
         is_incomplete = loops or failures or quarantine.remains_in(receipt.batch for receipt in load.receipts)
         status = 2 if is_incomplete else int(bool(overdue) or cases.still_open().exists())
         about_load = [*statement_summary.of_load(load.receipts), *terms_summary.learnt_since(began_at)]
+        about_load += position_summary.of_load(load.receipts)
         unknown_sizes = terms_summary.of_unknown_sizes()
         if options["json"]:
             from tieout.management import run_report

@@ -1,0 +1,1 @@
+"""Compares a clearer's holdings with the firm's."""
