@@ -69,6 +69,7 @@ class Home:
     def environment(self) -> dict[str, str]:
         """Leaves out the caller's own settings, so that no benchmark reaches real books."""
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("TIEOUT_")}
+        inherited.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed Tieout does not compile itself at each start.
         return {**inherited, "TIEOUT_HOME": str(self.path)}
 
     def tieout(self, *arguments: object, allowed: tuple[int, ...] = (0,)) -> Run:

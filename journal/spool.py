@@ -23,9 +23,8 @@ class Spool:
         return key in self._places
 
     def keep(self, key: Hashable, rows: pl.DataFrame) -> None:
-        """Columns that are wholly null are left out."""
         buffer = io.BytesIO()
-        pl.DataFrame([column for column in rows if column.null_count() < rows.height]).write_ipc_stream(buffer)
+        rows.write_ipc_stream(buffer)
         self._places[key] = self._file.seek(0, 2), buffer.tell()
         self._file.write(buffer.getbuffer())
 

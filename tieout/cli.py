@@ -64,6 +64,9 @@ def _run(arguments: list[str]) -> None:
                 # These scale by processes, and on small batches a hand-over between threads costs more than it saves.
                 os.environ.setdefault("POLARS_MAX_THREADS", "1")
                 os.environ.setdefault("TIEOUT_LOCK_WAIT_SECONDS", str(LOCK_WAIT_SECONDS[name]))
+            if name in ("reconcile", "ingest", "rebuild", "verify"):
+                # Large pages, since these fill and free gigabytes, and would spend seconds on page faults.
+                os.environ.setdefault("POLARS_THP", "1")
             django.setup()
             if name not in get_commands():
                 guesses = difflib.get_close_matches(name, _product_commands(), n=1)

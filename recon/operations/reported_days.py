@@ -34,7 +34,8 @@ class Coverage:
             names = {venue: self._default((venue, source_side), label) for venue in venues}
             fills = fills.with_columns(pl.col("source").fill_null(pl.col("venue").replace(names)))
         minutes = (
-            fills.filter(pl.col("action") == "new")
+            fills.select("venue", "source", "valid_us", "action")
+            .filter(pl.col("action") == "new")
             .group_by("venue", "source", minute=pl.col("valid_us") // (60 * SECOND_US))
             .agg(first_us=pl.col("valid_us").min(), last_us=pl.col("valid_us").max())
         )

@@ -9,6 +9,7 @@ from math import ceil
 
 import polars as pl
 from django.db import connection
+from django.db.models import Sum
 
 from journal import bulk
 from journal.models import Part, Row
@@ -16,10 +17,12 @@ from journal.spool import Spool
 from recon.domain.events import Events
 from recon.models import ChildFill, OrderEvent, Work
 from recon.operations.work import SAMPLED_ONE_IN
+from recon.queries import statements
 from recon.queries.stored import View
 
 # This bounds the memory of a fold, however large the load.
-ROWS_PER_ROUND = 650_000
+ROWS_PER_ROUND = 450_000
+_WORTH_SHARING = 50_000  # Rows. Fewer are folded before a second thread would pay for itself.
 
 _SPANS = """
 SELECT stored.* FROM journal_part part, LATERAL (
@@ -43,14 +46,27 @@ def everything() -> list[Work]:
     return work
 
 
-def venues_first(rows: Mapping[str, int]) -> list[str]:
+def venues_first(rows: Mapping[str, int], most: int | None = None) -> list[str]:
     """As many whole venues as fit in a round, and at least one. No row of one venue bears on another's orders."""
     chosen, total = [], 0
     for venue, count in Counter(rows).most_common():
-        if not (total and count) or total + count <= ROWS_PER_ROUND:
+        if not (total and count) or total + count <= (most or ROWS_PER_ROUND):
             chosen.append(venue)
             total += count
     return chosen
+
+
+def side_by_side() -> list[list[str]]:
+    """Groups of venues with work, any two of which fit in memory at once. A larger venue is in none."""
+    if statements.exist():
+        return []
+    pending = dict(Work.objects.values_list("venue").annotate(Sum("rows")))
+    rows = {venue: count for venue, count in pending.items() if count <= ROWS_PER_ROUND * 0.6}
+    total, groups = sum(rows.values()), []
+    while rows and total >= _WORTH_SHARING:
+        groups.append(venues_first(rows, min(ROWS_PER_ROUND, total) // 2))
+        rows = {venue: count for venue, count in rows.items() if venue not in groups[-1]}
+    return groups if len(groups) > 1 else []
 
 
 def earliest(work: list[Work]) -> tuple[list[Work], list[Work]]:
@@ -84,7 +100,8 @@ def _samples(item: Work) -> list[int]:
 
 
 def keep_at_hand(spool: Spool, part: pl.DataFrame) -> None:
-    for (venue,), rows in part.partition_by("venue", as_dict=True).items():
+    given = pl.DataFrame([column for column in part if column.null_count() < part.height])
+    for (venue,), rows in given.partition_by("venue", as_dict=True).items():
         spool.keep((part["id"][0], venue), rows)
 
 

@@ -20,7 +20,7 @@ class Command(TieoutCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         from agents.operations import tier
-        from escalation.operations import settling
+        from escalation.operations import backlog, settling
         from escalation.queries import cases
         from intake.queries import health, quarantine, statements
         from journal import queries
@@ -41,7 +41,7 @@ class Command(TieoutCommand):
 
             load = inputs.store(options, complete=True, on_rows=on_rows)
             show(f"Matching {stored:,} rows")
-            settling.settle(load.at_hand, on_round)
+            backlog.settle(load.at_hand, on_round)
             settling.settle_imminent(on_round)
             show("Looking for what explains each exception")
             tier.run()
