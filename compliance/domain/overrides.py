@@ -21,7 +21,7 @@ _TYING_OUT = ("link", "match", "register-order")
 def of(event: events.CaseEvent, suggestion: dict[str, Any] | None) -> str | None:
     """What kind of override a decision was, given the suggestion that its exception then had."""
     if isinstance(event, events.Affected):
-        return f"{'ended' if event.ends else 'lowered'} it with no decision"
+        return f"{'ended' if event.ends else 'lowered'} it by another act"
     if not isinstance(event, events.Decided):
         return ALWAYS.get(event.KIND)
     if event.part_of:

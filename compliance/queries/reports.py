@@ -173,7 +173,8 @@ def _overrides(scope: Scope) -> Iterator[tuple[Any, ...]]:
     for step, _, act in _acts(decisions):
         if how := departures.of(step.event, step.before.suggestion if step.before else None):
             order = step.after.client_order_id or step.after.unknown_id
-            yield *act, order, *departures.people(step.event, step.entry.actor), how, step.event.in_words()
+            who = departures.people(step.event, step.entry.actor)
+            yield *act[: len(_WHEN)], *who, how, *act[len(_WHEN) :], order, step.event.in_words()
 
 
 def _excursions(scope: Scope) -> Iterator[tuple[Any, ...]]:
@@ -199,7 +200,8 @@ def _kinds(kind: str, *names: str) -> dict[str, str]:
     return dict.fromkeys(names, kind)
 
 
-_ACT = {"entry": "entry", "at": "time", "exception": "exception"}
+_WHEN = {"entry": "entry", "at": "time"}
+_ACT = _WHEN | {"exception": "exception"}
 _ACT |= _kinds("text", "together_with", "venue", "class", "symbol") | {"value": "amount", "currency": "text"}
 
 REPORTS = {
@@ -237,7 +239,7 @@ REPORTS = {
     "overrides": Report(
         "Overrides",
         "Where a person went against the matcher, an agent or another person.",
-        _ACT | _kinds("text", "order", "by", "approved_by", "override", "what"),
+        _WHEN | _kinds("text", "by", "approved_by", "override") | _ACT | _kinds("text", "order", "what"),
         _overrides,
     ),
     "clock-excursions": Report(

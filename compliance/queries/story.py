@@ -48,6 +48,10 @@ class Step:
         return [fill for fill, _ in self.fills_with_states]
 
     @property
+    def fills_by_line(self) -> list[tuple[ChildFill, str]]:
+        return sorted(self.fills_with_states, key=lambda pair: pair[0].line)
+
+    @property
     def lines(self) -> list[int]:
         return sorted({event.line for event in self.events} | {fill.line for fill in self.fills})
 

@@ -23,7 +23,7 @@ def subject(counterparty: str, breaks: int, is_reminder: bool) -> str:
 
 def body(message: str, breaks: int, answer_by: datetime, sender: str) -> str:
     asking = (
-        f"The attached workbook lists {counted(breaks, 'trade')} on which our records and yours differ.\n"
+        f"The attached workbook lists {counted(breaks, 'break')} between our records and yours.\n"
         f"Please answer by {answer_by:%Y-%m-%d %H:%M} UTC, quoting the number of each break."
     )
     return "\n\n".join(filter(None, [message, asking, sender])) + "\n"

@@ -20,7 +20,6 @@ _DIFFERENCES: dict[str, str] = {
     Cause.AMBIGUOUS: "It could belong to more than one of our orders",
     Cause.NO_IDENTIFIER: "It names no order",
     Cause.UNREGISTERED: "We cannot find its order",
-    Cause.FIRM_OVER: "Our record shows more than was ordered",
     Cause.EXCHANGE_OVER: "Your record shows more than was ordered",
 }
 
@@ -64,6 +63,7 @@ class Break:
 _FIGURES = (
     "quantity",
     "average price",
+    "first time",
     "currency",
     "fees",
     "account",
@@ -92,7 +92,7 @@ TIMES = ("Time (UTC)",)
 def summary(each: Break) -> dict[str, str | None]:
     ours, theirs = ([line for line in each.lines if line.is_ours == wanted] for wanted in (True, False))
     our, your = _figures(ours), _figures(theirs)
-    differs = "; ".join(_DIFFERENCES.get(cause) or words(cause) for cause in each.causes)
+    differs = "; ".join(_DIFFERENCES.get(cause) or words(cause) for cause in each.causes if cause != Cause.FIRM_OVER)
     return {
         "Break": str(each.id),
         "Trade date": each.trade_date.isoformat(),
@@ -132,6 +132,7 @@ def _figures(lines: Sequence[Line]) -> dict[str, str | None]:
     return {
         "quantity": plain(qty) if is_alike else None,
         "average price": plain(average) if is_alike and average is not None else None,
+        "first time": min((line.time for line in lines if line.time), default=None),
         "currency": _distinct(line.currency for line in lines),
         "fees": plain(fee) if len({line.fee_currency for line in fees}) == 1 else None,
         "account": _distinct(line.account for line in lines),

@@ -2,6 +2,7 @@
 
 from datetime import datetime
 
+from django.contrib.postgres.indexes import BrinIndex
 from django.db import models
 
 from journal.domain.time import from_us
@@ -79,6 +80,9 @@ class ChildFill(InstrumentRow):
         indexes = (
             models.Index(fields=["exec_id"], name="fill_exec_id"),
             models.Index(fields=["trade_id"], name="fill_trade_id", condition=models.Q(trade_id__isnull=False)),
+            # These two cost next to nothing, and find what has come since for a day that was signed off.
+            models.Index(fields=["venue", "valid_us"], name="fill_amendments", condition=~models.Q(action="new")),
+            BrinIndex(fields=["batch_id", "valid_us"], name="fill_batch_time", autosummarize=True),
         )
 
 

@@ -106,7 +106,7 @@ def test_an_approved_override_is_its_proposers_and_keeps_its_whole_note(cast, re
 def test_what_a_persons_withdrawal_ended_is_an_override(cast, report):
     case = stories.unbooked()
     withdrawal.withdraw(cast.operator.actor, Batch.objects.get(name="exchange.csv").id, "The wrong file.")
-    assert report("overrides", "exception", "by", "override") == [(case.id, "operator", "ended it with no decision")]
+    assert report("overrides", "exception", "by", "override") == [(case.id, "operator", "ended it by another act")]
 
 
 def test_a_workbook_has_real_times_and_columns_wide_enough_for_them(fetch):

@@ -5,7 +5,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from access.queries import proposals
-from compliance.domain.days import span_us
 from compliance.domain.log_events import SignOffRequested
 from compliance.operations import signing_off
 from compliance.queries import days
@@ -16,7 +15,7 @@ from journal import queries, vault
 from journal.domain.time import iso
 from journal.errors import Conflict, Forbidden, Refused
 from recon.domain.settings import VenueSettings
-from recon.domain.sources import trading_day
+from recon.domain.sources import day_span_us, trading_day
 from recon.operations import batch_status
 from tests.books import VENUE, configure, fill, order, reconcile, states, store
 from tests.compliance.desk import DAY, finding
@@ -275,6 +274,7 @@ def test_the_approver_sees_what_is_carried_and_signing_again_starts_from_the_sam
     pending = put_forward(cast, {case.id: "The venue is checking."})
     shown = cast.second_supervisor.client.get(page)
     assert [(then.kind, then.value) for then, _ in shown.context["as_carried"]] == [(case.kind, case.value)]
+    assert '<td class="num">1</td>' in cast.compliance.client.get("/sign-off/").text
     signing_off.approve(cast.second_supervisor.actor, pending.version)
     late = [fill("L1", "L", 1, "5", 9)]
     reconcile(orders=[order("L", 100)], firm=late, exchange=late)
@@ -321,6 +321,6 @@ def test_the_api_puts_a_day_forward_sends_it_back_and_approves_it(cast):
 )
 def test_a_days_span_is_exactly_the_times_that_the_engine_gives_to_that_day(day, zone, end_of_day):
     venue = VenueSettings(timezone=zone, end_of_day=end_of_day)
-    first_us, end_us = span_us(day, venue)
+    first_us, end_us = day_span_us(day, venue)
     offsets = [(trading_day(at_us, venue) - day).days for at_us in (first_us - 1, first_us, end_us - 1, end_us)]
     assert offsets == [-1, 0, 0, 1]

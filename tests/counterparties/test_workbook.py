@@ -34,7 +34,7 @@ def test_it_has_the_trade_both_sides_figures_and_their_own_references(cast):
     assert [(each["Record"], each["Trade id"], each["Price"]) for each in found["Trades"]] == [
         *(("Ours", "F1", 10), ("Ours", "F2", 10.1), ("Yours", "0042", 10.5))
     ]
-    assert found["Trades"][0]["Time (UTC)"] == datetime.fromisoformat("2026-06-03 14:30:01")
+    assert found["Trades"][0]["Time (UTC)"] == row["Your first time"] == datetime.fromisoformat("2026-06-03 14:30:01")
 
 
 def test_it_holds_no_internal_note(cast):

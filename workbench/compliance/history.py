@@ -9,9 +9,11 @@ from django.shortcuts import redirect, render
 
 from compliance.queries import past, story, trail
 from escalation.domain import edits, wording
+from escalation.domain.policy import Policy
 from escalation.queries import policy
 from journal import queries
 from journal.domain.time import iso
+from recon.domain.settings import Settings
 from recon.queries import settings
 from workbench.compliance.forms import PastForm, TrailForm, unanswered
 from workbench.kit.downloads import download
@@ -39,13 +41,7 @@ def entries(request: PageRequest) -> HttpResponseBase:
 def entry(request: PageRequest, seq: int) -> HttpResponse:
     found = trail.entry(request.actor, seq)
     in_force = [
-        (
-            name,
-            version,
-            wording.lines(
-                [edits.Edit((key,), None, value) for key, value in edits.tree_of(document).items() if value != {}]
-            ),
-        )
+        (name, version, _in_words(document))
         for name, (version, document) in (("Policy", policy.versioned(seq)), ("Settings", settings.versioned(seq)))
     ]
     context = {"told": trail.told([found])[0], "recorded": _readable(found.payload.encode()), "in_force": in_force}
@@ -93,6 +89,12 @@ def as_of(request: PageRequest, table: str = "exceptions") -> HttpResponseBase:
 def story_download(key: str, format: str) -> HttpResponseBase:
     story.of(key, most_fills=0)  # So that an unknown key is refused before the download starts.
     return download(lambda: story.table(key), "order-story", format)
+
+
+def _in_words(document: Policy | Settings) -> list[dict[str, str]]:
+    """The rules come before the long table of thresholds."""
+    values = sorted(edits.tree_of(document).items(), key=lambda item: item[0] == "thresholds")
+    return wording.lines([edits.Edit((name,), None, value) for name, value in values if value != {}])
 
 
 def _readable(json: bytes) -> str:
