@@ -136,10 +136,8 @@ def _record_fold(round: folding.Round, now: datetime) -> Settled:
     book_ids = pl.concat([around.books["id"], pl.Series(round.former_book_ids, dtype=pl.Int64)])
     known = cases.of_books(book_ids, Case.Status.OPEN)
     raised = cases.raised_fill_ids(known)
-    fold = folding.refold(around, Grace(NEVER_US if round.partial else to_us(now), raised, round.days_whole))
+    fold = folding.refold(around, Grace(NEVER_US if round.partial else to_us(now), raised))
     found = fold.findings
-    if not round.days_whole:
-        known = [case for case in known if not case.statement]
     if found:  # A new exception may have to point back to a resolved one.
         known += cases.of_books(book_ids, Case.Status.RESOLVED)
     if round.partial:

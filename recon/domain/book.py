@@ -39,7 +39,6 @@ class Book(msgspec.Struct, kw_only=True):
 class Grace(msgspec.Struct, frozen=True):
     now_us: int = FOREVER_US
     raised: Set[int] = frozenset()  # Fills that an open exception names never go back to waiting.
-    days_whole: bool = True  # If not, rows of a statement's day are yet to be folded, and nothing is concluded of it.
 
 
 class Outcome(msgspec.Struct):

@@ -36,7 +36,6 @@ class Round:
     partial: bool
     former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
     working: dict[int, tails.Working] = field(default_factory=dict)  # Other books, for which their tails are enough.
-    days_whole: bool = True
 
 
 def lock(*venues: str) -> None:
