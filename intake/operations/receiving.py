@@ -39,10 +39,10 @@ def scope_of(actor: Actor) -> FeedScope:
     return actor.feed
 
 
-def accept(actor: Actor, what: str, body: bytes) -> Accepted:
+def accept(actor: Actor, what: str, body: bytes, delivery_id: str | None = None) -> Accepted:
     """Stores a JSON array of `orders`, `fills` or `clock` samples, and returns once it is committed.
 
-    An empty array is a heartbeat. The same body again changes nothing.
+    An empty array is a heartbeat. The same body again changes nothing, unless it has another `delivery_id`.
     """
     feed = scope_of(actor)
     count = _count_records(body)
@@ -54,7 +54,7 @@ def accept(actor: Actor, what: str, body: bytes) -> Accepted:
     # No saved way of reading applies: what a feed sends is stored as it says, whatever any person has set.
     options = ReadOptions(venue=feed.venue, dates_only=what == "fills" and _sends_daily_summaries(feed))
     reading = readers.files.read(BytesIO(body), name, kind, options, row_by_row=True)
-    item = ingest.Input(name, kind, reading, options, feed.source or None, pinned=True)
+    item = ingest.Input(name, kind, reading, options, feed.source or None, pinned=True, delivery_id=delivery_id)
     chunks = list(item.reading.chunks())
     crowded = _crowded_order(chunks)
     with transaction.atomic():

@@ -40,6 +40,8 @@ SIDE_OF = {
     "firm-positions": FIRM,
 }
 OF_A_CLEARER = ("clearing", *positions.KINDS)
+# All that comes live is one long file, so a row with no exec id never repeats one of an earlier batch.
+_LIVE_ROWS = 0
 _COUNTED = {ChildFill: "fills", OrderEvent: "orders", ClockSample: "samples", QuarantinedRow: "quarantined"}
 
 
@@ -54,6 +56,8 @@ class Input:
     pinned: bool = False
     # A corrected row continues its file: it is no second delivery, and no repeat of a row like it there.
     continues: Batch | None = None
+    # What its sender calls this delivery. The same bytes under another name are another delivery.
+    delivery_id: str | None = None
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,10 @@ def store(
     """
     digests = [originals.sha256(item.reading.original()) for item in inputs]
     fingerprints = [
-        batches.fingerprint(digest, [item.kind, item.source, item.options, infer_orders and item.kind == "firm"])
+        batches.fingerprint(
+            digest + (item.delivery_id or ""),
+            [item.kind, item.source, item.options, infer_orders and item.kind == "firm"],
+        )
         for item, digest in zip(inputs, digests, strict=True)
     ]
     locks.hold(*fingerprints)
@@ -134,7 +141,7 @@ def store(
         for item, digest, fingerprint in zip(inputs, digests, fingerprints, strict=True):
             if fingerprint not in known and fingerprint not in drafts:
                 draft = drafts[fingerprint] = storing.add(item, fingerprint)
-                draft.details |= {"live": live, "complete": complete}
+                draft.details |= {"live": live, "complete": complete} | ({"continues": _LIVE_ROWS} if live else {})
                 if draft.original_sha256 != digest:
                     raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
     storing.notes.store(list(drafts.values()))

@@ -19,6 +19,10 @@ from workbench.feeds import shapes
 from workbench.kit.api.base import Endpoint
 from workbench.kit.api.bodies import raw_body
 
+_DELIVERY_ID = OpenApiParameter(
+    "Idempotency-Key", location="header", description="Tells a new batch from an earlier one with the very same body."
+)
+
 
 class QuarantinedLineSerializer(serializers.Serializer[Any]):
     line = serializers.IntegerField(help_text="The row's place in the array, from 1.")
@@ -50,7 +54,8 @@ class Intake(Endpoint):
         if wait := feeds.wait_for_rate(receiving.scope_of(self.actor), limits.REQUESTS_PER_MINUTE):
             detail = f"A feed may send {limits.REQUESTS_PER_MINUTE:,} requests a minute: send larger batches."
             raise Throttled(wait.total_seconds(), detail)
-        accepted = receiving.accept(self.actor, self.what, raw_body(request, limits.BODY_BYTES))
+        body = raw_body(request, limits.BODY_BYTES)
+        accepted = receiving.accept(self.actor, self.what, body, request.headers.get(_DELIVERY_ID.name))
         if accepted.stored:
             wake_matching()
         return accepted
@@ -80,7 +85,7 @@ class Orders(Intake):
 class Fills(Intake):
     what = "fills"
 
-    @extend_schema(request=_batch_of(shapes.FILL), responses=AcceptedSerializer)
+    @extend_schema(request=_batch_of(shapes.FILL), responses=AcceptedSerializer, parameters=[_DELIVERY_ID])
     def post(self, request: Request) -> Response:
         """Stores fills, busts and corrections for the token's side and venue. An empty array is a heartbeat."""
         return Response(asdict(self.take(request)))

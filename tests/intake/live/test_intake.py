@@ -42,6 +42,25 @@ def test_a_row_that_would_raise_a_question_is_quarantined_and_its_batch_goes_on(
     assert (answer["stored"], [row["line"] for row in answer["quarantined"]]) == (1, [2, 3])
 
 
+def test_with_no_exec_ids_a_like_fill_in_a_later_batch_is_a_second_fill(desk):
+    nameless = FILL | {"exec_id": ""}
+    desk.send(orders=[order("A", "150")], exchange=[nameless])
+    desk.send(exchange=[nameless])
+    assert books.exceptions() == []
+    desk.send(exchange=[nameless, fill("E2", "A", "1", "10.00", 2)])
+    assert books.exceptions() == ["over-fill exchange"]
+
+
+def test_a_key_tells_a_new_batch_from_one_that_is_sent_again(desk):
+    def send(key):
+        api, body = desk.feeds["exchange"].api, [FILL | {"exec_id": ""}]
+        return api.post("/api/v1/feed/fills/", body, headers={"Idempotency-Key": key}).json()["already_stored"]
+
+    assert [send(key) for key in ("1", "1", "2")] == [False, True, False]
+    desk.send(orders=[order("A", "150")])
+    assert books.exceptions() == ["over-fill exchange"]
+
+
 def test_registering_an_order_returns_the_key_that_it_keeps(desk):
     [first] = desk.post("firm", "orders", [order("A", "100")]).json()["keys"]
     later = [order("B", "50", 2, key="our-own"), order("A2", "200", 3, orig_client_order_id="A")]
