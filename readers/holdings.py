@@ -6,13 +6,14 @@ from dataclasses import replace
 import polars as pl
 
 from journal.domain.time import DAY_US, SECOND_US
-from readers import schemas, specs
+from readers import columns, schemas
+from readers.derived import with_instrument
 from readers.options import ReadOptions
 from readers.questions import Question, Unanswered
 from readers.spec import Column, Spec
 from readers.values.numbers import is_negative, is_zero
 
-_INSTRUMENT = [column.name for column in specs.INSTRUMENT]
+_INSTRUMENT = [column.name for column in columns.INSTRUMENT]
 
 # Each kind of adjustment, by the words that statements have for it.
 KINDS = {
@@ -42,7 +43,7 @@ def _derive_holdings(frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
         pl.String
     )
     signed = pl.when(side == "short").then(_negated(qty)).otherwise(qty)
-    return specs.with_instrument(frame).with_columns(
+    return with_instrument(frame).with_columns(
         qty=pl.when(has_two_columns).then(net.str.replace(r"\.?0{1,18}$", "")).otherwise(signed).replace("", "0")
     )
 
@@ -64,8 +65,8 @@ POSITIONS = Spec(
             "valuation date, holding date, stichtag",
             loose_spellings="trade date, process date, run date, datum",
         ),
-        replace(specs.ACCOUNT, spellings=f"{specs.ACCOUNT.spellings}, client account id"),
-        replace(specs.SYMBOL, may_be_empty=True, last_spellings="isin, cusip, sedol, description"),
+        replace(columns.ACCOUNT, spellings=f"{columns.ACCOUNT.spellings}, client account id"),
+        replace(columns.SYMBOL, may_be_empty=True, last_spellings="isin, cusip, sedol, description"),
         Column(
             "qty",
             "number",
@@ -92,7 +93,7 @@ POSITIONS = Spec(
             is_lenient=True,
             is_rare=True,
         ),
-        replace(specs.CURRENCY, spellings=f"{specs.CURRENCY.spellings}, currency primary"),
+        replace(columns.CURRENCY, spellings=f"{columns.CURRENCY.spellings}, currency primary"),
         Column("amount", "number", spellings="market value, position value, mkt value", is_lenient=True, is_rare=True),
         Column(
             "level",
@@ -102,7 +103,7 @@ POSITIONS = Spec(
             is_lenient=True,
             is_rare=True,
         ),
-        *specs.INSTRUMENT,
+        *columns.INSTRUMENT,
     ),
     _derive_holdings,
     (
@@ -110,7 +111,7 @@ POSITIONS = Spec(
         (pl.col("symbol").is_null() & ~is_zero(qty), "symbol is empty"),
         ((side == "long") & is_negative(qty), "qty is negative, though the row says long"),
         ((side == "flat") & ~is_zero(qty), "it has a quantity, though the row says flat"),
-        specs.BAD_MULTIPLIER,
+        columns.BAD_MULTIPLIER,
     ),
     titles="(?i)position|holding|portfolio",
     finish=_without_lots,
@@ -157,11 +158,19 @@ def _as_adjustments(rows: pl.DataFrame) -> pl.DataFrame:
 ADJUSTING_ROWS = Spec(
     "adjustments",
     (
-        *(specs.VENUE, specs.SYMBOL, specs.TIME, specs.DATE, specs.TRADE_DATE, specs.ACCOUNT, specs.CURRENCY),
-        replace(specs.SIDE, required=False, is_lenient=True),
+        *(
+            columns.VENUE,
+            columns.SYMBOL,
+            columns.TIME,
+            columns.DATE,
+            columns.TRADE_DATE,
+            columns.ACCOUNT,
+            columns.CURRENCY,
+        ),
+        replace(columns.SIDE, required=False, is_lenient=True),
         Column("qty", "number", required=True),
         Column("kind"),
-        *specs.INSTRUMENT,
+        *columns.INSTRUMENT,
     ),
     finish=_as_adjustments,
     is_by_day=True,

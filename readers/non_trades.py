@@ -7,12 +7,12 @@ import re
 
 import polars as pl
 
-from readers import specs
 from readers.headers import Places, header_key, spelled
 from readers.options import ReadOptions
+from readers.sides import SIDE_IN_PHRASE, side_of, sides_of
 from readers.values import numbers, text
 from readers.values.parsed import by_distinct
-from readers.witnesses import FILLED_QTY, STATUS
+from readers.witnesses import FILLED_PRICE, FILLED_QTY, STATUS
 
 KIND_HEADERS = spelled(
     "type, sub type, transaction type, trans type, trans code, transaction code, trade type, activity, activity type, "
@@ -39,10 +39,15 @@ DESCRIPTIONS = spelled("description, security description, name")
 OPTION_IN_WORDS = r"(?i)^(?<symbol>[A-Z.]+) (?<expiry>[0-9/-]{6,10}) (?<put_call>call|put) \$?(?<strike>[0-9.,]+)$"
 FILL_LEVELS, ORDER_LEVELS = r"^(fill|execution|exec|trade|child)s?$", r"^(order|parent|summary)$"
 
-# An order's status, where it has no fill, and where it has some.
-NEVER_FILLED = r"^(rejected|failed|refused|expired|lapsed|untriggered)"
-UNFILLED = r"^(cancel|cxl|open$|working|pending|new$|submitted|accepted|queued|placed|live$|active$|replaced|unfilled)"
-FILLED, PARTLY_FILLED = r"^((fully.?)?filled|executed|complete|done$)", r"^part"
+# The words of a status.
+REFUSED, UNDONE = r"^(rejected|failed|refused|untriggered)", r"^(bust|void|revers|delet)"
+ENDED = r"^(cancel|cxl|expired|lapsed)"
+OPEN = r"^(open$|working|pending|new$|submitted|accepted|queued|placed|live$|active$|replaced|unfilled)"
+OF_AN_ORDER, DONE = r"^((fully.?)?filled|part|working|inactive)", r"^(executed|complete|done$)"
+LEFT_QTY = spelled("remaining, remaining qty, remaining quantity, leaves, leaves qty, unfilled, unfilled qty, open qty")
+NOTHING = r"^(-*|[0., ]+(\p{L}{2,10})?)$"
+LESS_FILLED = "less was filled than its quantity; name the filled quantity's column in the setting `columns.qty`"
+LARGEST_USUAL_CHARGE = 50
 
 
 def marked(frame: pl.DataFrame, column: str, condition: pl.Expr | pl.Series, value: str | pl.Expr) -> pl.DataFrame:
@@ -84,13 +89,13 @@ class RowRules:
         if "side" in frame:
             frame = self._with_signs_that_follow_the_side(frame)
             frame = self._cash_legs(frame) if self.unread and "symbol" in frame and "time" in frame else frame
-        return frame
+        return self._against_amounts(frame)
 
     def _unread(self, keys: frozenset[str]) -> list[int]:
         return [at for at in self.unread if self.keys[at] in keys]
 
     def _sides(self, frame: pl.DataFrame) -> pl.Series:
-        return specs.sides(frame["side"], self.options) if "side" in frame else frame["qty"].clear(frame.height)
+        return sides_of(frame["side"], self.options) if "side" in frame else frame["qty"].clear(frame.height)
 
     def _is_new(self, frame: pl.DataFrame) -> pl.Expr:
         is_new = _lower("action").fill_null("").is_in(["", "new", "fill", "trade"]) if "action" in frame else True
@@ -98,16 +103,16 @@ class RowRules:
 
     def _by_side(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Statements put "Dividend" and "Cancel Buy" where a side belongs."""
-        meanings = {word: specs.side_of(word, self.options) for word in frame["side"].drop_nulls().unique()}
+        meanings = {word: side_of(word, self.options) for word in frame["side"].drop_nulls().unique()}
         odd = [word for word, side in meanings.items() if not side]
         if phrases := {
-            word: side for word, side in meanings.items() if side and re.match(specs.SIDE_IN_PHRASE, word.strip())
+            word: side for word, side in meanings.items() if side and re.match(SIDE_IN_PHRASE, word.strip())
         }:
             frame = frame.with_columns(pl.col("side").replace(phrases))
         if not odd:
             return frame
         matches = {word: re.match(CANCELLED_SIDE, word.strip()) for word in odd}
-        cancelled = {word: specs.side_of(m[1] or m[2], self.options) for word, m in matches.items() if m}
+        cancelled = {word: side_of(m[1] or m[2], self.options) for word, m in matches.items() if m}
         if any(cancelled.values()):
             side = pl.lit(by_distinct(frame["side"], cancelled))
             action = pl.coalesce(pl.when(side.is_not_null()).then(pl.lit("bust")), pl.col("^action$"))
@@ -143,52 +148,63 @@ class RowRules:
     def _by_status(self, frame: pl.DataFrame) -> pl.DataFrame:
         statuses, is_new = self._unread(STATUS), self._is_new(frame)
         is_filled_qty = self.keys[self.places["qty"][0]] in FILLED_QTY
-        if is_filled_qty:
-            is_nothing = pl.col("qty").fill_null("").str.contains(r"^[-0., ]*(\p{L}{2,10})?$") & (
-                pl.col("qty") != "NaN"
-            ).fill_null(True)
-            is_an_order = bool(statuses) or any(
-                re.search("qty|quantity|size|amount", self.keys[at]) for at in self.unread
-            )
-            frame = marked(frame, "non_trade", is_nothing & is_new & is_an_order, "unfilled order")
-        elif self.filled_place is not None:
-            done, size = (
-                numbers.roughly(frame[name], self.options.decimal_mark).abs()
-                for name in (str(self.filled_place), "qty")
-            )
+        if is_filled_qty and (
+            statuses or any(re.search("qty|quantity|size|amount", self.keys[at]) for at in self.unread)
+        ):
             frame = marked(
-                frame,
-                "fault",
-                done < size,
-                "less was filled than its quantity; name the filled quantity's column in the setting `columns.qty`",
+                frame, "non_trade", pl.col("qty").fill_null("").str.contains(NOTHING) & is_new, "unfilled order"
             )
+        elif self.filled_place is not None:
+            is_short = self._sizes(frame, self.filled_place) < self._sizes(frame, "qty")
+            frame = marked(frame, "fault", is_short, LESS_FILLED)
         for place in statuses:
-            frame = self._by_one_status(
-                frame, place, knows_what_was_filled=is_filled_qty or self.filled_place is not None
-            )
+            status = _lower(place)
+            is_doubtful = status.str.contains(UNDONE)
+            if not is_filled_qty and self.filled_place is None:
+                is_unfilled, may_be_partial = self._by_one_status(frame, status)
+                frame = marked(frame, "non_trade", is_unfilled & is_new, "unfilled order")
+                is_doubtful |= may_be_partial
+            reason = pl.format("its status is '{}', and nothing says how much of it stands", kind_of(status))
+            frame = marked(frame, "fault", is_doubtful & is_new, reason)
         return frame
 
-    def _by_one_status(self, frame: pl.DataFrame, place: int, *, knows_what_was_filled: bool) -> pl.DataFrame:
-        status, is_new = _lower(place), self._is_new(frame)
-        reason = pl.format("its status is '{}', and nothing says how much of it stands", kind_of(status))
-        frame = marked(frame, "fault", status.str.contains("^(bust|void|revers|delet)") & is_new, reason)
-        if knows_what_was_filled:
-            return frame
+    def _by_one_status(self, frame: pl.DataFrame, status: pl.Expr) -> tuple[pl.Expr, pl.Expr]:
+        """Which rows are orders that never filled, and which are in doubt, where no column says what was filled."""
         words = frame.select(status.unique()).to_series()
-        # With no exec ids, and a status such as Filled or Working, each row is an order. Otherwise "New" and
-        # "Pending" are the states of a trade, and a cancelled row may be a bust.
-        are_orders = (
-            "exec_id" not in self.places and words.str.contains(f"{FILLED}|{PARTLY_FILLED}|^working|^inactive").any()
-        )
-        lacks_figures = ~(_has_value("qty") & _has_value("price"))
-        is_unfilled = status.str.contains(NEVER_FILLED) | (status.str.contains(UNFILLED) & (lacks_figures | are_orders))
-        frame = marked(frame, "non_trade", is_unfilled & is_new, "unfilled order")
+        # Beside an exec id, or with no word that only an order has, "New" and "Pending" are the states of a trade.
+        may_be_orders = "exec_id" not in self.places and bool(words.str.contains(f"{OF_AN_ORDER}|{DONE}").any())
+        are_orders = may_be_orders and bool(words.str.contains(OF_AN_ORDER).any())
+        has_figures = _has_value("qty") & _has_value("price")
+        is_ended, is_open = status.str.contains(ENDED), status.str.contains(OPEN)
+        shows_a_fill = pl.lit("exec_id" in self.places or self.keys[self.places["price"][0]] in FILLED_PRICE)
+        for place in self._unread(LEFT_QTY):
+            left = self._sizes(frame, place)
+            shows_a_fill |= ((left > 0) & (left < self._sizes(frame, "qty"))).fill_null(False)
+        is_idle = (is_ended & may_be_orders) | (is_open & are_orders) | status.str.contains("^(expired|lapsed)")
+        is_unfilled = status.str.contains(REFUSED) | ((is_ended | is_open) & ~has_figures) | (is_idle & ~shows_a_fill)
         order = next((name for name in ("venue_order_id", "client_order_id") if name in frame), None)
-        is_whole_order = pl.lit(bool(are_orders)) & (pl.col(order).is_unique() if order else True)
-        is_doubtful = status.str.contains("^(cancel|cxl|inactive)") | (
-            status.str.contains(PARTLY_FILLED) & is_whole_order
+        is_whole_order = pl.lit(are_orders) & (pl.col(order).is_unique() if order else True)
+        is_partial = status.str.contains("^part") & is_whole_order
+        return is_unfilled, is_ended | (is_open & may_be_orders) | is_partial | (status == "inactive")
+
+    def _sizes(self, frame: pl.DataFrame, column: int | str) -> pl.Series:
+        return numbers.roughly(frame[str(column)], self.options.decimal_mark).abs()
+
+    def _against_amounts(self, frame: pl.DataFrame) -> pl.DataFrame:
+        """Where an instrument's other rows multiply out to their amounts, one that is far from its own is wrong."""
+        instrument = [name for name in ("symbol", "strike", "expiry", "multiplier", "currency") if name in frame]
+        if "amount" not in frame or not instrument:
+            return frame
+        product = self._sizes(frame, "qty") * self._sizes(frame, "price")
+        rows = frame.select(*instrument, product=product, cash=self._sizes(frame, "amount"))
+        ratio, gap = pl.col("cash") / pl.col("product"), (pl.col("cash") - pl.col("product")).abs()
+        # An amount may be net of charges, which on a small trade are much of it.
+        is_far = (
+            ~ratio.is_between(0.8, 1.25) & (gap > LARGEST_USUAL_CHARGE) & (pl.col("cash") > 0) & (pl.col("product") > 0)
         )
-        return marked(frame, "fault", is_doubtful & is_new, reason)
+        is_wrong = rows.select(is_far & ((ratio - 1).abs() < 0.01).any().over(instrument)).to_series()
+        reason = "its quantity times its price is far from its amount, unlike the other rows of its instrument"
+        return marked(frame, "fault", self._is_new(frame) & is_wrong, reason)
 
     def _options_in_words(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Some statements put an option under its share's symbol, and give the series only in the description."""
@@ -210,7 +226,7 @@ class RowRules:
         has_id = pl.col("exec_id").str.contains(r"\w").fill_null(False)
         if frame.select(has_id.all()).item():
             return frame
-        qty = pl.lit(numbers.roughly(frame["qty"], self.options.decimal_mark).abs())
+        qty = pl.lit(self._sizes(frame, "qty"))
         rows = frame.select(order, has_id=has_id, qty=qty, is_new=self._is_new(frame))
         is_fill, is_line = pl.col("has_id") & pl.col("is_new"), ~pl.col("has_id") & pl.col("is_new")
         filled = pl.col("qty").filter(is_fill).sum().over(order)
@@ -244,7 +260,7 @@ class RowRules:
         trade = ["time", "symbol", "price"]
         if not frame.select(pl.struct(trade).hash().is_duplicated().any()).item():
             return frame
-        figures = {name: numbers.roughly(frame[name], self.options.decimal_mark).abs() for name in ("qty", "price")}
+        figures = {name: self._sizes(frame, name) for name in ("qty", "price")}
         rows = frame.select(pl.struct(trade).hash().alias("trade"), side=self._sides(frame), **figures)
         own = pl.col("qty").sum().over("trade", "side")
         other = pl.col("qty").sum().over("trade") - own

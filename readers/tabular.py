@@ -15,6 +15,7 @@ from readers.layouts.quirks import QUIRKS
 from readers.non_trades import RowRules, kind_of
 from readers.options import ReadOptions
 from readers.questions import Question, Questions, Unanswered
+from readers.sides import sides_of
 from readers.spec import Spec
 from readers.tables import delimited, flex, flex_positions, jsons, ntp, sections, web_page
 from readers.tables.table import Table
@@ -251,7 +252,7 @@ class MappedTable:
             is_note |= ~is_faulty & ~is_alone & pl.all_horizontal(cell.is_null() for cell in needed)
         if "side" in first_place:
             # Total is also the name of a company.
-            is_note &= ~pl.lit(specs.sides(suspects[str(first_place["side"])], self.options)).is_not_null()
+            is_note &= ~pl.lit(sides_of(suspects[str(first_place["side"])], self.options)).is_not_null()
         found = suspects.select(
             "line", is_blank=~is_broken & (first.is_null() | is_header), is_note=~is_broken & is_note
         )

@@ -7,10 +7,11 @@ import msgspec
 import polars as pl
 
 from journal.errors import Refused
-from readers import currencies, specs
+from readers import columns, currencies
 from readers.headers import Places, header_key, spelled
 from readers.options import ReadOptions
 from readers.questions import Question
+from readers.sides import side_of, sides_of
 from readers.spec import Spec
 from readers.values import numbers, text
 
@@ -22,7 +23,7 @@ FILLED_QTY = spelled(
     "shares filled, total filled, executed, executed qty, executed quantity, executed size, exec qty, fill qty, "
     "fill quantity, dealt qty, traded qty, cum qty, cumulative qty, cumulative quantity"
 )
-FILLED_PRICE = spelled(specs.AVERAGE_PRICES + ", fill price, fill px, exec price, execution price, executed price")
+FILLED_PRICE = spelled(columns.AVERAGE_PRICES + ", fill price, fill px, exec price, execution price, executed price")
 STATUS = spelled("status, state, order status, ord status, order state, trade status, exec status, fill status")
 TOTAL = spelled("amount, total, total amount, total value, cost, funds, quote qty")
 NOT_OUR_SIDE = r"taker|maker|aggress|contra|counter|position|market"
@@ -34,7 +35,7 @@ ROUND_TRIPS = [
     (f"{a}{what}", f"{b}{what}") for a, b in (("open", "close"), ("entry", "exit")) for what in ("time", "date")
 ]
 OF_THE_FILL, OF_THE_ORDER = r"fill|exec", r"creat|enter|submit|sent"
-TIMES, ZONE = spelled(specs.TIME.spellings), r"(Z|[-+][0-9]{2}:?[0-9]{2})$"
+TIMES, ZONE = spelled(columns.TIME.spellings), r"(Z|[-+][0-9]{2}:?[0-9]{2})$"
 ONLY_CLOCK = r"^[0-9]{1,2}:[0-9]{2}(:[0-9]{2}([.,][0-9]+)?)? ?([AaPp][Mm])?$"
 BARE_DATE = r"^([0-9]{1,4}[-/. ](\p{L}{3,9}|[0-9]{1,2})[-/. ][0-9]{1,4}|[0-9]{8}|[0-9]{5})([ T]00:00:00)?$"
 TIMESTAMP = r"^[0-9]{1,4}[-/. ]?(\p{L}{3}|[0-9]{1,2})[-/. ]?[0-9]{1,4}[-T ,;]+[0-9]{1,2}:[0-9]{2}"
@@ -137,7 +138,7 @@ class Witnesses:
 
     def _says_side(self, place: int) -> bool:
         words = [word for word in self._words(place).unique().head(50) if not word.lstrip("-").isdigit()]
-        return any(specs.side_of(word, self.options) for word in words)
+        return any(side_of(word, self.options) for word in words)
 
     def _find_side(self) -> None:
         """ "Type" may hold Limit or Trade, while the side is under "Action" or a header of the broker's own."""
@@ -161,7 +162,7 @@ class Witnesses:
     def _holds_sides(self, place: int) -> bool:
         """A lone S or B could be any code, so a header that does not say "side" needs the word itself, or both."""
         words = set(self._words(place).str.to_lowercase().unique().head(50))
-        return words == {"b", "s"} or any(len(word) > 2 and specs.side_of(word, self.options) for word in words)
+        return words == {"b", "s"} or any(len(word) > 2 and side_of(word, self.options) for word in words)
 
     def _find_right(self) -> None:
         """ "Type" may be CALL or PUT for an option, and STOCK for the rest."""
@@ -278,7 +279,7 @@ class Witnesses:
             return
         if not self._words(price).str.contains(r"^\$?[-(]").any():
             return
-        rows = pl.DataFrame({"side": specs.sides(self._cells(side), self.options), "price": self._numbers(price)})
+        rows = pl.DataFrame({"side": sides_of(self._cells(side), self.options), "price": self._numbers(price)})
         rows = rows.with_columns(cash=self._numbers(amount) if amount is not None else pl.lit(None, pl.Float64))
         rows = rows.drop_nulls("side").filter(pl.col("price") != 0)
         negative, is_buy = rows["price"] < 0, rows["side"] == "buy"

@@ -33,7 +33,7 @@ def columns(found: pl.DataFrame) -> dict[str, pl.Expr]:
         "multiplier": tag(231),
         "expiry": pl.when(is_future).then(tag(200).fill_null(tag(541))).otherwise(tag(541).fill_null(month)),
         "strike": tag(202),
-        "put_call": tag(201).fill_null(tag(461).str.extract("^O([CP])")),
+        "put_call": tag(201).replace({"0": "put", "1": "call"}).fill_null(tag(461).str.extract("^O([CP])")),
         **{name: pl.when(tag(22) == source).then(tag(48)) for name, source in CODE_SOURCES.items()},
         "currency": tag(15),
     } | _of_pairs(found, kind)

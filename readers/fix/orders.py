@@ -8,10 +8,11 @@ import polars as pl
 
 from journal.domain.time import DAY_US
 from readers import schemas
+from readers.columns import BAD_MULTIPLIER
 from readers.fix.trades import damage
 from readers.fix.wire import tag
 from readers.spec import Spec
-from readers.specs import BAD_MULTIPLIER, ORDERS
+from readers.specs import ORDERS
 from readers.values.numbers import is_negative, is_zero
 
 REQUESTS = {"D": "new", "AB": "new", "G": "replace", "AC": "replace", "F": "cancel"}

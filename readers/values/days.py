@@ -6,7 +6,8 @@ from journal.domain.time import DAY_US
 from readers.values import spellings
 from readers.values.parsed import Parsed, first_fault
 
-NO_DATE = r"^(0+|0000-00-00|0001-01-01.*|9999-12-31.*|99991231)$"
+# What stands where there is no date. Under "Expiry", that may be how long the order was good for.
+NO_DATE = r"(?i)^(day|gtc|gtd|ioc|fok|perp(etual)?|0+|0000-00-00|0001-01-01.*|9999-12-31.*|99991231)$"
 LATEST_DAY = 84_000  # In 2199. A bond may mature a century from now.
 _NUMBERED_MONTH = r"^(?<year>20[0-9]{2})[-/]?(?<month>0[1-9]|1[0-2])(?:00|-?(?<week>w[1-5]))?$"
 _NAMED_MONTH = r"^(?<month>\p{L}{3,9}|[0-9]{1,2}/)[-' ]*(?:20)?(?<year>[0-9]{2})$"

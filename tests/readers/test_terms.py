@@ -35,7 +35,7 @@ SERIES = ("expiry", "strike", "put_call", "multiplier", "instrument_type")
 def test_an_expiry_is_a_day_a_month_or_a_week():
     spelled = {"20270115": "2027-01-15", "1/15/27": "2027-01-15", "270115": "2027-01-15", "15JAN27": "2027-01-15"}
     spelled |= {"202703": "2027-03", "20270300": "2027-03", "MAR 27": "2027-03", "March 2027": "2027-03"}
-    spelled |= {"202703w2": "2027-03-w2", "17 APR 26 (Weeklys)": "2026-04-17", "0": None}
+    spelled |= {"202703w2": "2027-03-w2", "17 APR 26 (Weeklys)": "2026-04-17", "0": None, "GTC": None}
     result = loaded(fills_with("expiry", *spelled, "soon"))
     assert result.fills["expiry"].to_list() == list(spelled.values())
     assert result.reasons == ["expiry 'soon' is neither a date nor a month"]

@@ -65,6 +65,25 @@ def test_a_status_tells_orders_that_never_filled_from_those_in_doubt():
     assert result.rejects["line"].to_list() == [5]
 
 
+@pytest.mark.parametrize(
+    ("headers", "rows"),
+    [
+        ("Qty,Avg Price,Status", ["1,Buy,5,9,Filled", "2,Buy,500,9,Cancelled"]),
+        ("Qty,Price,Remaining,Status", ["1,Buy,5,9,0,Filled", "2,Buy,500,9,495,Cancelled"]),
+        ("Exec ID,Qty,Price,Status", ["1,Buy,E1,5,9,Filled", "2,Buy,E2,6,9,Expired"]),
+        ("Qty,Price,Status", ["1,Buy,5,9,Completed", "2,Buy,6,9,Pending"]),
+    ],
+)
+def test_a_row_that_may_hold_a_fill_is_never_counted_as_unfilled(headers, rows):
+    result = read_as(headers, *rows)
+    assert (figures(result), result.rejects["line"].to_list(), result.notes.non_trades) == (["buy 5 at 9"], [3], {})
+
+
+def test_a_row_that_its_own_amount_contradicts_is_quarantined():
+    result = read_as("Qty,Price,Amount", "1,Buy,100,9,901", "2,Buy,700,9,45", "3,Buy,1,9,19")
+    assert (figures(result), result.rejects["line"].to_list()) == (["buy 100 at 9", "buy 1 at 9"], [3])
+
+
 def test_a_trades_own_status_does_not_hide_it():
     rows = ["1,Buy,E1,5,9,New", "2,Buy,E2,6,9,Partially Filled", "3,Buy,E3,7,9,Cancelled"]
     result = read_as("Exec ID,Qty,Price,Status", *rows)
