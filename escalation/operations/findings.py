@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
+from django.db.models import DEFERRED
 from msgspec.structs import replace
 
 from access.domain.roles import SYSTEM
@@ -20,6 +21,9 @@ from escalation.queries.cases import fills_withdrawn_since
 from journal import bulk
 from recon.domain.findings import Finding, FindingClass
 from recon.domain.fold import Folded
+
+# Recording a new exception sets all its fields, so Django need not spend time on giving them defaults.
+_UNSET = [DEFERRED] * (len(Case._meta.fields) - 1)
 
 # For each book with an over-fill: when its last order row was received, and its last bust or correction.
 Receipts = dict[int, tuple[int, int]]
@@ -98,7 +102,7 @@ def _raisings(
         if is_over_fill:
             known_us = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
             raised = replace(raised, known_us=known_us, lapses_until_us=finding.lapses_until_us)
-        yield Change(Case(id=case_id), SYSTEM.name, raised)
+        yield Change(Case(case_id, *_UNSET), SYSTEM.name, raised)
 
 
 def _stake(case_id: int, finding: Finding) -> Stake:
@@ -118,6 +122,8 @@ def _stake(case_id: int, finding: Finding) -> Stake:
 
 
 def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors) -> Change:
+    if facts.keys() == {"book_id"}:
+        return _moved(case, finding.book_id)
     voids = _voided(case, finding)
     placement = router.place_again(
         finding,
@@ -134,6 +140,11 @@ def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Route
         took_over_from=earlier.guarded_one_of(finding, case),
     )
     return Change(case, SYSTEM.name, revised)
+
+
+def _moved(case: Case, book_id: int) -> Change:
+    """The same fills in another book, as after an undo, change nothing that anybody has judged."""
+    return Change(case, SYSTEM.name, Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id)))
 
 
 def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
@@ -155,7 +166,7 @@ def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[Cha
     if _has_lapsed(case, *receipts[book_id]):
         yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.LAPSED))
     elif book_id != case.book_id:
-        yield Change(case, SYSTEM.name, Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id)))
+        yield _moved(case, book_id)
 
 
 def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:

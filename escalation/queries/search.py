@@ -32,7 +32,11 @@ def by_id(text: str) -> Found:
     for ids in _spellings(text):
         if found := _find(ids, is_exact=True):
             return found
-    return _in_symbol(text) or _find([text], is_exact=False) or _find(_other_cases(text), is_exact=False)
+    # Orders have no index by symbol, so they are read through only for one that has exceptions, or as a last resort.
+    in_symbol = Case.objects.filter(status=Case.Status.OPEN, symbol__in=[text, *_other_cases(text)])
+    if in_symbol.exists():
+        return _in_symbol(text)
+    return _find([text], is_exact=False) or _find(_other_cases(text), is_exact=False) or _in_symbol(text)
 
 
 def exceptions_with(text: str) -> Q:

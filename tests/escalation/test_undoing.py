@@ -52,6 +52,14 @@ def test_the_next_decision_after_an_undo_is_not_refused_for_what_an_agent_says_m
     assert exceptions() == []
 
 
+def test_an_undo_brings_back_the_suggestion_that_was_confirmed(cast):
+    _, pair = stories.damaged_id()
+    tier.run()
+    stories.undo(cast.operator, suggestions.confirm(cast.operator.actor, pair.id, queries.head_seq()))
+    suggestions.confirm(cast.operator.actor, pair.id, queries.head_seq())
+    assert (exceptions(), stories.faults()) == ([], [])
+
+
 def test_an_order_registered_on_a_summary_covers_the_legs_before_it(cast):
     stories.decide(cast.operator, summary_and_its_earlier_legs(), "register-order", order=NewOrder("N", Decimal(100)))
     assert exceptions() == []

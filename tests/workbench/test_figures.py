@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from journal import queries
+from journal.models import Batch
 from tests.books import fill, order, reconcile
 from tests.escalation import stories
 
@@ -63,6 +64,13 @@ def test_each_linked_count_on_today_is_the_length_of_its_list(books, cast):
     assert counted["/fills/?day=2026-06-03&state=closed"] == 2
     assert counted["/fills/?day=2026-06-03&venue=XNYS&state=live"] == 9
     assert counted["/exceptions/?currency=%28not%20given%29"] == 1
+
+
+def test_a_loaded_files_counts_open_the_exceptions_at_its_own_venues(books, cast):
+    reconcile(exchange=[fill(venue, "GHOST", 1, "1.00", 9, venue=venue) for venue in ("XAMS", "XBRU")])
+    client = cast.compliance.client
+    [(url, text, _)] = links(client, f"/files/{Batch.objects.filter(name='exchange.csv').latest('id').id}/")
+    assert (text, len(rows_behind(client, url))) == ("2 unknown-key", 2)
 
 
 def test_a_list_of_fills_says_how_many_it_has(books, cast):

@@ -39,6 +39,7 @@ class CaseFilter(filters.FilterSet):
     cause = filters.ChoiceFilter(choices=choices(CAUSES), method="by_cause", label="Cause", empty_label="Any cause")
     causes = filters.CharFilter(method="by_causes", label="Exactly these causes, with commas between")
     venue = filters.CharFilter()
+    venues = filters.CharFilter(method="by_venues", label="Any of these venues, with commas between")
     symbol = filters.CharFilter(method="by_name", label=f"Its symbol, or {NOT_GIVEN}")
     currency = filters.CharFilter(method="by_name", label=f"Its currency, or {NOT_GIVEN}")
     suggested = filters.ChoiceFilter(
@@ -66,6 +67,9 @@ class CaseFilter(filters.FilterSet):
 
     def by_any_id(self, cases: Cases, _: str, text: str) -> Cases:
         return cases.filter(self.desk.with_any_id(text))
+
+    def by_venues(self, cases: Cases, _: str, venues: str) -> Cases:
+        return cases.filter(venue__in=venues.split(","))
 
     def by_name(self, cases: Cases, column: str, name: str) -> Cases:
         if name == NOT_GIVEN:
