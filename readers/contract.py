@@ -39,6 +39,8 @@ class Notes:
     unread: Counter[str] = field(default_factory=Counter)
     # The settings that the file's own values proved, such as its date_order.
     proved: dict[str, str] = field(default_factory=dict)
+    # The `timezone` in which its times were read, which a header, a title or a layout may have given.
+    applied: dict[str, str] = field(default_factory=dict)
     # Those of the non-trades that move a position.
     adjustments: list[pl.DataFrame] = field(default_factory=list)
 
@@ -57,7 +59,7 @@ class Notes:
         return {name: dict(found) for name, found in vars(self).items() if found and name != "adjustments"}
 
     def start_again(self) -> None:
-        for found in (self.non_trades, self.unread, self.proved, self.adjustments):
+        for found in (self.non_trades, self.unread, self.proved, self.applied, self.adjustments):
             found.clear()
 
 

@@ -41,6 +41,7 @@ class Typer:
         self.columns = {column.name: column for column in spec.columns}
         self.decimal_mark: str | None = options.decimal_mark
         zone = zone_named(options.timezone) if options.timezone else None
+        self.notes.applied |= {"timezone": options.timezone} if options.timezone else {}
         self.parse_time = TimeParser(
             options, zone, options.date_order, has_no_ids or spec.is_by_day, spec.is_by_day, row_by_row
         )

@@ -105,7 +105,9 @@ def _as_file(row: QuarantinedRow, kind: FileKind, original: Batch, fields: dict[
             raise Refused(f"Write {name} with a decimal point and no thousands separator.")
     was = msgspec.convert(original.details.get("options", {}), ReadOptions)
     options = ReadOptions(
-        timezone="UTC" if original.format == "fix" else was.timezone,
+        timezone="UTC"
+        if original.format == "fix"
+        else original.details.get("applied", {}).get("timezone", was.timezone),
         dates_only=was.dates_only,
         date_order=was.date_order or original.details.get("proved", {}).get("date_order"),
         repeated_hour=was.repeated_hour,

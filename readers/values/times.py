@@ -24,7 +24,7 @@ NO_CLOCK = "has no time of day; if this source gives only the day, set `dates_on
 TWO_WAYS = "has a date that can be read in more than one way; write it as 2026-03-04, or set `date_order`"
 ANSWERED_BY = {NO_ZONE: "timezone", NO_CLOCK: "dates_only"}
 MIDNIGHT = r"[ T]00:00(:00(\.0+)?)?Z?$"
-CLOCK_ONLY = r"^([0-9]{1,2}:[0-9]{2}|[0-9]{6}($|\.)|[0-9]{1,2}\.[0-5][0-9]\.[0-5][0-9]$|.{1,7}$)"
+CLOCK_ONLY = r"^([0-9]{1,2}:[0-9]{2}|[^-/ ]{1,3}[:;][^-/]*$|[0-9]{6}($|\.)|[0-9]{1,2}\.[0-5][0-9]\.[0-5][0-9]$|.{1,7}$)"
 
 
 def with_date(time: pl.Series, date: pl.Series, takes_days: bool) -> pl.Series:

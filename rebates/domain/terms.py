@@ -147,7 +147,8 @@ class Terms:
 
     def credits_throughout(self, partners: Iterable[str], first_us: int, last_us: int) -> bool:
         """Whether the terms stay the same over a span, and hold none of these partners' deals."""
-        if any(first_us < record.effective_us <= last_us for record in (*self._standing, *self.memberships)):
+        records: list[Version | Membership] = [*self._standing, *self.memberships]
+        if any(first_us < record.effective_us <= last_us for record in records):
             return False
         return all(isinstance(self.credit(partner, first_us), Credit) for partner in partners)
 

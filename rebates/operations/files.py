@@ -31,6 +31,11 @@ def begin(file: ParsedFile, fingerprint: str) -> batches.Draft:
     draft = writing.draft(file.name, file.format, fingerprint)
     draft.keep_original(file.original())
     options = msgspec.to_builtins(file.options)
-    draft.details = {"kind": file.kind, "options": options, "proved": file.proved, "quarantined": file.rejects.height}
+    draft.details = {
+        "kind": file.kind,
+        "options": options,
+        **file.notes.as_details(),
+        "quarantined": file.rejects.height,
+    }
     writing.add(draft, QuarantinedRow, file.rejects)
     return draft

@@ -14,6 +14,11 @@ from workbench.files.wording import for_page
         ("Say --source main if this continues it", "Put main under “Source” if this continues it"),
         ("has several sources (a, b). Say --source NAME.", "has several sources (a, b). Name it under “Source”."),
         ("Reading options: Expected `str`, got `int` - at `$.words[...]`", "“Other settings”: Expected str, got int."),
+        (
+            "set `price_is_cash` to true if it is the cash for one contract, or to false if these are prices",
+            "say which under “The price column holds”",
+        ),
+        ("write it as 2026-03-04, or set `date_order`", "write it as 2026-03-04, or say so under “Dates”"),
         ("qty '--5' is not a number", "qty '--5' is not a number"),
     ],
 )

@@ -26,15 +26,15 @@ class Card:
         return uploads.preview_of(self.file)
 
     @cached_property
-    def question(self) -> str:
-        text = for_page(self.shown.refusal or "")
-        return text and f"{text[:1].upper()}{text[1:].rstrip('.')}."
+    def questions(self) -> list[str]:
+        asked = [f"{each.problem}; {each.advice}" for each in self.shown.questions] or [self.shown.refusal or ""]
+        return [f"{text[:1].upper()}{text[1:].rstrip('.')}." for text in map(for_page, asked) if text]
 
     def asks_of_columns(self) -> bool:
-        return LABELS["columns"] in self.question or "no header" in self.question
+        return any(LABELS["columns"] in text or "no header" in text for text in self.questions)
 
     def asks_of_values(self) -> bool:
-        return any(f"“{field.label}”" in self.question for field in self.form.further_fields())
+        return any(f"“{field.label}”" in text for text in self.questions for field in self.form.further_fields())
 
     def column_fields(self) -> list[BoundField]:
         return self.form.column_fields(self.shown)
@@ -51,8 +51,8 @@ class Card:
         options, said = uploads.options_of(self.file), []
         for name, field in FileForm.base_fields.items():
             if value := getattr(options, name, None):
-                shown = dict(getattr(field, "choices", ())).get(value, value)
-                said.append(str(field.label) if value is True else f"{field.label}: {shown}")
+                shown = dict(getattr(field.widget, "choices", ())).get(str(value), value)
+                said.append(str(field.label) if field.widget.input_type == "checkbox" else f"{field.label}: {shown}")
         said += [f"{words(name)}: {value}" for name, value in options.defaults.items()]
         said += [
             f"“{word}” means {meaning or 'nothing'}" for own in options.words.values() for word, meaning in own.items()
@@ -64,11 +64,12 @@ class Card:
         ]
 
     def same_bytes(self) -> list[Batch]:
-        return earlier.same_bytes(self.file)
+        return earlier.same_bytes(self.file) if "timezone" in uploads.kind_of(self.file).asks else []
 
     def columns(self) -> list[str]:
         names = ("line", *uploads.kind_of(self.file).shown_columns)
-        return [name for name in names if any(row.get(name) not in (None, "new") for row in self.shown.rows)]
+        said = {name: {row.get(name) for row in self.shown.rows} - {None} for name in names}
+        return [name for name, values in said.items() if values and (name, values) != ("action", {"new"})]
 
     def rows(self) -> list[list[tuple[str, Any]]]:
         columns = self.columns()

@@ -43,10 +43,20 @@ class FileForm(forms.Form):
     counterparty = _name(LABELS["counterparty"])
     signed_quantities = forms.BooleanField(label=LABELS["signed_quantities"], required=False)
     dates_only = forms.BooleanField(label=LABELS["dates_only"], required=False)
+    own_order_ids = forms.BooleanField(label=LABELS["own_order_ids"], required=False)
+    price_fractions = _select(
+        LABELS["price_fractions"], ("32nds", "32nds"), ("64ths", "64ths"), ("thousands", "Thousands")
+    )
+    price_is_cash = forms.NullBooleanField(
+        label=LABELS["price_is_cash"],
+        required=False,
+        widget=forms.Select(choices=[("", "Automatic"), ("False", "Prices"), ("True", "The cash for one contract")]),
+    )
     other = TomlField(None, label=LABELS["other"], help_text='As TOML, such as words.side = { K = "buy" }')
 
     # Each is asked only of the kinds of file that name it.
     FIRST = ("venue", "timezone", "source", "partner")
+    OF_FILLS = ("counterparty", "signed_quantities", "own_order_ids", "price_fractions", "price_is_cash")
 
     def __init__(self, file: UploadedFile, data: Any = None) -> None:
         self.file = file
@@ -66,6 +76,7 @@ class FileForm(forms.Form):
 
     def reading(self) -> dict[str, Any]:
         chosen = {name: value for name, value in self.cleaned_data.items() if value and name not in ("kind", "source")}
+        chosen |= {"price_is_cash": False} if self.cleaned_data["price_is_cash"] is False else {}
         columns = {name: chosen.pop(name) for name in sorted(chosen) if name.startswith("column_")}
         mapping = {name.removeprefix("column_"): "" if header == UNREAD else header for name, header in columns.items()}
         mapping_name = "order_columns" if self.cleaned_data["kind"] == "orders" else "columns"
@@ -79,7 +90,8 @@ class FileForm(forms.Form):
         return [self[name] for name in ("kind", *uploads.kind_of(self.file).asks)]
 
     def further_fields(self) -> list[forms.BoundField]:
-        return [self[name] for name in self.base_fields if name not in ("kind", *self.FIRST)]
+        unasked = ("kind", *self.FIRST, *(() if uploads.kind_of(self.file).side else self.OF_FILLS))
+        return [self[name] for name in self.base_fields if name not in unasked]
 
     def column_fields(self, shown: Preview) -> list[forms.BoundField]:
         """A list of the file's headers for each of Tieout's columns, whose first entry says what is read now."""

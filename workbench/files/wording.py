@@ -3,6 +3,7 @@
 import re
 
 from journal.domain.words import words
+from readers.options import ReadOptions
 
 LABELS = {
     "venue": "Venue",
@@ -18,6 +19,9 @@ LABELS = {
     "counterparty": "FIX counterparty",
     "signed_quantities": "A negative quantity is a sale",
     "dates_only": "It gives dates without times",
+    "price_fractions": "Prices such as 110'165",
+    "price_is_cash": "The price column holds",
+    "own_order_ids": "Its order ids are the broker's own",
     "columns": "Which column is which",
     "other": "Other settings",
 }
@@ -28,12 +32,15 @@ _VALUES = r"""( to "[^"]*"((,| or) "[^"]*")*( for this source)?)"""
 _PHRASES = (
     (rf"with --[a-z]+ or the setting {_SETTING}", "under {}"),
     (rf"\b(with|in) the setting {_SETTING}", "under {}"),
+    (rf"\bset {_SETTING} to true if .*?, or to false if [^.;]*", "say which under {}"),
+    (rf'\bset {_SETTING} to "" to put [^;]*? to go by the column', "choose it, or “Do not read”, under {}"),
     (rf"\bset {_SETTING}{_VALUES}", "choose under {}"),
     (rf"\bset {_SETTING}", "say so under {}"),
     (rf"\bwith {_FLAG}", "under {}"),
     (rf"Say {_FLAG} NAME", "Name it under {}"),
     (rf"Say {_FLAG} (?P<value>.+?)(?= if )", "Put {value} under {}"),
     (rf"the setting {_SETTING}", "{}"),
+    (rf"`(?P<setting>{'|'.join(ReadOptions.__struct_fields__)})`", "{}"),
 )
 _OPTION_AT_FAULT = re.compile(r"Reading options: (.*?)(?: - at `\$\.([a-z_]+).*`)?$")
 

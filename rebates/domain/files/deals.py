@@ -7,6 +7,7 @@ import polars as pl
 
 from journal.errors import Refused
 from readers import content, headers, schemas, tabular
+from readers.contract import Notes
 from readers.files import TableReading
 from readers.layouts import metatrader
 from readers.options import ReadOptions
@@ -77,7 +78,9 @@ def read_deals(
         body = content.start_of(stream, content.size_of(stream))
         if (rows := plain_deals.rows_of(body)) is not None:
             rejects = schemas.REJECTS.to_frame()
-            return ParsedFile(name, "deals", "json", options, lambda: iter([body]), rows[SCHEMA.names()], rejects, {})
+            return ParsedFile(
+                name, "deals", "json", options, lambda: iter([body]), rows[SCHEMA.names()], rejects, Notes()
+            )
     try:
         return _read(stream, name, DEALS, options, live)
     except Refused:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -6,6 +6,7 @@ import polars as pl
 
 from journal.errors import Refused
 from readers import content, schemas
+from readers.contract import Notes
 from readers.files import TableReading
 from readers.options import ReadOptions
 from readers.preview import SHOWN_ROWS, Preview, show_columns
@@ -26,7 +27,7 @@ class ParsedFile:
     original: Callable[[], Iterator[bytes]]
     rows: pl.DataFrame
     rejects: pl.DataFrame
-    proved: Mapping[str, str]  # The settings that its own values proved.
+    notes: Notes
     not_data: int = 0
     keeps_masters: bool = False  # It is of partners, and has no column for their masters.
 
@@ -42,7 +43,7 @@ def parse(name: str, kind: str, reading: TableReading, schema: pl.Schema, option
         rows.append(good.select(pl.col(column).cast(dtype) for column, dtype in schema.items()))
         rejects.append(bad)
     return ParsedFile(
-        name, kind, reading.format, options, reading.original, pl.concat(rows), pl.concat(rejects), reading.notes.proved
+        name, kind, reading.format, options, reading.original, pl.concat(rows), pl.concat(rejects), reading.notes
     )
 
 

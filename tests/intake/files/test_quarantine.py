@@ -46,6 +46,17 @@ def test_a_correction_is_read_with_its_files_decimal_mark(cast, typed, stored):
     assert ChildFill.objects.values_list("qty", "price").get(exec_id="E1") == (Decimal(stored), Decimal("10.25"))
 
 
+@pytest.mark.parametrize("bad", ["l4:31:00", "14:61:00", "14;31:00.5", "soon"])
+def test_the_form_keeps_the_date_of_a_bad_time(cast, bad):
+    actor, fill = cast.operator.actor, "XNYS,T1,ACME,buy,1,10,2026-06-03,{}\n"
+    header = "venue,client_order_id,symbol,side,qty,price,date,time (UTC)\n"
+    load(actor, receive(actor, statement=header + fill.format("14:30:00") + fill.format(bad)))
+    row = quarantine.still_quarantined().get()
+    assert cells.fields_of(row)["time"] == f"2026-06-03 {bad}"
+    operations.correct(actor, row.id, {"time": "2026-06-03 14:31:00"})
+    assert ChildFill.objects.latest("id").valid_time.isoformat() == "2026-06-03T14:31:00+00:00"
+
+
 def test_a_comma_is_refused_in_a_correction_to_a_file_with_decimal_points(cast):
     load_the_day(cast.operator.actor)
     with pytest.raises(Refused, match="decimal point"):
