@@ -22,7 +22,7 @@ lint: .venv/dev
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks
-	$(BIN)/python -m benchmarks.live --rate 1000 --batch-ms 250
+	$(BIN)/python -m benchmarks.working_orders
 	for part in live pages audit agents rebates readers; do $(BIN)/python -m benchmarks.$$part || exit; done
 
 $(BIN)/pip:

@@ -34,7 +34,10 @@ def tie_out(book_set: BookSet, besides: pl.Series) -> pl.DataFrame:
         if any(len(pairings[name]) > 1 for name in in_turn):
             shown = _of_pairings(shown, books, {name: pairing for name, (pairing, _) in in_turn.items()})
         screened = screen.screen(shown)
-        tolerances = {name: tolerance for name, (_, tolerance) in in_turn.items()}
+        # A tolerance on price depends on all of an order's fills, so there only `book.tie_out` may search.
+        tolerances = {
+            name: tolerance for name, (_, tolerance) in in_turn.items() if not book_set.venues[name].tolerates_prices
+        }
         searched, unfinished = _search(live, screened.knotted, books, tolerances)
         found += [screened.matched, searched]
         dropped += [screened.doubtful, unfinished, _may_disagree(book_set, pl.concat(found[-2:]))]
@@ -76,8 +79,9 @@ def _search(
         sides: matching.Stretch = [], []
         for _, _, fill in members:
             sides[not fill.firm].append(fill)
+        tolerance = tolerances.get(venues[book_id])
         try:
-            pieces = list(matching.pieces(*sides, tolerances[venues[book_id]]))
+            pieces = list(matching.pieces(*sides, tolerance)) if tolerance else []
         except Exception:
             pieces = []  # `book.tie_out` will meet the same fault, and the fold sets that book aside.
         if not pieces or not all(piece.is_whole for piece in pieces):

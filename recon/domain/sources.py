@@ -117,6 +117,10 @@ class Venue:
     def _listed(self) -> Directory:
         return Directory(self._all_settings.instruments, ())
 
+    @property
+    def tolerates_prices(self) -> bool:
+        return any(source.settings.price_tolerance for side in self._sides.values() for source in side.values())
+
     def sources(self, firm: bool) -> list[Source]:
         return [source for _, source in sorted(self._sides[firm].items())]
 

@@ -131,7 +131,7 @@ def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], gra
     if (
         terms is None
         or (terms.replace_qty == "remainder" and len(terms.versions) > 1)
-        or any(source.settings.price_tolerance for firm in (True, False) for source in venue.sources(firm))
+        or venue.tolerates_prices
         or (any(fill.minor_places for fill in book.fills) and not all(fill.currency for fill in book.fills))
     ):
         return None

@@ -14,6 +14,7 @@ from tests.recon.model.streams import stream
 from tests.recon.model.tangles import tangle
 
 LOOSE = parse({"sources": [{"price_decimals": 2, "average_decimals": 1, "qty_decimals": 0}]}, Settings, "settings")
+TOLERANT = parse({"sources": [{"price_tolerance": {"basis_points": 3}}]}, Settings, "settings")
 
 
 def tangles(seed, **options):
@@ -34,7 +35,7 @@ def substance(folded):
     return folded.fills.select("id", "state", "match_id").rows(), found(folded)
 
 
-@pytest.mark.parametrize("settings", [Settings(), LOOSE], ids=["strict", "loose"])
+@pytest.mark.parametrize("settings", [Settings(), LOOSE, TOLERANT], ids=["strict", "loose", "tolerant"])
 @pytest.mark.parametrize("sources", [("",), ("drop-copy", "statement")], ids=["one source", "two sources"])
 @pytest.mark.parametrize("make_rows", [tangles, streams])
 def test_the_screen_agrees_with_the_plain_matcher(seed, make_rows, sources, settings):
@@ -44,7 +45,7 @@ def test_the_screen_agrees_with_the_plain_matcher(seed, make_rows, sources, sett
     assert substance(fold(book_set, Grace())) == substance(fold(book_set, Grace(), screened=False))
     screened = clean_orders.tie_out(book_set, besides=book_set.heads["book"].clear())
     assert screened.height > book_set.live.height / 10
-    assert set(screened["state"]) == {"1", "s", "m"}
+    assert set(screened["state"]) == ({"1", "s"} if settings is TOLERANT else {"1", "s", "m"})
 
 
 def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed):
