@@ -102,13 +102,6 @@ def checked_note(note: str, needed_for: str = "") -> str:
     return note.strip()
 
 
-def checked_reason(reason: str) -> str:
-    """A person's own words for why, where there is no reason code."""
-    if not 0 < len(reason.strip()) <= LONGEST_NOTE:
-        raise Refused(f"Give a reason, of up to {LONGEST_NOTE:,} characters.")
-    return reason.strip()
-
-
 def check_wording(decision: Decision) -> None:
     reasons = REASONS.get(decision.action, {})
     if decision.reason and decision.reason not in reasons:

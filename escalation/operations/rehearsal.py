@@ -36,9 +36,7 @@ def impact_of(act: Callable[[], object]) -> Impact:
     """
     outcome = _rehearsed(act)
     before = history.stored_states(outcome.after_grace.keys())
-    fates = {
-        case_id: fate for case_id in outcome.after_grace if (fate := outcome.fate_of(case_id, before.get(case_id)))
-    }
+    fates = {case_id: end for case_id in outcome.after_grace if (end := outcome.fate_of(case_id, before.get(case_id)))}
     if lowered := [case_id for case_id, (fate, _) in fates.items() if fate.lowers]:
         # Rows that a feed has just sent, or that are waiting out their grace, are not the act's doing.
         without_it = _rehearsed(lambda: None, outcome.venues)

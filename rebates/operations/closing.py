@@ -4,8 +4,8 @@ from decimal import Decimal
 
 from django.db import transaction
 
+from access.domain.proposals import checked_reason
 from access.domain.roles import Actor, require
-from escalation.domain.decisions import checked_reason
 from journal import locks
 from journal.domain.time import from_us, to_us
 from journal.errors import Conflict, Missing, Refused
