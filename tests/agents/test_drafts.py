@@ -6,11 +6,14 @@ import pytest
 from agents.operations import drafts, tier
 from agents.queries import drafts as stored_drafts
 from escalation.domain.decisions import Decision
+from escalation.models import Case
 from escalation.operations import changes, decisions, settling
 from journal import queries
 from recon.queries.settings import in_force
 from tests.agents.stories import damaged, holding
 from tests.books import exceptions, fill, order, reconcile
+from tests.escalation import stories as review
+from tests.recon.positions import desk as positions
 from tests.recon.terms.desk import causes, load, trade
 
 AT = {"A": 1, "B": 9}
@@ -108,3 +111,11 @@ def test_fees_that_differ_at_one_rate_draft_a_tolerance_of_that_rate(cast):
     assert stored_drafts.rehearse(draft.habit.id).contradicts == []
     adopt(cast, drafts.propose(cast.operator.actor, draft.habit.id).id)
     assert causes() == {"E": "fee"}
+
+
+def test_positions_draft_no_rule_whether_decided_or_open(cast):
+    held = "2026-06-03,P1,ACME,{0},10,USD; 2026-06-03,P1,BETA,{0},10,USD; 2026-06-03,P1,GAMMA,{0},10,USD"
+    positions.load(positions=held.format(100), firm_positions=held.format(90))
+    decided, still_open, _ = Case.objects.order_by("id")
+    review.decide(cast.operator, decided, "confirm-break", reason="venue-error")
+    assert (stored_drafts.drafts(), stored_drafts.that_settle(still_open.id)) == ([], [])
