@@ -10,10 +10,10 @@ from recon.domain.statements.places import Places
 from recon.models import Book, Tally
 from recon.queries.stored import View, no_ids
 
-_WITH_KEYS = """
-SELECT id FROM recon_book WHERE venue = ANY(%s) AND last_us >= %s AND day_keys IS NOT NULL
-AND EXISTS (SELECT FROM string_to_table(day_keys, %s) AS key WHERE key IN (SELECT unnest(%s::text[])))
-"""
+_KEYED = "SELECT id, day_keys FROM recon_book WHERE venue = ANY(%s) AND last_us >= %s AND day_keys IS NOT NULL"
+_WITH_ANY = " AND string_to_array(day_keys, %s) && %s::text[]"
+_SCHEMA = pl.Schema({"id": pl.Int64, "day_keys": pl.String})
+_FEW_KEYS = 20  # PostgreSQL compares each book with every key, so more than this are sought in Polars.
 
 
 class Finder:
@@ -34,6 +34,11 @@ class Finder:
             return no_ids()
         self._asked |= sought
         venues = bulk.array(pl.Series(list(Tally.objects.values_list("venue", flat=True).distinct()), dtype=pl.String))
-        params = [venues, index.earliest_us(sought), index.BETWEEN_KEYS, bulk.array(pl.Series(sorted(sought)))]
-        found = bulk.read(_WITH_KEYS, params, pl.Schema({"id": pl.Int64}))["id"]
-        return found.filter(~found.is_in(books["id"].implode()))
+        query, params, keys = _KEYED, [venues, index.earliest_us(sought)], pl.Series(sorted(sought))
+        if len(keys) <= _FEW_KEYS:
+            query, params = query + _WITH_ANY, [*params, index.BETWEEN_KEYS, bulk.array(keys)]
+        keyed = bulk.read(query, params, _SCHEMA).join(books, on="id", how="anti")
+        each = keyed.with_columns(pl.col("day_keys").str.split(index.BETWEEN_KEYS)).explode(
+            "day_keys", empty_as_null=False
+        )
+        return each.filter(pl.col("day_keys").is_in(keys.implode()))["id"].unique()

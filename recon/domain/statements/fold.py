@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from recon.domain import states, terms
 from recon.domain.book import Grace
 from recon.domain.book_set import BookSet
-from recon.domain.fills import Fill
+from recon.domain.fills import Fill, Valuation
 from recon.domain.findings import Disagreement, Finding, FindingClass, OnStatement, in_order, worth_of
 from recon.domain.groups import Group
 from recon.domain.settings import FIRM
@@ -129,6 +129,9 @@ class StatementFold:
     def _compare_terms(
         self, each: Instrument, scope: Scope, groups: list[Group], differences: Differences
     ) -> Iterator[Finding]:
+        if scope.account:
+            # Within one account's scope, a line that states nothing else cannot disagree.
+            groups = [group for group in groups if any(map(_states_more_than_its_account, group.exchange))]
         found = terms.disagreements(groups, *each.sources)
         if {len(one.group.fills) == 2 for one in found} == {True, False}:
             # A line may have been paired by chance with a fill of another order, and then the fees cross.
@@ -262,6 +265,10 @@ class StatementFold:
         closed = self._book_set.rulings.filter(pl.col("kind") == "close")["stands_for"]
         awaited = self._places.awaited(_IS_LIVE & ~pl.col("id").is_in(closed.implode()))
         return found.join(index.joined(awaited, "awaited"), on="book", how="left")
+
+
+def _states_more_than_its_account(line: Fill) -> bool:
+    return bool(line.fee is not None or line.settle_date or line.variant or line.valuation == Valuation.STATED)
 
 
 def _both_turns(earlier: Finding, later: Finding) -> Finding:
