@@ -52,7 +52,7 @@ def in_exception(signed: SignOffRequested, carried: CaseState | None, now: CaseS
     if not carried:
         whose = ", of an earlier day," if now.first_us < signed.first_us else ""
         return Difference(f"Exception {now.id}{whose} is open at {_worth(now)}, and was not carried forward.", now.id)
-    if _is_only_revalued(carried, now):
+    if _is_only_revalued(signed, carried, now):
         return None
     if now.value > carried.value:
         return Difference(f"Exception {now.id} has grown from {_worth(carried)} to {_worth(now)}.", now.id)
@@ -63,10 +63,11 @@ def in_exception(signed: SignOffRequested, carried: CaseState | None, now: CaseS
     return None
 
 
-def _is_only_revalued(then: CaseState, now: CaseState) -> bool:
-    """The same break is worth more once its multiplier is known, and a position's as its price moves."""
+def _is_only_revalued(signed: SignOffRequested, then: CaseState, now: CaseState) -> bool:
+    """A position's value moves with its price. The first release knew no multipliers, so the upgrade applied them."""
     same = ("causes", "qty", "position", "firm_fill_ids", "exchange_fill_ids")
-    has_new_measure = now.multiplier != then.multiplier or now.causes == [Cause.POSITION]
+    is_upgraded = now.multiplier != then.multiplier and not signed.carried[0].kind
+    has_new_measure = is_upgraded or now.causes == [Cause.POSITION]
     return has_new_measure and all(getattr(then, name) == getattr(now, name) for name in same)
 
 

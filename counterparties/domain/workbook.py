@@ -48,6 +48,13 @@ class Line:
 
 
 @dataclass(frozen=True)
+class Holding:
+    ours: Decimal
+    theirs: Decimal
+    unexplained: Decimal  # Theirs less ours, less what breaks on trades account for.
+
+
+@dataclass(frozen=True)
 class Break:
     id: int
     causes: Sequence[str]
@@ -56,8 +63,7 @@ class Break:
     symbol: str
     side: str | None
     lines: Sequence[Line]
-    # For a difference in holdings, which has no lines: theirs less ours.
-    position: Decimal
+    holding: Holding | None  # For a difference in positions, which has no lines.
 
 
 _FIGURES = (
@@ -93,13 +99,16 @@ def summary(each: Break) -> dict[str, str | None]:
     ours, theirs = ([line for line in each.lines if line.is_ours == wanted] for wanted in (True, False))
     our, your = _figures(ours), _figures(theirs)
     differs = "; ".join(_DIFFERENCES.get(cause) or words(cause) for cause in each.causes if cause != Cause.FIRM_OVER)
+    if held := each.holding:
+        our["quantity"], your["quantity"] = plain(held.ours), plain(held.theirs)
+        differs = f"Position held: a difference of {plain(held.unexplained)} that no break on a trade explains"
     return {
         "Break": str(each.id),
         "Trade date": each.trade_date.isoformat(),
         "Account": your["account"] or each.account or our["account"],
         "Symbol": your["symbol"] or each.symbol,
         "Side": each.side or our["side"] or your["side"],
-        "What differs": differs if each.lines else f"{differs}: yours less ours is {plain(each.position)}",
+        "What differs": differs,
         "Your trade ids": _distinct(line.exec_id for line in theirs),
         "Your order ids": _distinct(line.venue_order_id for line in theirs),
         "Our order ids": _distinct(line.client_order_id for line in ours or theirs),

@@ -17,7 +17,7 @@ from recon.domain.findings import Cause
 from recon.domain.settings import EXCHANGE
 from recon.domain.sources import source_label
 from recon.models import ReportedDay
-from recon.queries import statements
+from recon.queries import positions, statements
 
 
 @dataclass
@@ -36,7 +36,9 @@ def current() -> Directory:
     records: dict[str, set[str]] = defaultdict(set)
     for venue, side, source in ReportedDay.objects.values_list("venue", "source_side", "source").distinct():
         records[venue] |= {source_label(venue, source)} if side == EXCHANGE else set()
-    return Directory({venue: names or {venue} for venue, names in records.items()}, set(statements.clearers()))
+    return Directory(
+        {venue: names or {venue} for venue, names in records.items()}, {*statements.clearers(), *positions.clearers()}
+    )
 
 
 def contacts_of(counterparty: str) -> ContactsSet:

@@ -6,10 +6,10 @@ from io import BytesIO
 import polars as pl
 
 from counterparties.domain import workbook
-from counterparties.domain.workbook import Break, Line
+from counterparties.domain.workbook import Break, Holding, Line
 from counterparties.queries import directory
 from escalation.models import Case
-from escalation.queries import cases
+from escalation.queries import cases, positions
 from journal import writers
 from journal.domain.time import DAY_US, iso
 from journal.errors import Conflict, Refused, TooLarge
@@ -49,6 +49,8 @@ def breaks(counterparty: str, theirs: Sequence[Case]) -> list[Break]:
         for fill in fills
         if fill.source_side == FIRM or names.of_row(fill.venue, fill.source) == counterparty
     }
+    held = ((case.id, positions.position_of(case)) for case in theirs if case.is_position)
+    holdings = {case_id: Holding(each.ours, each.theirs, each.rest) for case_id, each in held if each}
     return [
         Break(
             id=case.id,
@@ -58,7 +60,7 @@ def breaks(counterparty: str, theirs: Sequence[Case]) -> list[Break]:
             symbol=case.symbol,
             side=case.side,
             lines=[lines[fill_id] for fill_id in case.fill_ids if fill_id in lines],
-            position=case.position,
+            holding=holdings.get(case.id),
         )
         for case in theirs
     ]

@@ -219,6 +219,13 @@ def test_a_carried_exception_that_grows_changes_the_day(cast):
     assert changes() == [f"Exception {Case.objects.get().id} has grown from 100.00 USD to 100,000.00 USD."]
 
 
+def test_a_carried_exception_whose_multiplier_is_learnt_changes_the_day(cast):
+    stories.price_break(qty=10)
+    sign_off(cast, other_reason="Small.")
+    configure(instruments={"ACME": {"type": "future", "multiplier": "1000"}})
+    assert changes() == [f"Exception {Case.objects.get().id} has grown from 100.50 USD to 100,500.00 USD."]
+
+
 def test_an_exception_that_grew_while_the_page_was_open_is_not_carried_unseen(cast):
     reconcile(orders=[order("A", 100_000)], firm=TWINS, exchange=[*TWINS, fill("E2", "A", 20, "5", 60)])
     seen = queries.head_seq()

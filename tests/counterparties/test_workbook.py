@@ -9,8 +9,9 @@ from counterparties.queries import workbook
 from escalation.operations import handling
 from journal.errors import Conflict
 from tests.books import fill, order, reconcile
-from tests.counterparties.desk import downloaded, sheets
+from tests.counterparties.desk import downloaded, send, sheets
 from tests.escalation import stories
+from tests.recon.positions import desk as holdings
 from tests.recon.statements.desk import booked, line, load
 
 
@@ -75,6 +76,14 @@ def test_a_clearer_is_told_nothing_of_the_venues_record(cast):
     assert (row["Trade date"], row["Your trade ids"], row["Your average price"]) == (date(2026, 6, 1), "C-77", 10.22)
     assert [word for word in ("10.11", "VENUES-OWN") if word in everything_in(content)] == []
     assert [word for word in ("10.22", "C-77", "NORTH") if word in everything_in(downloaded(cast, "X"))] == []
+
+
+def test_a_difference_in_positions_gives_both_holdings_and_can_be_sent(cast):
+    holdings.load("NORTH", positions="2026-06-01,P1,ACME,90,10,USD", firm_positions="2026-06-01,P1,ACME,100,10,USD")
+    [row] = sheets(downloaded(cast, "NORTH"))["Breaks"]
+    figures = ("Trade date", "Account", "Symbol", "Our quantity", "Your quantity")
+    assert [row[name] for name in figures] == [date(2026, 6, 1), "P1", "ACME", 100, 90]
+    assert send(cast, holdings.exception("ACME"), name="NORTH", by_mail=False).breaks == 1
 
 
 def test_an_over_fill_in_our_own_record_alone_is_not_theirs(cast):
