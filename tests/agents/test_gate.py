@@ -193,6 +193,13 @@ def test_what_a_person_has_undone_is_not_closed_again(cast):
     tier.run()
     review.undo(cast.operator, holding("X-ORD-1001"))
     tier.run()
+    assert set(Case.objects.values_list("status", "tier")) == {("open", "human")}
+    # New facts give the agent another turn.
+    firm, exchange = (
+        [fill(exec_id, name, 5, "10.00", 2)] for exec_id, name in (("F2", "ORD-1001"), ("X2", "GW-ORD-1001"))
+    )
+    reconcile(firm=firm, exchange=exchange)
+    tier.run()
     assert held(holding("X-ORD-1001")) == "it is already with a person"
 
 

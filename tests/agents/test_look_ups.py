@@ -1,5 +1,6 @@
 """An agent may look beyond its case file, and the gate checks what it finds like anything else."""
 
+import io
 import json
 import os
 import subprocess
@@ -10,6 +11,8 @@ import pytest
 from agents.domain import look_ups
 from agents.operations import suggestions, tier
 from escalation.models import Case
+from escalation.operations import settling
+from recon.operations import ingest
 from tests import books
 from tests.agents.stories import damaged, holding, said, set_policy, the_match
 from tests.books import fill, order, reconcile
@@ -68,6 +71,14 @@ def test_an_instrument_a_position_and_precedents_can_be_looked_up(cast, lease_of
     assert (found["symbol"], found["multiplier"]) == ("ACME", "50")
     assert look(cast, lease, "position").json()["bought"] == "4"
     assert [row["decision"] for row in look(cast, lease, "precedents").json()["rows"]] == ["written-off"]
+
+
+def test_a_position_has_the_clearers_figure_where_that_is_loaded(cast, lease_of):
+    for kind in ("firm-positions", "positions"):
+        held = io.BytesIO(b"date,account,symbol,qty\n2026-06-02,P1,ACME,70\n")
+        settling.settle(ingest.store([ingest.open_input(held, "held.csv", kind)], "system", complete=True).at_hand)
+    [row] = look(cast, lease_of(review.price_break()), "position").json()["held"]
+    assert (row["account"], row["ours"], row["theirs"]) == ("P1", "70", "70")
 
 
 def test_look_ups_are_bounded_and_end_with_the_lease(cast, lease_of, monkeypatch):

@@ -226,7 +226,8 @@ def _explained(doubts: pl.DataFrame, differences: dict[Key, int], clearer: str) 
     for key in own.keys() | others.keys():
         rest = differences[key] - sum(own[key].values())
         # An unknown key and its missing pair cancel out, and then neither of them explains anything.
-        singly = [{case_id: qty} for case_id, qty in others[key].items() if qty == rest and sum(others[key].values())]
+        net = sum(others[key].values())
+        singly = [{case_id: qty} for case_id, qty in others[key].items() if qty == rest and net]
         choices: list[dict[int, int]] = [{}, others[key], *singly]
         chosen = min(choices, key=lambda some: abs(rest - sum(some.values())))
         counted = {case_id: qty for case_id, qty in (own[key] | chosen).items() if qty}
