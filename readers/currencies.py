@@ -14,7 +14,7 @@ class MinorUnit(NamedTuple):
         return Decimal(1).scaleb(-self.places)
 
 
-# These codes are a habit of market data and are in no standard. Their case matters: GBp is pence, GBP pounds.
+# These codes are a convention of market data and are in no standard. Their case matters: GBp is pence, GBP pounds.
 MINOR_UNITS = {
     code: MinorUnit(major, places)
     for major, places, codes in (

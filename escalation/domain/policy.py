@@ -112,7 +112,7 @@ class Policy(Document, frozen=True, kw_only=True, omit_defaults=False):
     claim_minutes: Minutes = 15
     agents: tuple[AgentKind, ...] = ("built-in", "model", "outside")  # Each gets what the one before escalates.
     agent_minutes: Minutes = 5  # For all of them together.
-    # The other rules cannot tell a venue's habit from an error that costs money, or from another instrument.
+    # The other rules cannot tell a venue's custom from an error that costs money, or from another instrument.
     unilateral_rules: tuple[Rule, ...] = ("alias", "minor-unit", "hour-shift")
 
     def deadline_of(self, queue: Queue) -> float:

@@ -32,7 +32,7 @@ class Command(TieoutCommand):
             add(f"--{name}-rate", type=float, default=default, metavar="SHARE", help=explanation)
         add("--kinds", nargs="+", default=(), metavar="KIND", help="plant only these, such as wrong-price")
         add("--restart-ids", action="store_true", help="start order and exec ids again each day")
-        add("--summarising", action="store_true", help="a harder day: five of the six venues add up executions")
+        add("--summarising", action="store_true", help="a harder day: five of the venues add up executions")
         explanation = "write instead a day and its clearer's statement, with a line for each fill, order, price or day"
         add("--statement", choices=STYLES, help=explanation)
         explanation = "also write a month of clients' deals, with partners and programmes, to DIR/rebates"

@@ -1,4 +1,4 @@
-// The behaviour of the page furniture: dialogs, toasts, filters, the theme and the narrow menu.
+// The behaviour of what every page shares: dialogs, toasts, filters, the theme and the narrow menu.
 const TOAST_MS = 6000;
 const DOUBLE_CLICK_MS = 2000;
 const YEAR_SECONDS = 365 * 24 * 3600;
