@@ -1,4 +1,4 @@
-"""A harder day's orders: five of the six venues add up executions, each in its own way."""
+"""A harder day's orders: five of the venues add up executions, each in its own way."""
 
 from collections import defaultdict
 from collections.abc import Callable
