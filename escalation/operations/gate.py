@@ -1,7 +1,7 @@
 """Takes agents' answers in. Whatever is not closed here, with a named rule's proof, ends with a person."""
 
 import logging
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -80,7 +80,7 @@ def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
     """
     named = [file.id for case_id in checked.answered for file in checked.files_of(case_id)]
     rivals = [case_id for verdict in checked.verdicts.values() for case_id in verdict.proposal.alternatives]
-    current = {case.id: case for case in locked([*named, *rivals])}
+    current = {case.id: case for case in locked([*named, *rivals], checked.dossier.cases)}
     stale = [
         case_id
         for case_id in checked.answered
@@ -113,7 +113,7 @@ def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
             elif not case.proposal:
                 record = checked.records[case_id] if case.id == case_id else {}
                 changes.append(_suggested(case, agent, suggestion, passes_to, record))
-    entries = events.record([*changes, *_refusals(checked, current, agent)])
+    entries = events.record([*changes, *_refusals(checked, current, agent)], are_current=True)
     if alone:
         _close_alone(alone, entries[-1].seq)
     return stale
@@ -257,7 +257,7 @@ def switch(actor: Actor, stopped: bool) -> None:
         log.record(actor.name, AgentsStopped() if stopped else AgentsResumed())
 
 
-def locked(case_ids: Sequence[int]) -> list[Case]:
+def locked(case_ids: Sequence[int], seen: Mapping[int, Case] | None = None) -> list[Case]:
     """These exceptions as they stand, with their venues locked until the caller's transaction ends."""
     folding.lock(*cases.venues_of(case_ids))
-    return sorted(cases.by_id(case_ids).values(), key=lambda case: case.id)
+    return sorted(cases.as_they_stand(case_ids, seen or {}).values(), key=lambda case: case.id)

@@ -1,4 +1,4 @@
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 from django.db import connection
@@ -22,6 +22,16 @@ def still_open() -> QuerySet[Case]:
 def by_id(case_ids: Iterable[int]) -> dict[int, Case]:
     query = "SELECT * FROM escalation_case WHERE id = ANY(%s::bigint[])"
     return {case.id: case for case in Case.objects.raw(query, [_array(case_ids)])}
+
+
+def as_they_stand(case_ids: Iterable[int], seen: Mapping[int, Case]) -> dict[int, Case]:
+    """As `by_id`, but an instance that has been `seen` serves again if no event has come since."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT id, version FROM escalation_case WHERE id = ANY(%s::bigint[])", [_array(case_ids)])
+        versions = dict(cursor.fetchall())
+    same = {each: seen[each] for each, version in versions.items() if each in seen and seen[each].version == version}
+    others = versions.keys() - same.keys()
+    return same | by_id(others) if others else same
 
 
 def others_are_open(besides: Iterable[int]) -> bool:
