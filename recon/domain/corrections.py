@@ -8,6 +8,7 @@ import polars as pl
 
 from journal.domain.time import DAY_US, HOUR_US
 from recon.domain.events import CANCELLED_WITHIN_DAYS
+from recon.domain.updating import updated
 
 _HOME = ("book", "stray", "unknown_id", "unknown_cause")
 # A correction replaces quantity and price. In all else it is the fill that it corrects.
@@ -60,14 +61,14 @@ def apply(fills: pl.DataFrame) -> pl.DataFrame:
     schema = {"id": pl.Int64, "origin": pl.Int64, "void": pl.Boolean, "orphan": pl.String}
     origins = involved.select(*_INHERITED, *_UNLESS_RESTATED, "currency", origin="id")
     changes = pl.DataFrame(_fates(rows), schema, orient="row").join(origins, on="origin", how="left")
-    fills = fills.update(changes.select("id", "void", "orphan", "currency"), on="id")
+    fills = updated(fills, changes.select("id", "void", "orphan", "currency"))
     restated = involved.filter(amends).select("id", *_UNLESS_RESTATED)
-    fills = fills.update(changes.select("id", *_UNLESS_RESTATED).update(restated, on="id"), on="id")
+    fills = updated(fills, changes.select("id", *_UNLESS_RESTATED).update(restated, on="id"))
     moved = changes.filter(pl.col("origin").is_not_null()).select("id", *_INHERITED)
-    fills = fills.update(moved, on="id", include_nulls=True)
+    fills = updated(fills, moved, include_nulls=True)
     repeats = fills.filter(amends, pl.col("id") != pl.col("stands_for")).select("id", "stands_for")
     homes = repeats.join(fills.select(*_HOME, stands_for="id"), on="stands_for")
-    return fills.update(homes, on="id", include_nulls=True) if homes.height else fills
+    return updated(fills, homes.drop("stands_for"), include_nulls=True) if homes.height else fills
 
 
 def _may_be_named(fills: pl.DataFrame) -> pl.Expr:

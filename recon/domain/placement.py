@@ -7,6 +7,7 @@ from recon.domain.events import SEPARATOR
 from recon.domain.findings import Cause
 from recon.domain.registry import Registry
 from recon.domain.settings import EXCHANGE, FIRM, Settings
+from recon.domain.updating import updated
 
 
 def place(fills: pl.DataFrame, registry: Registry, samples: pl.DataFrame, settings: Settings) -> pl.DataFrame:
@@ -17,7 +18,7 @@ def place(fills: pl.DataFrame, registry: Registry, samples: pl.DataFrame, settin
         resolution_us=pl.max_horizontal("resolution_us", "blur_us")
     )
     strays = fills.filter(pl.col("book").is_null()).select("id", book=pl.col("id").min().over("venue", "stray"))
-    return (fills.update(strays, on="id") if strays.height else fills).select(frames.PLACED_FILLS.names())
+    return (updated(fills, strays) if strays.height else fills).select(frames.PLACED_FILLS.names())
 
 
 def _unknown_id() -> pl.Expr:
@@ -42,6 +43,7 @@ def _named_strays(fills: pl.DataFrame) -> pl.DataFrame:
     )
     is_stray = fills["book"].fill_null(keys.AMBIGUOUS) == keys.AMBIGUOUS
     strays = fills.filter(is_stray).select(
-        "id", stray=pl.concat_str(side, label, separator=" "), unknown_id=_unknown_id(), unknown_cause=cause
+        stray=pl.concat_str(side, label, separator=" "), unknown_id=_unknown_id(), unknown_cause=cause
     )
-    return fills.with_columns(book=pl.when(~is_stray).then("book")).join(strays, "id", "left", maintain_order="left")
+    among_strays = pl.select(pl.when(is_stray).then(is_stray.cum_sum() - 1)).to_series()
+    return fills.with_columns(book=pl.when(~is_stray).then("book")).hstack(strays.select(pl.all().gather(among_strays)))

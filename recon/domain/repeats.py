@@ -4,6 +4,7 @@ import polars as pl
 
 from journal.domain.time import DAY_US
 from recon.domain.events import day
+from recon.domain.updating import updated
 
 _CONTENT = ("venue", "firm", "source", "symbol", "side", "exec_id", "action", "ref_exec_id", "qty", "price", "when")
 _TERMS = ("account", "fee", "commission", "other_fees", "fee_currency", "settle_date", "variant")
@@ -51,7 +52,7 @@ def mark(fills: pl.DataFrame) -> pl.DataFrame:
         pl.col("replaced").all().over("stands_for"),
         pl.col("decimals", *_TERMS).max().over("stands_for"),
     )
-    return fills.with_columns(stands_for="id").update(shared, on="id")
+    return updated(fills.with_columns(stands_for="id"), shared)
 
 
 def share_links(fills: pl.DataFrame) -> pl.DataFrame:
@@ -61,4 +62,4 @@ def share_links(fills: pl.DataFrame) -> pl.DataFrame:
     shared = deliveries(fills, "client", "venue_name", "key_name").select(
         "id", *(pl.coalesce(column, pl.col(column).max().over("stands_for")) for column in ("linked", "teaches"))
     )
-    return fills.update(shared, on="id")
+    return updated(fills, shared)
