@@ -152,14 +152,14 @@ def stated_columns(fills: pl.DataFrame) -> list[str]:
 def books_that_may_disagree(fills: pl.DataFrame, settings: Settings) -> pl.Series:
     """Takes fills with `book`, `firm`, `match_id` and the stated columns. In any other book all terms agree."""
 
-    def varies(values: pl.Expr) -> pl.Expr:
-        hashes = pl.when(values.is_not_null()).then(values.hash())
-        return hashes.min() != hashes.max()
-
-    rows = fills.lazy().drop_nulls("match_id")
-    doubts = [varies(pl.col(column)) for column in _EQUAL if column in fills]
+    equal = {column: pl.col(column) for column in _EQUAL if column in fills}
     if "multiplier" in fills:
-        doubts.append(varies(pl.when(pl.col("valuation") == Valuation.STATED.value).then("multiplier")))
+        equal["multiplier"] = pl.when(pl.col("valuation") == Valuation.STATED.value).then("multiplier")
+    # Row by row, then plain totals, then the verdict: an expression within a group's total is several times slower.
+    hashes = {f"{name}_hash": pl.when(values.is_not_null()).then(values.hash()) for name, values in equal.items()}
+    rows = fills.lazy().drop_nulls("match_id").with_columns(**hashes)
+    totals = [(pl.col(name).min() != pl.col(name).max()).alias(name) for name in hashes]
+    doubts = [pl.col(name) for name in hashes]
     if "fee" in fills:
         codes = {*fills["currency"].unique(), *fills["fee_currency"].unique()} - {None}
         roundings, usual = {code: fees.rounding(code) for code in codes}, fees.rounding(None)
@@ -169,11 +169,19 @@ def books_that_may_disagree(fills: pl.DataFrame, settings: Settings) -> pl.Serie
             for column in ("currency", "fee_currency")
         ]
         rows = rows.with_columns(rounding=pl.min_horizontal(each[0].fill_null(usual), each[1]))
+        by_side = {
+            f"{side}_{column}": pl.when(is_of_side).then(column)
+            for side, is_of_side in (("our", pl.col("firm")), ("their", ~pl.col("firm")))
+            for column in ("fee", "commission", "other_fees")
+        }
+        rows = rows.with_columns(**by_side)
+        totals += [pl.col(list(by_side)).sum(), pl.col(list(by_side)).count().name.suffix("_count")]
+        totals += [pl.col("rounding").min(), pl.col("firm").sum().alias("our_fills"), pl.len().alias("fills")]
         doubts.append(_fees_may_differ(has_tariff=any(source.tariff for source in settings.sources)))
     if not doubts:
         return pl.Series("book", dtype=pl.Int64)
-    judged = rows.group_by("book", "match_id").agg(doubt=pl.any_horizontal(doubts))
-    return judged.filter("doubt").select(pl.col("book").unique()).collect().to_series()
+    judged = rows.group_by("book", "match_id").agg(totals)
+    return judged.filter(pl.any_horizontal(doubts)).select(pl.col("book").unique()).collect().to_series()
 
 
 def _is_uniform(values: pl.Series) -> bool:
@@ -181,17 +189,17 @@ def _is_uniform(values: pl.Series) -> bool:
 
 
 def _fees_may_differ(has_tariff: bool) -> pl.Expr:
-    firm = pl.col("firm")
+    """Judges each group by its totals."""
 
-    def given(column: str, side: pl.Expr) -> pl.Expr:
-        return (pl.col(column).is_not_null() & side).any()
+    def given(column: str) -> pl.Expr:
+        return pl.col(f"{column}_count") > 0
 
     def gap(column: str) -> pl.Expr:
-        return pl.when(firm).then(column).sum() - pl.when(~firm).then(column).sum()
+        return pl.col(f"our_{column}") - pl.col(f"their_{column}")
 
-    one_lists_others = given("other_fees", firm) != given("other_fees", ~firm)
-    by_commission = one_lists_others & given("commission", firm) & given("commission", ~firm)
+    one_lists_others = given("our_other_fees") != given("their_other_fees")
+    by_commission = one_lists_others & given("our_commission") & given("their_commission")
     difference = pl.when(by_commission).then(gap("commission")).otherwise(gap("fee"))
-    slack = pl.col("rounding").min().cast(pl.Int128) * pl.max_horizontal(firm.sum(), (~firm).sum())
+    slack = pl.col("rounding").cast(pl.Int128) * pl.max_horizontal("our_fills", pl.col("fills") - pl.col("our_fills"))
     beyond_rounding = (difference > slack) | (difference + slack < 0)
-    return given("fee", ~firm) & pl.when(given("fee", firm)).then(beyond_rounding).otherwise(has_tariff)
+    return given("their_fee") & pl.when(given("our_fee")).then(beyond_rounding).otherwise(has_tariff)
