@@ -129,8 +129,9 @@ def _is_tidy(block: bytes, separator: bytes) -> bool:
     unusual = block.translate(None, UNREMARKABLE + separator)
     if unusual.strip(b" +") or (b"+" in unusual and (b"E+" in block or b"e+" in block)):
         return False
-    edges = (b" " + separator, separator + b" ", b" \n", b"\n ")
-    return b" " not in unusual or not (b" " in (block[:1], block[-1:]) or any(edge in block for edge in edges))
+    # A space at either end of a cell. The pattern starts with the space, so that the search can skip to each one.
+    inside = b"[^\n" + re.escape(separator) + b"]"
+    return b" " not in unusual or not re.search(b" (?:(?!%b)|(?<!%b ))" % (inside, inside), block)
 
 
 def _irregular(block: bytes, separator: str, width: int) -> pl.DataFrame:
