@@ -11,6 +11,7 @@ from readers import schemas
 
 Kind = Literal["orders", "firm", "exchange", "clearing", "clock", "positions", "firm-positions"]
 MAX_KINDS = 40
+FIX_FORMATS = ("fix", "fixml")
 
 
 def in_words(counts: Mapping[str, int]) -> str:

@@ -7,6 +7,7 @@ import msgspec
 
 from journal.domain.events import LogEvent
 from journal.domain.log_events import BatchEvent
+from journal.domain.words import counted
 from recon.domain.settings import Settings
 
 
@@ -39,6 +40,7 @@ class StatementRestated(BatchEvent, frozen=True, kw_only=True):
     changed: int
     removed: int
     added: int
+    omitted: int = 0  # By a file with order ids, which takes nothing out.
 
     def log_tags(self) -> Sequence[str]:
         return [f"venue:{self.venue}"]
@@ -48,7 +50,10 @@ class StatementRestated(BatchEvent, frozen=True, kw_only=True):
         rows = (
             f"{self.unchanged:,} unchanged, {self.changed:,} changed, {self.removed:,} taken out, {self.added:,} added"
         )
-        return f"Replaced rows of {self.replaced_name} for {days} with those of {self.name}: {rows}."
+        told = f"Replaced rows of {self.replaced_name} for {days} with those of {self.name}: {rows}."
+        if self.omitted:
+            told += f" It omits {counted(self.omitted, 'row')} of the earlier file, which Tieout still counts."
+        return told
 
 
 class SettingsChanged(LogEvent, frozen=True, kw_only=True):

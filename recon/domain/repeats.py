@@ -50,9 +50,15 @@ def mark(fills: pl.DataFrame) -> pl.DataFrame:
         pl.col("received_us").min().over("stands_for"),
         pl.col("complete").any().over("stands_for"),
         pl.col("replaced").all().over("stands_for"),
-        pl.col("decimals", *_TERMS).max().over("stands_for"),
+        pl.col("decimals").max().over("stands_for"),
+        *(_highest(name).over("stands_for") for name in _TERMS),
     )
     return updated(fills.with_columns(stands_for="id"), shared)
+
+
+def _highest(term: str) -> pl.Expr:
+    """A delivery that was replaced gives way to the one that corrected its terms."""
+    return pl.coalesce(pl.when(~pl.col("replaced")).then(term).max(), pl.col(term).max()).alias(term)
 
 
 def share_links(fills: pl.DataFrame) -> pl.DataFrame:

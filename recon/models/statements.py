@@ -35,3 +35,6 @@ class Restatement(OfRecord):
 
     account = models.TextField(null=True)
     replaced_batch_id = models.BigIntegerField(db_index=True)
+    replaced_row_id = models.BigIntegerField(
+        null=True, help_text="In a file with order ids, the one row that is replaced."
+    )

@@ -24,10 +24,12 @@ from recon.domain.settings import EXCHANGE, FIRM
 from recon.domain.sources import DEFAULT_SOURCE
 from recon.models import ChildFill, ClockSample, OrderEvent, QuarantinedRow, ReportedDay, Work
 from recon.operations import batch_status, positions, rounds, work
+from recon.operations.corrected_rows import Correcting
 from recon.operations.notes import Notes
 from recon.operations.reported_days import Coverage
 from recon.operations.statements import Noting
 from recon.queries import settings as stored_settings
+from recon.queries.statements import LIVE_ROWS
 from recon.queries.stored import View, is_withdrawn
 
 SIDE_OF = {
@@ -40,8 +42,6 @@ SIDE_OF = {
     "firm-positions": FIRM,
 }
 OF_A_CLEARER = ("clearing", *positions.KINDS)
-# All that comes live is one long file, so a row with no exec id never repeats one of an earlier batch.
-_LIVE_ROWS = 0
 _COUNTED = {ChildFill: "fills", OrderEvent: "orders", ClockSample: "samples", QuarantinedRow: "quarantined"}
 
 
@@ -141,7 +141,7 @@ def store(
         for item, digest, fingerprint in zip(inputs, digests, fingerprints, strict=True):
             if fingerprint not in known and fingerprint not in drafts:
                 draft = drafts[fingerprint] = storing.add(item, fingerprint)
-                draft.details |= {"live": live, "complete": complete} | ({"continues": _LIVE_ROWS} if live else {})
+                draft.details |= {"live": live, "complete": complete} | ({"continues": LIVE_ROWS} if live else {})
                 if draft.original_sha256 != digest:
                     raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
     storing.notes.store(list(drafts.values()))
@@ -149,7 +149,7 @@ def store(
     if complete:
         batch_status.complete(list(known.values()), actor)
     fresh = {batch.fingerprint: batch for batch in batches.seal(list(drafts.values()), actor)}
-    log.record_all((actor, event) for event in storing.statements.restated)
+    log.record_all((actor, event) for event in (*storing.statements.restated, *storing.corrections.restated))
     receipts = []
     for fingerprint in fingerprints:
         receipts.append(Receipt(known.get(fingerprint) or fresh[fingerprint], already_stored=fingerprint in known))
@@ -166,6 +166,7 @@ class _Storing:
         self._settings = view.settings
         self._coverage = Coverage(view.settings)
         self.statements = Noting(view)
+        self.corrections = Correcting()
         self._submit = submit
         self.notes = Notes(live)
         self.work: list[Work] = []
@@ -180,11 +181,14 @@ class _Storing:
             holdings.append(chunk.holdings)
             tables = self._tables(item, chunk)
             self.statements.take(tables[ChildFill])
+            if item.kind == "exchange" and not (self._live or item.continues):
+                self.corrections.take(draft, tables[ChildFill])
             self.notes.take(draft, tables[ChildFill], chunk.orders)
             for model, rows in tables.items():
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
                     self._note(draft, model, draft.add(model, rows))
+        self.corrections.finish(draft)
         clearer = self._settings.venue_named(item.options.venue or UNNAMED_CLEARER)
         counts.update(positions.store(draft, holdings, item.reading.notes.adjustments, clearer, SIDE_OF[item.kind]))
         reports, caused = self._coverage.finish(item.name, format, self._live)

@@ -96,7 +96,8 @@ class Noting:
         for earlier in (*self._stored_files(days), *self._files):
             stretches = restating.replaced(file.rows, earlier.rows, is_clearer)
             if stretches.height:
-                draft.add(Restatement, stretches.with_columns(line=0, replaced_batch_id=earlier.batch_id))
+                whole = stretches.with_columns(replaced_row_id=pl.lit(None, pl.Int64))
+                draft.add(Restatement, whole.with_columns(line=0, replaced_batch_id=earlier.batch_id))
                 found.append((earlier, stretches))
         # The changes are told against the latest version of each account's day.
         told: list[pl.DataFrame] = []

@@ -13,6 +13,9 @@ from recon.domain.statement_records import Delivered, Statements
 from recon.domain.statements import index, restating
 from recon.models import Book, ReportedDay, Restatement, StatementDay
 
+# All that comes live is one long file, so a row with no exec id never repeats one of an earlier batch.
+LIVE_ROWS = 0
+
 _DELIVERED = """
 SELECT venue, source_side, source, is_clearer, trade_date, is_stated, timed, first_us, last_us,
        string_to_array(accounts, E'\\t'), (extract(epoch FROM at) * 1000000)::bigint,
@@ -49,14 +52,16 @@ def clearers() -> list[str]:
 
 def replaced_ids(fills: pl.DataFrame, counted: Callable[[pl.Series], pl.Series]) -> pl.Series:
     """Of stored rows, those that a later file has replaced. `counted` keeps the batches that count."""
-    batch_ids = fills["batch_id"].filter(fills["no_order_ids"]).unique()
-    stretches = bulk.select_among(Restatement, "replaced_batch_id", batch_ids)
-    if stretches.is_empty():
+    file_ids = fills["batch_id"].unique()
+    found = bulk.select_among(Restatement, "replaced_batch_id", file_ids.filter(file_ids != LIVE_ROWS))
+    if found.is_empty():
         return fills["id"].clear()
+    found = found.filter(pl.col("batch_id").is_in(counted(found["batch_id"]).implode()))
     listed = fills.filter("no_order_ids")
-    stretches = stretches.filter(pl.col("batch_id").is_in(counted(stretches["batch_id"]).implode())).drop("id", "line")
+    stretches = found.filter(pl.col("replaced_row_id").is_null()).drop("id", "line")
     rows = restating.outline(listed).hstack(listed.select("id", replaced_batch_id="batch_id"))
-    return restating.within(rows, stretches, "replaced_batch_id")["id"]
+    in_stretches = restating.within(rows, stretches, "replaced_batch_id")["id"]
+    return pl.concat([in_stretches, found["replaced_row_id"].drop_nulls()])
 
 
 def awaited() -> set[tuple[str, date]]:
