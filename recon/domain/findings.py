@@ -1,6 +1,6 @@
 """What the engine reports, and what it is worth. The engine does not know who handles a finding."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence, Set
 from datetime import date
 from decimal import Decimal
@@ -12,7 +12,7 @@ from recon.domain.fees import FeeGap
 from recon.domain.fills import Fill, Valuation, notional, total_qty
 from recon.domain.groups import Group
 from recon.domain.numbers import EXACT, PLACES, from_notional, from_units, plain
-from recon.domain.value import gross_value, value_of
+from recon.domain.value import value_of
 
 _COIN_PLACES = 8
 
@@ -174,22 +174,23 @@ def worth_of(
 
 
 def _worth_of_trades(fills: list[Fill], moving: list[Fill], symbol: str | None, currency: str | None) -> Worth:
-    by_currency: Counter[tuple[bool, str]] = Counter()
+    gross_of = {fill: abs(value_of(fill)) for fill in fills}
+    by_currency: dict[tuple[bool, str], int] = defaultdict(int)
     for fill in fills:
         if fill.currency:
-            by_currency[fill.firm, fill.currency] += abs(value_of(fill))
+            by_currency[fill.firm, fill.currency] += gross_of[fill]
     if by_currency:
         _, currency = max(by_currency, key=lambda side: (by_currency[side], side[1] == currency, side))
     priced = [fill for fill in fills if fill.currency in (None, currency)]
     sides = [fill for fill in priced if fill.firm], [fill for fill in priced if not fill.firm]
-    larger = max(sides, key=lambda side: (gross_value(side), total_qty(side), len(side)))
-    largest = max(larger, key=lambda fill: (abs(value_of(fill)), fill.symbol))
+    larger = max(sides, key=lambda side: (sum(map(gross_of.__getitem__, side)), total_qty(side), len(side)))
+    largest = max(larger, key=lambda fill: (gross_of[fill], fill.symbol))
     if all(fill.symbol != symbol for fill in fills):
         symbol = largest.symbol
     qty = total_qty(larger)
     price = (2 * notional(larger) + qty) // (2 * qty) if qty else 0
     traded = [fill for fill in moving if fill.orphan != "bust"]
-    positions: Counter[str] = Counter()
+    positions: dict[str, int] = defaultdict(int)
     for fill in traded:
         positions[fill.symbol] += _direction(fill) * fill.qty
     paid = sum(
@@ -201,7 +202,7 @@ def _worth_of_trades(fills: list[Fill], moving: list[Fill], symbol: str | None, 
         currency=currency,
         qty=from_units(qty),
         price=from_units(price),
-        value=from_notional(gross_value(larger)),
+        value=from_notional(sum(map(gross_of.__getitem__, larger))),
         position=from_units(positions.pop(symbol or "", 0)),
         cash=from_notional(-paid),
         multiplier=from_units(largest.multiplier),
