@@ -93,8 +93,7 @@ class Dossier:
         self.cases = cases
         books = {book.id: book for book in book_set.books([case.book_id for case in self.cases.values()])}
         fill_ids = pl.Series([fill_id for case in self.cases.values() for fill_id in case.fill_ids], dtype=pl.Int64)
-        rows = bulk.select_among(ChildFill, "id", fill_ids)
-        written = _written(rows)
+        written = _written(fill_ids)
         live = {fill.id: (place, fill) for book in books.values() for place, fill in enumerate(book.fills)}
         self.files: dict[int, CaseFile] = {}
         for case in self.cases.values():
@@ -112,7 +111,7 @@ class Dossier:
             for file in orders:
                 file.order_ids = ids[file.book.id]
             _add_namesakes(strays)
-            _add_repeats(strays, rows)
+            _add_repeats(strays)
         _add_other_orders([file for file in orders if Cause.QUANTITY in file.causes])
         relate(on_orders)
         relate_on_statements(self.files.values())
@@ -220,12 +219,13 @@ def _reach_us(settings: Settings, venue: str, is_dated_only: bool) -> int:
     return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
 
 
-def _written(rows: pl.DataFrame) -> dict[int, Written]:
+def _written(fill_ids: pl.Series) -> dict[int, Written]:
+    schema = pl.Schema({"id": pl.Int64, **dict.fromkeys(Written.__struct_fields__, pl.String)})
+    query = f"SELECT {bulk.quoted(schema.names())} FROM recon_childfill WHERE id = ANY(%s)"
+    rows = bulk.read(query, [bulk.array(fill_ids.sort())], schema)
     return {
         fill_id: Written(client_id, venue_id, key, symbol, fee and to_units(Decimal(fee)), fee_currency)
-        for fill_id, client_id, venue_id, key, symbol, fee, fee_currency in rows.select(
-            "id", *Written.__struct_fields__
-        ).iter_rows()
+        for fill_id, client_id, venue_id, key, symbol, fee, fee_currency in rows.iter_rows()
     }
 
 
@@ -277,10 +277,11 @@ def _add_namesakes(strays: list[CaseFile]) -> None:
         file.namesakes = namesakes.get(file.id, ())
 
 
-def _add_repeats(strays: list[CaseFile], rows: pl.DataFrame) -> None:
+def _add_repeats(strays: list[CaseFile]) -> None:
     identity = [*map(pl.col, ("venue", "source_side", "source", "exec_id", "symbol", "side")), events.day("valid_us")]
     ids = ["client_order_id", "venue_order_id"]
-    mine = rows.filter(pl.col("id").is_in([fill.id for file in strays for fill in file.fills])).drop_nulls("exec_id")
+    fill_ids = pl.Series([fill.id for file in strays for fill in file.fills], dtype=pl.Int64)
+    mine = bulk.select_among(ChildFill, "id", fill_ids).drop_nulls("exec_id")
     twins = mine.join(bulk.select_among(ChildFill, "exec_id", mine["exec_id"]), on=identity).filter(
         pl.any_horizontal(pl.col(name).ne_missing(pl.col(f"{name}_right")) for name in ids),
         pl.col("action_right") == "new",
