@@ -22,6 +22,14 @@ class Fit(msgspec.Struct, frozen=True):
 
 def fit(order: CaseFile, strays: Sequence[CaseFile]) -> Fit | None:
     """Folds the order again, whole. Every stray must find a pair, and none may take a matched fill's."""
+    key = tuple(strays)
+    if key not in order.fits_tried:
+        order.fits_tried[key] = _folded_with(order, strays)
+    found: Fit | None = order.fits_tried[key]
+    return found
+
+
+def _folded_with(order: CaseFile, strays: Sequence[CaseFile]) -> Fit | None:
     added = [fill for stray in strays for fill in stray.fills]
     fills = sorted(order.book.fills + added, key=attrgetter("valid_us"))
     outcome = tie_out(msgspec.structs.replace(order.book, fills=fills))

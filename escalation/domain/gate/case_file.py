@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
@@ -102,6 +102,11 @@ class CaseFile:
     def unpaired(self) -> set[int]:
         """With those that are still waiting."""
         return unpaired_in(self._outcome)
+
+    @cached_property
+    def fits_tried(self) -> dict[tuple["CaseFile", ...], Any]:
+        """Only for `aliases.fit`, which is asked about the same strays several times."""
+        return {}
 
     @property
     def over_filled(self) -> bool:
