@@ -98,6 +98,7 @@ class Venue:
             self._sides[report.source_side == FIRM][report.source] = source
             for valid_us in (report.first_us, report.last_us):
                 source.reported.setdefault(trading_day(valid_us, self.settings), report.received_us)
+        self._by_name = {firm: [source for _, source in sorted(side.items())] for firm, side in self._sides.items()}
         self.pairings: dict[Pairing, Tolerance] = {
             (firm.name, exchange.name): Tolerance.between(firm.settings, exchange.settings)
             for firm in self.sources(True) or [self.source(True, "")]
@@ -117,12 +118,17 @@ class Venue:
     def _listed(self) -> Directory:
         return Directory(self._all_settings.instruments, ())
 
+    @cached_property
+    def _expected(self) -> dict[tuple[bool, bool], Source]:
+        """What stands in for a side that has not reported, by side and by whether it is thought to be live."""
+        return {(firm, live): self.source(firm, "", live) for firm in (True, False) for live in (True, False)}
+
     @property
     def tolerates_prices(self) -> bool:
         return any(source.settings.price_tolerance for side in self._sides.values() for source in side.values())
 
-    def sources(self, firm: bool) -> list[Source]:
-        return [source for _, source in sorted(self._sides[firm].items())]
+    def sources(self, firm: bool) -> Sequence[Source]:
+        return self._by_name[firm]
 
     def source(self, firm: bool, name: str, live: bool = False) -> Source:
         """A source that has reported, or else one as its settings describe it."""
@@ -137,7 +143,7 @@ class Venue:
         if not others:
             # Until that side has reported, expect it to be as quick as this one.
             live = self.source(fill.firm, fill.source).live and not (fill.firm and self.awaits_statements)
-            return [self.source(not fill.firm, "", live)]
+            return [self._expected[not fill.firm, live]]
         if len(others) == 1:
             return others
         return self.answering(not fill.firm, {trading_day(fill.valid_us, self.settings)}, fill.account) or others
