@@ -139,9 +139,10 @@ class Bench:
         for orders in (1_600, 6_400):
             with scratch_home() as home, scratch_folder() as folder:
                 unknown_ids.write(folder, self.scenario.seed, orders)
-                ours = home.reconcile(folder, ("orders", "firm", "exchange"))
-                advice = Counter((each["suggestion"] or {}).get("action") for each in home.export("exceptions"))
-            result = ", ".join(f"{count:,} {action or 'with no advice'}" for action, count in advice.most_common())
+                ours = home.reconcile(folder, unknown_ids.KINDS)
+                strays = [each for each in home.export("exceptions") if each["class"] == "unknown-key"]
+            advice = Counter(map(unknown_ids.judged, strays))
+            result = ", ".join(f"{count:,} {action}" for action, count in advice.most_common())
             goal = target(f"{orders / 800:g} s", ours.seconds <= orders / 800)
             yield Line(f"{orders:,} orders, every venue id unknown", ours.seconds, ours.peak_mb, result, goal)
 

@@ -1,30 +1,50 @@
 """Orders in one symbol and ten minutes, whose venue names each by an id that the firm never learnt."""
 
-from collections.abc import Iterator
+import csv
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from random import Random
+from typing import Any
 
-from tieout.simulation.rows import COLUMNS, Kind, Row, timestamp, write_rows
-from tieout.simulation.scenario import Scenario
-
-SPAN_US = 600_000_000
-
-
-def write(folder: Path, seed: int, orders: int) -> None:
-    write_rows(folder, sorted(_rows(Random(seed), orders)))
-
-
-def _rows(random: Random, orders: int) -> Iterator[Row]:
-    for number in range(orders):
-        at_us = Scenario().opens_us + SPAN_US * number // orders
-        terms = {"side": random.choice(("buy", "sell")), "qty": str(100 * random.randint(1, 9))}
-        fill = terms | {"price": f"{50 + random.randint(-50, 50) / 100:.2f}"}
-        yield _row("orders", at_us, terms | {"client_order_id": f"C{number}"})
-        yield _row("firm", at_us + 5_000, fill | {"client_order_id": f"C{number}", "exec_id": f"F{number}"})
-        venue_id = f"{random.getrandbits(48):012X}"
-        yield _row("exchange", at_us + 6_000, fill | {"venue_order_id": venue_id, "exec_id": f"E{number}"})
+OPENS = datetime(2026, 6, 3, 14, 30, tzinfo=UTC)
+COLUMNS = (
+    "venue",
+    "symbol",
+    "side",
+    "currency",
+    "client_order_id",
+    "venue_order_id",
+    "exec_id",
+    "qty",
+    "price",
+    "time",
+)
+KINDS = ("orders", "firm", "exchange")
 
 
-def _row(kind: Kind, at_us: int, cells: dict[str, str]) -> Row:
-    cells = {"venue": "XNYS", "symbol": "ACME", "currency": "USD", "time": timestamp(at_us), **cells}
-    return Row(at_us, kind, tuple(cells.get(column, "") for column in COLUMNS[kind]))
+def write(folder: Path, seed: int, count: int) -> None:
+    random = Random(seed)
+    rows: dict[str, list[tuple[object, ...]]] = {kind: [] for kind in KINDS}
+    for number in range(count):
+        trade, client_id = ("XNYS", "ACME", random.choice(["buy", "sell"]), "USD"), f"C{number:06d}"
+        venue_id, at = f"V{random.getrandbits(48):x}", OPENS + timedelta(seconds=random.uniform(0, 600))
+        sizes = [100 * random.randint(1, 5) for _ in range(random.randint(1, 3))]
+        rows["orders"].append((*trade, client_id, "", "", sum(sizes), "", at.isoformat()))
+        for leg, size in enumerate(sizes):
+            at += timedelta(seconds=random.uniform(0.2, 3))
+            terms = (size, f"{random.uniform(99, 101):.2f}", at.isoformat())
+            rows["firm"].append((*trade, client_id, "", f"F{number}-{leg}", *terms))
+            rows["exchange"].append((*trade, "", venue_id, f"{client_id[::-1]}/{leg}", *terms))
+    for kind in KINDS:
+        with (folder / f"{kind}.csv").open("w") as file:
+            csv.writer(file).writerows([COLUMNS, *rows[kind]])
+
+
+def judged(case: dict[str, Any]) -> str:
+    """What the agent advised on an unknown key. Its exec ids hold its true order's id, backwards."""
+    suggestion, meant = case["suggestion"], case["exchange_exec_ids"][0].partition("/")[0][::-1]
+    if not suggestion:
+        return "with no advice"
+    if suggestion["action"] != "suggest-match":
+        return str(suggestion["action"])
+    return "right match" if suggestion["client_order_id"] == meant else "wrong match"
