@@ -1,5 +1,6 @@
 """The `tieout` command: runs a management command, and turns each way that it can end into an exit status."""
 
+import atexit
 import difflib
 import gc
 import os
@@ -25,6 +26,8 @@ LOCK_WAIT_SECONDS = {"web": 8, "worker": 60}
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "tieout.settings"
     gc.set_threshold(GC_THRESHOLD)
+    # Otherwise Python searches every module's objects for cycles as it exits, several times over.
+    atexit.register(gc.freeze)
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         try:

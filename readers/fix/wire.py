@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
-import numpy as np
 import polars as pl
 
 from journal.errors import Refused
@@ -93,6 +92,8 @@ def messages(lines: pl.DataFrame) -> pl.DataFrame:
 
 def tags(found: pl.DataFrame, wanted: Iterable[int]) -> pl.DataFrame:
     """Adds a column for each wanted tag, named by its number and holding its first value."""
+    import numpy as np  # Slow to load, and every table is first asked whether it is a FIX log.
+
     numbers = sorted(set(wanted))
     fields = found["message"].str.split(SOH)
     owners = np.repeat(np.arange(found.height), fields.list.len().to_numpy())

@@ -19,7 +19,6 @@ class Command(TieoutCommand):
         parser.add_argument("--json", action="store_true", help="print the summary for a program")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from agents.operations import tier
         from escalation.operations import backlog, settling
         from escalation.queries import cases
         from intake.queries import health, quarantine, statements
@@ -43,8 +42,11 @@ class Command(TieoutCommand):
             show(f"Matching {stored:,} rows")
             backlog.settle(load.at_hand, on_round)
             settling.settle_imminent(on_round)
-            show("Looking for what explains each exception")
-            tier.run()
+            if cases.still_open().exists():
+                from agents.operations import tier  # Slow to load, and a clean day needs no agent.
+
+                show("Looking for what explains each exception")
+                tier.run()
 
         loops = [f"The replace chain of {order} loops, so no fill can belong to it." for order in sorted(looped)]
         failures = [health.describe(book) for book in health.set_aside()]
