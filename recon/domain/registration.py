@@ -25,11 +25,14 @@ def inferred_orders(fills: pl.DataFrame) -> pl.DataFrame:
     """One row, of no known size, for each day on which the firm's fills use a set of order ids."""
     ids = ("client_order_id", "venue_order_id", "key")
     named = pl.any_horizontal(pl.col(ids).is_not_null())
-    firsts = (
-        fills.filter(named, pl.col("action") == "new", ~pl.col("leg"))
-        .with_columns(day=day("valid_us"))
-        .unique(["venue", *ids, "symbol", "side", "day"], keep="first", maintain_order=True)
+    places = (
+        fills.select("venue", *ids, "symbol", "side", "action", "leg", day=day("valid_us"))
+        .with_row_index("place")
+        .filter(named, pl.col("action") == "new", ~pl.col("leg"))
+        .group_by("venue", *ids, "symbol", "side", "day")
+        .agg(pl.col("place").min())
     )
+    firsts = fills[places["place"].sort()]
     nothing = pl.lit(None, pl.String)
     return firsts.with_columns(
         orig_client_order_id=nothing, qty=nothing, session=nothing, status=pl.lit("accepted")
