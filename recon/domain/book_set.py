@@ -42,6 +42,20 @@ def _is_null(column: pl.Series) -> bool:
     return column.null_count() == len(column)
 
 
+def _counted(rows: pl.DataFrame) -> pl.DataFrame:
+    # Even a filter that keeps every row cuts the frame in pieces, which a later step would copy together again.
+    return rows if rows["counts"].all(ignore_nulls=False) else rows.filter("counts")
+
+
+def _live(fills: pl.DataFrame) -> pl.DataFrame:
+    # Fills at one instant are ordered by content, so that the order of arrival changes nothing.
+    by = ("book", "valid_us", pl.col("exec_id").str.len_bytes(), "exec_id", "price", "qty", "firm", "source", "id")
+    is_live = (pl.col("id") == pl.col("stands_for")) & ~pl.col("void")
+    order = fills.select(pl.arg_sort_by(by)).to_series()
+    places = order.filter(fills.select(is_live).to_series().gather(order))
+    return fills.select("book", *Fill.__struct_fields__)[places].with_columns(pl.col("symbol", "side").fill_null(""))
+
+
 class BookSet:
     """`fills` is frames.PLACED_FILLS, `heads` frames.HEADS and `rulings` frames.OBEYED_RULINGS.
 
@@ -51,7 +65,7 @@ class BookSet:
     def __init__(self, events: Events, context: Context) -> None:
         self.context = context
         self.settings = context.settings
-        orders, fills = events.orders.filter("counts"), events.fills.filter("counts")
+        orders, fills = _counted(events.orders), _counted(events.fills)
         self.registry = register(orders)
         self.fills = placement.place(fills, self.registry, context.clock, context.settings)
         restated = carrying.restatements(self.registry)
@@ -63,15 +77,7 @@ class BookSet:
         self.venues = venues_of(context.settings, context.statements.with_order_ids(context.reports), by_order)
         for name, venue in self.venues.items():
             venue.awaits_statements = context.statements.bear_on(name)
-        # Fills at one instant are ordered by content, so that the order of arrival changes nothing.
-        self.live = (
-            self.fills.filter(pl.col("id") == pl.col("stands_for"), ~pl.col("void"))
-            .select("book", *Fill.__struct_fields__)
-            .with_columns(pl.col("symbol", "side").fill_null(""))
-            .sort(
-                "book", "valid_us", pl.col("exec_id").str.len_bytes(), "exec_id", "price", "qty", "firm", "source", "id"
-            )
-        )
+        self.live = _live(self.fills)
         self.rulings = self._obeyed(context.rulings)
         self.heads = self._heads()
         self.shared = shared_keys.NONE
