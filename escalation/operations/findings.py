@@ -102,7 +102,7 @@ def _raisings(
         if is_over_fill:
             known_us = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
             raised = replace(raised, known_us=known_us, lapses_until_us=finding.lapses_until_us)
-        yield Change(Case(case_id, *_UNSET), SYSTEM.name, raised)
+        yield Change(Case(case_id, *_UNSET), SYSTEM.name, raised)  # type: ignore[misc]
 
 
 def _stake(case_id: int, finding: Finding) -> Stake:

@@ -58,7 +58,7 @@ def _described(case: Case) -> dict[str, Any]:
     return {
         **{name: getattr(case, name, None) for name in _EXCEPTIONS},
         **{name: plain(getattr(case, name)) for name in ("qty", "price", "value", "multiplier")},
-        "other_positions": "; ".join(f"{symbol}: {change}" for symbol, change in case.other_positions.items()) or None,
+        "other_positions": other_positions(case),
         "class": case.kind,
         "trade_date": case.trade_date and case.trade_date.isoformat(),
         "sources": case.sources or [case.venue],
@@ -67,3 +67,8 @@ def _described(case: Case) -> dict[str, Any]:
         "raised_at": iso(case.raised_at),
         "resolved_at": case.resolved_at and iso(case.resolved_at),
     }
+
+
+def other_positions(case: Case) -> str | None:
+    """As text, since a table's columns cannot depend on its symbols."""
+    return "; ".join(f"{symbol}: {change}" for symbol, change in case.other_positions.items()) or None

@@ -60,14 +60,15 @@ CLEARING = replace(
 )
 
 
-def _holdings(name: Kind, label: str, words_in_name: str) -> FileKind:
+def _holdings(name: Kind, label: str) -> FileKind:
+    """A file's name does not say whose positions it holds, so both kinds claim it, and a person chooses."""
     return replace(
-        kind(name, label, words_in_name),
+        kind(name, label, "positions?|holdings?"),
         shown_columns=("date", "account", "symbol", "qty", "price", "currency"),
         nouns={"positions": "position", "adjustments": "adjustment"},
         asks=("venue",),
     )
 
 
-POSITIONS = _holdings("positions", "A clearer's positions", "positions?|holdings?")
-FIRM_POSITIONS = _holdings("firm-positions", "The firm's own positions", "ours|own")
+POSITIONS = _holdings("positions", "A clearer's positions")
+FIRM_POSITIONS = _holdings("firm-positions", "The firm's own positions")

@@ -63,7 +63,7 @@ def test_every_view_of_the_past_equals_the_snapshot_taken_at_the_time(cast):
         loaded.append(ingest.store([item], "system", complete=chance.random() < 0.8).receipts[0].batch)
 
     def write_off():
-        for case in cases.still_open().exclude(kind="over-fill").filter(value__lt=50_000, currency="USD")[:2]:
+        for case in cases.still_open().exclude(kind="over-fill").order_by("value", "id")[:2]:
             if (decided := stories.decide(cast.operator, case, "write-off", reason="immaterial")).proposal:
                 stories.approve(cast.supervisor, decided)
 

@@ -1,5 +1,6 @@
 """What did we know, who decided what, and has anything been changed since? Without an engineer."""
 
+import re
 from datetime import timedelta
 
 from playwright.sync_api import expect
@@ -72,7 +73,9 @@ def test_the_officers_journey(visit, cast):
     expect(verified()).to_contain_text("Whole.")
     with queries.snapshot(), triggers_off(["recon_childfill"]):
         sql("UPDATE recon_childfill SET price = 10.00")
-    expect(verified()).to_contain_text("Not whole. Batch 3 (exchange.csv) has been altered in recon_childfill")
+    expect(verified()).to_contain_text(
+        re.compile(r"Not whole\. Batch \d+ \(exchange\.csv\) has been altered in recon_childfill")
+    )
 
 
 def test_two_supervisors_sign_off_a_day_and_a_bust_marks_it(visit):

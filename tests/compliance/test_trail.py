@@ -5,7 +5,7 @@ import pytest
 from compliance.domain import sentences
 from compliance.domain.catalogue import ALL_EVENTS
 from compliance.queries.trail import Told
-from escalation.domain.decisions import NewOrder
+from escalation.domain.decisions import Decision, NewOrder
 from escalation.domain.policy import Policy
 from escalation.operations import decisions, handling, policy
 from journal import queries
@@ -87,7 +87,7 @@ def test_a_days_work_at_the_desk_reads_as_sentences(cast):
     operator, supervisor = cast.operator, cast.supervisor
     stray, pair = stories.damaged_id()
     stories.undo(operator, stories.decide(operator, stray, "link", key=pair.key))
-    stories.decide(operator, stories.open_case(), "match", with_ids=(stray.id,))
+    decisions.decide(operator.actor, pair.id, queries.head_seq(), Decision("match", with_ids=(stray.id,)))
     stories.decide(operator, stories.unregistered(), "register-order", order=NewOrder("N", Decimal(100)))
     excess = stories.decide(operator, stories.over_fill(), "close-over-fill", reason="accepted")
     stories.approve(supervisor, excess)

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from escalation.domain.decisions import LONGEST_NOTE
 from escalation.models import Case
 from escalation.operations.deciding.acting import MOST_AT_ONCE
+from escalation.queries import exports
 from workbench.kit.api.fields import ExactField
 from workbench.review.operations import ACTIONS
 
@@ -70,6 +71,7 @@ class ExceptionSerializer(serializers.ModelSerializer[Case]):
     risk_delta = RiskDeltaSerializer(source="*")
     status = serializers.CharField()
     owner = serializers.SerializerMethodField()
+    other_positions = serializers.SerializerMethodField()
 
     class Meta:
         model = Case
@@ -85,6 +87,9 @@ class ExceptionSerializer(serializers.ModelSerializer[Case]):
 
     def get_fields(self) -> Fields:
         return {"class": serializers.CharField(source="kind"), **super().get_fields()}
+
+    def get_other_positions(self, case: Case) -> str | None:
+        return exports.other_positions(case)
 
     def get_owner(self, case: Case) -> str | None:
         return case.holder_at(timezone.now())

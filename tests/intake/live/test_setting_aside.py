@@ -23,7 +23,11 @@ def legs(name):
 
 def test_a_key_that_makes_the_matcher_fail_is_shown_and_the_others_go_on(desk, monkeypatch, cast):
     fail_on(monkeypatch, "A")
-    orders, summaries = [order(n, "100") for n in "AB"], [fill(n, n, "100", "10.00", 1) for n in "AB"]
+    # Only an order that the screen cannot confirm reaches the matcher.
+    orders, summaries = (
+        [order(n, "100") for n in "AB"],
+        [fill("A", "A", "100", "11.00", 1), fill("B", "B", "100", "10.00", 1)],
+    )
     desk.send(orders=orders, firm=summaries, exchange=legs("A") + legs("B"))
     desk.wait(60)
     watchdog.check_the_rest(queries.now())

@@ -75,7 +75,7 @@ def test_a_sources_settings_come_from_toml_and_apply_to_its_side_only(tieout, tm
 
 def test_reconciling_no_file_says_so(tieout):
     result = tieout("reconcile")
-    assert (result.returncode, result.stdout.startswith("No file was named")) == (0, True)
+    assert (result.returncode, result.stdout.startswith("No file of trades was named")) == (0, True)
 
 
 def test_a_statement_that_lacks_an_ingested_fill_is_never_reported_as_clean(tieout, tmp_path):

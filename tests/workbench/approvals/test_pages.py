@@ -58,7 +58,7 @@ def test_the_only_person_is_told_so_and_offered_the_one_person_setting(visit, ca
     page.on("dialog", lambda question: question.accept())
     page.get_by_role("button", name="Make this a one-person desk").click()
     page.get_by_role("link", name="Load firm.csv").click()
-    page.get_by_role("button", name="Approve a").click()
+    page.get_by_role("button", name="Approve", exact=True).click()
     page.get_by_role("button", name="Approve it").click()
     expect(page.get_by_text("Nothing waits for a second person")).to_be_visible()
     assert exceptions() == ["unknown-key unregistered"]
