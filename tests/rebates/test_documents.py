@@ -50,7 +50,7 @@ def document(cast, shown, format):
 
 def sheets_of(written):
     book = CalamineWorkbook.from_filelike(io.BytesIO(written))
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    return {name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names}
 
 
 def text_of(written):
