@@ -13,6 +13,17 @@ from playwright.sync_api import expect, sync_playwright
 PATIENCE_MS = 20_000
 
 
+def _press_only_once_loaded(page):
+    """A page's text is there before its scripts have run, and a shortcut pressed in between is lost."""
+    press = page.keyboard.press
+
+    def press_once_loaded(key):
+        page.wait_for_load_state()
+        press(key)
+
+    page.keyboard.press = press_once_loaded
+
+
 class Visitor:
     """Opens pages as members of the cast, and keeps what went wrong."""
 
@@ -33,6 +44,7 @@ class Visitor:
         page = context.new_page()
         page.on("console", self._console)
         page.on("pageerror", lambda error: self.faults.append(f"script error: {error}"))
+        _press_only_once_loaded(page)
         self.pages.append(page)
         page.goto(path)
         return page

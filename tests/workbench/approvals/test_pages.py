@@ -44,6 +44,7 @@ def test_a_supervisor_works_through_all_that_waits_in_one_place(visit, cast):
     page.get_by_role("link", name="write off").click()
     expect(page.get_by_role("row", name="Ends")).to_contain_text("301,500.00")
     page.keyboard.press("r")
+    expect(page.get_by_label("Reason")).to_be_focused()
     page.keyboard.type("Too large to write off\n")
     page.get_by_role("button", name="Confirm").click()
     expect(page.get_by_text("Confirmed night-desk.")).to_be_visible()
