@@ -20,6 +20,8 @@ api: list[URLPattern | URLResolver] = [
 ]
 
 urlpatterns = [
+    # Addresses are tried in turn, and programs ask far more often than people.
+    path("api/v1/", include(api)),
     path("", include("workbench.today.views")),
     path("", include("workbench.browse.views")),
     path("", include("workbench.positions.views")),
@@ -35,7 +37,6 @@ urlpatterns = [
     path("", include("workbench.agents.views")),
     path("rebates/", include("workbench.rebates.urls")),
     path("api/", api_docs.docs, name="api-docs"),
-    path("api/v1/", include(api)),
 ]
 
 handler500 = "workbench.kit.refusals.server_error"

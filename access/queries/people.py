@@ -17,9 +17,13 @@ def digest_of(secret: str) -> str:
 
 
 def live_token(secret: str) -> Token | None:
-    known = Token.objects.exclude(account__is_active=False).select_related("account")
-    token = known.filter(digest=digest_of(secret)).first()
-    return token if token and token.state == "active" else None
+    # Every request to the API asks this, and the ORM takes several times longer to write the SQL than it takes to run.
+    token = next(iter(Token.objects.raw("SELECT * FROM access_token WHERE digest = %s", [digest_of(secret)])), None)
+    if token is None or token.state != "active":
+        return None
+    if token.account_id:
+        token.account = Account.objects.raw("SELECT * FROM access_account WHERE id = %s", [token.account_id])[0]
+    return token if token.account is None or token.account.is_active else None
 
 
 def account_named(username: str) -> Account:

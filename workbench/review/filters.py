@@ -1,7 +1,9 @@
 """The filters of the list of exceptions. Pages, the API and "all that match" read the same query string."""
 
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Any
 
 import django_filters as filters
@@ -61,9 +63,18 @@ class CaseFilter(filters.FilterSet):
     younger = filters.NumberFilter(method="by_age", label="Raised under so many minutes ago", **_MINUTES)
     sort = filters.ChoiceFilter(choices=[(sort, sort) for sort in SORTS], method="in_order")
 
-    def __init__(self, *arguments: Any, desk: Desk | None = None, **options: Any) -> None:
-        super().__init__(*arguments, **options)
-        self.desk = desk or Desk(self.request.auth, queries.now())
+    def __init__(
+        self, data: QueryDict, *arguments: Any, desk: Desk | None = None, shown: Collection[str] = (), **options: Any
+    ) -> None:
+        # Each filter is copied and given a form field, which for all of them takes longer than most queries.
+        self.base_filters = {name: each for name, each in self.base_filters.items() if name in data or name in shown}
+        super().__init__(data, *arguments, **options)
+        if desk:
+            self.desk = desk
+
+    @cached_property
+    def desk(self) -> Desk:
+        return Desk(self.request.auth, queries.now())
 
     def by_any_id(self, cases: Cases, _: str, text: str) -> Cases:
         return cases.filter(self.desk.with_any_id(text))

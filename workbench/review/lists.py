@@ -43,7 +43,7 @@ def queue(request: PageRequest) -> HttpResponse:
 
     everything = asked.copy()
     everything["status"] = str(status)
-    form = CaseFilter(everything, cases, desk=desk).form
+    form = CaseFilter(everything, cases, desk=desk, shown=_IN_THE_BAR).form
     form.full_clean()
     context = {
         **onward.context(request),

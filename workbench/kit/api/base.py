@@ -1,11 +1,13 @@
 """What every endpoint is built on."""
 
 from collections.abc import Mapping
+from functools import cache
 from typing import Any, ClassVar
 
 from rest_framework import generics, mixins, serializers
 from rest_framework.exceptions import MethodNotAllowed, NotAuthenticated
 from rest_framework.request import Request
+from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from access.domain.roles import Actor, require
@@ -56,3 +58,13 @@ class ListEndpoint(mixins.ListModelMixin, Endpoint):
 
     def get(self, request: Request, **_: Any) -> Any:
         return self.list(request)
+
+    def list(self, request: Request, *_: Any, **__: Any) -> Response:
+        rows = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
+        return self.get_paginated_response(_writer(self.get_serializer_class()).to_representation(rows))
+
+
+@cache
+def _writer(serializer: type[serializers.BaseSerializer[Any]]) -> serializers.BaseSerializer[Any]:
+    """One serves every request, since making its fields takes longer than writing a short page."""
+    return serializer(many=True)
