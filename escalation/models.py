@@ -1,6 +1,5 @@
 from datetime import datetime
 from decimal import Decimal
-from typing import cast
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -8,7 +7,6 @@ from django.db import models
 from escalation.domain import state
 from journal.fields import ExactField
 from recon.domain.fills import Valuation
-from recon.domain.findings import Worth
 
 # A person has done something with it.
 TOUCHED = (
@@ -20,7 +18,7 @@ TOUCHED = (
 )
 
 
-class Case(models.Model):
+class Case(state.Aspects, models.Model):
     """An exception as it stands. It is a cache of its events: only `escalation.operations.events` writes it."""
 
     Status = state.Status
@@ -60,6 +58,7 @@ class Case(models.Model):
     trade_date = models.DateField(null=True)
     sources = ArrayField(models.TextField(), null=True, help_text="The records that differ from the firm's.")
     statement = models.TextField(null=True, help_text="The source with no order ids in whose day it lies, if any.")
+    all_legs = models.BooleanField(null=True, help_text="Each of its fills is a leg of a spread.")
     known_us = models.BigIntegerField(null=True, help_text="For an over-fill: the last receipt that it was raised on.")
     lapses_until_us = models.BigIntegerField(null=True)
 
@@ -100,6 +99,11 @@ class Case(models.Model):
             models.Index(
                 fields=["due_at", "id"], include=["queue"], name="case_due", condition=models.Q(status="open")
             ),
+            models.Index(
+                fields=["venue", "symbol"],
+                name="case_unknown_key",
+                condition=models.Q(status="open", kind="unknown-key"),
+            ),
             models.Index(fields=["id"], name="case_touched", condition=models.Q(status="open") & TOUCHED),
             models.Index(fields=["id"], name="case_proposed_with", condition=models.Q(proposed_with__isnull=False)),
             models.Index(
@@ -111,27 +115,6 @@ class Case(models.Model):
         return self.owner if self.claimed_until is None or self.claimed_until > now else None
 
     @property
-    def worth(self) -> Worth:
-        return Worth(*(getattr(self, name) for name in Worth.__struct_fields__))
-
-    @property
     def as_state(self) -> state.CaseState:
-        """For the pure rules. It has the same fields."""
-        return cast(state.CaseState, self)
-
-    @property
-    def stake(self) -> state.Stake:
-        return state.Stake(**{name: getattr(self, name) for name in state.Stake.__struct_fields__})
-
-    @property
-    def placement(self) -> state.Placement:
-        return state.Placement(**{name: getattr(self, name) for name in state.Placement.__struct_fields__})
-
-    @property
-    def is_position(self) -> bool:
-        """It is about a holding, and names no fills."""
-        return self.book_id < 0
-
-    @property
-    def fill_ids(self) -> list[int]:
-        return [*self.firm_fill_ids, *self.exchange_fill_ids]
+        """For the pure rules."""
+        return state.CaseState(**{name: getattr(self, name) for name in state.CaseState.__struct_fields__})

@@ -5,10 +5,12 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import datetime
 
+import msgspec
 from django.db import connection, transaction
 
-from journal import locks
+from journal import literals, locks
 from journal.domain import chain
 from journal.domain.events import LogEvent
 from journal.domain.time import iso
@@ -19,6 +21,19 @@ appended = threading.Event()
 
 # During a rehearsal, the number after which its entries come.
 _rehearsed_after: ContextVar[int] = ContextVar("rehearsed_after", default=0)
+
+
+class Written(msgspec.Struct, frozen=True, gc=False):
+    """The fields of a new `Entry`, which costs more to make than to write."""
+
+    seq: int
+    at: datetime
+    kind: str
+    actor: str
+    subject: str
+    tags: list[str]
+    payload: str
+    hash: str
 
 
 @contextmanager
@@ -46,6 +61,10 @@ def record(actor: str, event: LogEvent) -> Entry:
 
 
 def record_all(acts: Iterable[tuple[str, LogEvent]]) -> list[Entry]:
+    return [Entry(**msgspec.structs.asdict(written)) for written in append(acts)]
+
+
+def append(acts: Iterable[tuple[str, LogEvent]]) -> list[Written]:
     """Adds each actor's event, in the caller's transaction.
 
     The lock is held until that transaction ends, which makes sequence numbers dense and in commit order.
@@ -71,6 +90,6 @@ def record_all(acts: Iterable[tuple[str, LogEvent]]) -> list[Entry]:
                 kind, subject, tags = event.KIND, event.log_subject(), list(event.log_tags())
                 payload = chain.payload_of(chain.Hashed(seq, at_text, kind, event.VERSION, actor, subject, tags, event))
                 digest = chain.link(digest, payload)
-                copy.write_row((seq, at_text, kind, actor, subject, tags, payload, digest))
-                entries.append(Entry(seq, at, kind, actor, subject, tags, payload, digest))
+                copy.write_row((seq, at_text, kind, actor, subject, literals.array(tags), payload, digest))
+                entries.append(Written(seq, at, kind, actor, subject, tags, payload, digest))
     return entries

@@ -75,7 +75,7 @@ def _most_alike(stray: CaseFile) -> tuple[Likeness, list[CaseFile]]:
     scored = [(likeness.between(stray, order), order) for order in stray.candidates]
     best = max(score for score, _ in scored)
     if not best.is_evidence:
-        return best, stray.candidates
+        return best, list(stray.candidates)
     return best, [order for score, order in scored if score.strength == best.strength]
 
 

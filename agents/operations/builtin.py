@@ -10,9 +10,9 @@ from django.db import transaction
 from access.domain.roles import BUILT_IN
 from agents.domain.builtin import BuiltIn
 from escalation.domain.case_events import AgentFailed
-from escalation.models import Case
+from escalation.domain.state import CaseState, Status
 from escalation.operations import events, gate
-from escalation.queries import agent_turns, cases
+from escalation.queries import agent_turns, history
 from escalation.queries.case_files import Dossier
 from journal import queries as journal
 
@@ -38,11 +38,11 @@ def answer_all() -> None:
 
 def answer(case_ids: Sequence[int]) -> None:
     with journal.snapshot():
-        found = sorted(cases.by_id(case_ids).values(), key=lambda case: case.id)
-        waiting = [case for case in found if case.awaits == "built-in" and case.status == Case.Status.OPEN]
+        found = sorted(history.stored_states(case_ids).values(), key=lambda case: case.id)
+        waiting = [case for case in found if case.awaits == "built-in" and case.status == Status.OPEN]
         if not waiting:
             return
-        dossier = Dossier.of(waiting)
+        dossier = Dossier.of(waiting, sparing=True)
     agent, answers = BuiltIn(), []
     for case in waiting:
         if file := dossier.files.get(case.id):
@@ -58,7 +58,7 @@ def answer(case_ids: Sequence[int]) -> None:
 
 
 @transaction.atomic
-def _give_up(seen: Case, why: str) -> None:
-    (case,) = gate.locked([seen.id])
+def _give_up(seen: CaseState, why: str) -> None:
+    case = gate.locked(seen.id)
     if case.version == seen.version:
-        events.record([gate.handing_over(case, AgentFailed, BUILT_IN, why)])
+        events.append([gate.handing_over(case, AgentFailed, BUILT_IN, why)])

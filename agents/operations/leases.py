@@ -74,7 +74,7 @@ def give_up(lease: Lease, why: str, record: dict[str, Any] | None = None) -> Non
     lease, case = _locked(lease)
     if lease.state == Lease.State.OPEN:
         _end(lease, Lease.State.ANSWERED)
-        events.record([gate.handing_over(case, AgentFailed, lease.agent, why, transcript=record or {})])
+        events.append([gate.handing_over(case, AgentFailed, lease.agent, why, transcript=record or {})])
 
 
 def hand_over_overdue() -> None:
@@ -86,13 +86,13 @@ def hand_over_overdue() -> None:
                 _end(lease, Lease.State.EXPIRED)
                 if case.status == Case.Status.OPEN and case.awaits == lease.kind:
                     note = f"The lease of {lease.agent} expired."
-                    events.record([gate.handing_over(case, AgentTimedOut, GATE.name, note, agent=lease.agent)])
+                    events.append([gate.handing_over(case, AgentTimedOut, GATE.name, note, agent=lease.agent)])
     gate.hand_over_overdue()
 
 
 def _locked(lease: Lease) -> tuple[Lease, Case]:
     """A lease only ends under the lock of its exception's venue."""
-    (case,) = gate.locked([lease.case_id])
+    case = gate.locked(lease.case_id)
     return Lease.objects.get(id=lease.pk), case
 
 
@@ -100,7 +100,7 @@ def _checked(answer: gate.Answer) -> gate.Checked | None:
     """None if the exception has closed, or is about to be revised."""
     with journal.snapshot():
         case = cases.still_open().filter(id=answer.case_id).first()
-        dossier = case and Dossier.with_cited(case, proposals.cited_in(answer.proposal))
+        dossier = case and Dossier.with_cited(case.as_state, proposals.cited_in(answer.proposal))
     return gate.check(dossier, [answer]) if dossier and answer.case_id in dossier.files else None
 
 
@@ -111,7 +111,7 @@ def _admit(lease: Lease, case: Case, answer: gate.Answer, checked: gate.Checked 
     if why or checked is None or gate.admit(lease.agent, "model" if lease.kind == "model" else "outside", checked):
         why = why or f"Exception {case.id} has changed since it was leased."
         _end(lease, Lease.State.VOID)
-        events.record([gate.handing_over(case, AnswerRefused, lease.agent, why, transcript=answer.record)])
+        events.append([gate.handing_over(case, AnswerRefused, lease.agent, why, transcript=answer.record)])
         return Conflict(why)
     _end(lease, Lease.State.ANSWERED)
     return Refused(checked.refusals[case.id]) if checked.refusals else None

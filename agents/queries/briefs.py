@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 
 from agents.domain import briefs
 from escalation.domain.gate.case_file import CaseFile
+from escalation.domain.state import CaseState
 from escalation.models import Case
 
 _PRECEDENTS = 5
@@ -16,10 +17,10 @@ def decided_by_people() -> QuerySet[Case]:
     return Case.objects.filter(said, tier="human").order_by("-id")
 
 
-def of(file: CaseFile, case: Case, hidden: Collection[int] = ()) -> dict[str, Any]:
+def of(file: CaseFile, case: Case | CaseState, hidden: Collection[int] = ()) -> dict[str, Any]:
     """`hidden` are exceptions that must not be shown as precedents."""
     alike = decided_by_people().filter(venue=case.venue, kind=case.kind, causes=case.causes).exclude(id__in=hidden)
-    return briefs.brief(file, list(map(precedent, alike[:_PRECEDENTS])), case.suggestion and case.suggestion["reason"])
+    return briefs.brief(file, list(map(precedent, alike[:_PRECEDENTS])), (case.suggestion or {}).get("reason"))
 
 
 def precedent(case: Case) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from escalation.domain.gate.case_file import CaseFile
 from escalation.models import Case
 from escalation.queries import cases, changes
 from escalation.queries.case_files import Dossier, order_ids
+from escalation.queries.history import stored_states
 from journal import queries
 from journal.errors import Missing
 from recon.domain import states
@@ -74,7 +75,7 @@ def that_settle(case_id: int) -> list[Draft]:
             else [case.id]
             for case in sample
         ]
-        found = cases.by_id(each for case_ids in suggested for each in case_ids)
+        found = stored_states({each for case_ids in suggested for each in case_ids})
         book_set = replay.book_set({case.book_id for case in found.values()})
         files = Dossier(found, book_set).files
         # A suggestion names its unknown keys first, and their order last.
@@ -114,7 +115,9 @@ def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
         proposed, history = drafting.adopted(current, draft.habit, queries.now().year), past.recall(draft.habit.venue)
         still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind=FindingClass.OVER_FILL)
         troubled = list(still_open.order_by("-id")[: past.MOST_CASES])
-        before, after = (_Outcome(past.undecided_fold(history.nearby + troubled, each)) for each in (current, proposed))
+        before, after = (
+            _Outcome(past.undecided_fold([*history.nearby, *troubled], each)) for each in (current, proposed)
+        )
     return Rehearsal(
         draft,
         proposed,

@@ -34,7 +34,7 @@ def case_file(lease: Lease) -> tuple[CaseFile, dict[str, Any]]:
     """The leased exception's file, and its brief."""
     with queries.snapshot():
         case = leased_case(lease)
-        if not (file := Dossier.of([case]).files.get(case.id)):
+        if not (file := Dossier.of([case.as_state]).files.get(case.id)):
             raise Conflict(f"Exception {lease.case_id} has changed since it was leased.")
         return file, briefs.of(file, case)
 

@@ -1,5 +1,6 @@
 """Exceptions that people have decided, raised again from the stored rows with every decision hidden."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,8 +9,10 @@ from msgspec.structs import asdict
 from agents.queries import briefs
 from escalation.domain.facts import facts_of
 from escalation.domain.gate.case_file import Action, CaseFile
+from escalation.domain.state import CaseState
 from escalation.models import Case
-from escalation.queries.case_files import Dossier, with_neighbours
+from escalation.queries.case_files import Dossier
+from escalation.queries.nearness import Nearness
 from escalation.queries.positions import IS_POSITION
 from recon.domain.book import Grace
 from recon.domain.findings import Cause, FindingClass
@@ -43,7 +46,7 @@ class Decided:
 @dataclass(frozen=True)
 class Past:
     decided: list[Decided]
-    nearby: list[Case]  # The decided exceptions, and the open ones beside them.
+    nearby: list[CaseState]  # The decided exceptions, and the open ones beside them.
     fold: Fold
     dossier: Dossier
 
@@ -52,10 +55,11 @@ def recall(venue: str | None = None) -> Past:
     """The latest decisions, under today's settings."""
     settings, found = stored_settings.in_force(), briefs.decided_by_people().exclude(IS_POSITION)
     cases = list((found.filter(venue=venue) if venue else found)[:MOST_CASES])
-    nearby = list(with_neighbours(cases, settings).values())
+    states = [case.as_state for case in cases]
+    nearby = list(Nearness(states, settings).with_neighbours(states).values())
     folded = undecided_fold(nearby, settings)
     raised = {
-        number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **asdict(facts_of(finding)))
+        number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **asdict(facts_of(finding))).as_state
         for number, finding in enumerate(folded.findings, start=1)
         if finding.kind != FindingClass.OVER_FILL
     }
@@ -82,7 +86,7 @@ def _orders_of(cases: list[Case]) -> dict[int, Book]:
     return {case_id: orders[key] for case_id, key in keys.items() if key in orders}
 
 
-def undecided_fold(cases: list[Case], settings: Settings) -> Fold:
+def undecided_fold(cases: Sequence[Case | CaseState], settings: Settings) -> Fold:
     view = _Undecided(settings)
     rows = view.events(pl.Series([fill_id for case in cases for fill_id in case.fill_ids], dtype=pl.Int64), no_ids())
     book_ids = pl.Series([case.book_id for case in cases], dtype=pl.Int64)

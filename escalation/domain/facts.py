@@ -37,6 +37,7 @@ class Facts(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     trade_date: date | None = None
     sources: list[str] | None = None  # The records that differ from the firm's.
     statement: str | None = None  # The source with no order ids, if its scope is that record's day and not an order.
+    all_legs: bool | None = None
 
 
 # An exception that an earlier release raised has null for each of these.
@@ -62,6 +63,7 @@ def facts_of(finding: Finding) -> Facts:
         trade_date=finding.trade_date,
         sources=finding.sources,
         statement=finding.statement.source if finding.statement else None,
+        all_legs=all([fill.leg for fill in finding.fills]),  # noqa: C419
     )
 
 

@@ -3,13 +3,14 @@
 from datetime import datetime
 from decimal import Decimal
 from enum import StrEnum
+from operator import attrgetter
 from typing import Any
 
 import msgspec
 
 from escalation.domain.facts import Facts
 from escalation.domain.policy import AgentKind, Measure, Queue, Tier
-from recon.domain.findings import FindingClass
+from recon.domain.findings import FindingClass, Worth
 
 
 class Status(StrEnum):
@@ -25,7 +26,7 @@ class Resolution(StrEnum):
     UNDONE = "undone"  # Its decision was undone, but another exception had taken over its fills.
 
 
-class Stake(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+class Stake(msgspec.Struct, frozen=True, gc=False):
     """Whoever reads one event must see what it was about, without replaying the ones before it."""
 
     id: int
@@ -40,7 +41,7 @@ class Stake(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     cash: Decimal
 
 
-class Placement(msgspec.Struct, frozen=True, kw_only=True, gc=False):
+class Placement(msgspec.Struct, frozen=True, gc=False):
     """Where the policy sent an exception, and why."""
 
     tier: Tier
@@ -53,7 +54,39 @@ class Placement(msgspec.Struct, frozen=True, kw_only=True, gc=False):
     agent_due_at: datetime | None
 
 
-class CaseState(Facts, frozen=True, kw_only=True, gc=False):
+class Aspects:
+    """What follows from an exception's fields, whether they are a `CaseState`'s or a model instance's."""
+
+    __slots__ = ()
+
+    @property
+    def worth(self) -> Worth:
+        return Worth(*_worth_fields(self))
+
+    @property
+    def stake(self) -> Stake:
+        return Stake(*_stake_fields(self))
+
+    @property
+    def placement(self) -> Placement:
+        return Placement(*_placement_fields(self))
+
+    @property
+    def is_position(self: Any) -> bool:
+        """It is about a holding, and names no fills."""
+        return bool(self.book_id < 0)
+
+    @property
+    def fill_ids(self: Any) -> list[int]:
+        return [*self.firm_fill_ids, *self.exchange_fill_ids]
+
+
+_worth_fields, _stake_fields, _placement_fields = (
+    attrgetter(*part.__struct_fields__) for part in (Worth, Stake, Placement)
+)
+
+
+class CaseState(Facts, Aspects, frozen=True, kw_only=True, gc=False):
     """It has the fields of `escalation.models.Case`, which explains them."""
 
     id: int

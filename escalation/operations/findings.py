@@ -1,19 +1,18 @@
 """Turns a fold's findings into exception events. This is the deterministic tier, and the way into the others."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
-from django.db.models import DEFERRED
 from msgspec.structs import replace
 
 from access.domain.roles import SYSTEM
-from escalation.domain.case_events import Raised, Resolved, Revised, Voided
-from escalation.domain.facts import changed_facts, facts_of
+from escalation.domain.case_events import CaseEvent, Raised, Resolved, Revised, Voided
+from escalation.domain.facts import Facts, changed_facts, facts_of
 from escalation.domain.routing import Router, has_grown
-from escalation.domain.state import FactChanges, Resolution, Stake, Status, placement_changes
+from escalation.domain.state import CaseState, FactChanges, Resolution, Stake, Status, placement_changes
 from escalation.models import Case
-from escalation.operations.events import Change
+from escalation.operations import events
 from escalation.operations.succession import Predecessors
 from escalation.queries import agent_turns
 from escalation.queries import policy as stored_policy
@@ -22,14 +21,11 @@ from journal import bulk
 from recon.domain.findings import Finding, FindingClass
 from recon.domain.fold import Folded
 
-# Recording a new exception sets all its fields, so Django need not spend time on giving them defaults.
-_UNSET = [DEFERRED] * (len(Case._meta.fields) - 1)
-
 # For each book with an over-fill: when its last order row was received, and its last bust or correction.
 Receipts = dict[int, tuple[int, int]]
 
 
-def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now: datetime) -> list[Change]:
+def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now: datetime) -> list[CaseEvent]:
     """What to record, given every exception, open or not, of the books that were folded.
 
     Only over-fills need the fold.
@@ -37,7 +33,7 @@ def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now
     still_open = {identity(case): case for case in cases if case.status == Status.OPEN}
     over_filled = [finding.book_id for finding in findings if _is_over_fill(finding)]
     over_filled += [_present_book(case, fold) for case in still_open.values() if _is_over_fill(case)]
-    receipts = fold.receipts(over_filled) if fold else {}
+    receipts = fold.receipts(over_filled) if fold and over_filled else {}
     fresh, changed, kept = [], [], {}
     for finding in findings:
         case = still_open.pop(identity(finding), None)
@@ -54,6 +50,10 @@ def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now
     earlier = Predecessors(router.policy, cases, [*fresh, *(finding for _, finding, _ in changed)], kept)
     revisions = [_revision(*each, router, earlier) for each in changed]
     return [*endings, *revisions, *_raisings(fresh, cases, receipts, router, earlier)]
+
+
+def record(found: Iterable[CaseEvent]) -> list[CaseState]:
+    return events.append([(SYSTEM.name, event) for event in found])
 
 
 def unfounded(findings: list[Finding], cases: list[Case]) -> set[int]:
@@ -80,7 +80,7 @@ def _is_over_fill(item: Case | Finding) -> bool:
 
 def _raisings(
     findings: list[Finding], cases: list[Case], receipts: Receipts, router: Router, earlier: Predecessors
-) -> Iterator[Change]:
+) -> Iterator[CaseEvent]:
     if not findings:
         return
     undecided = (None, Resolution.RULE, Resolution.LAPSED)
@@ -89,9 +89,11 @@ def _raisings(
     by_fill = {(_is_over_fill(case), fill_id): case.id for case in decided for fill_id in case.fill_ids}
     for case_id, finding in enumerate(findings, start=bulk.reserve_ids("escalation_case_ids", len(findings))):
         is_over_fill, facts = _is_over_fill(finding), facts_of(finding)
-        upset = max(by_fill.get((is_over_fill, fill.id), 0) for fill in finding.fills) if finding.fills else 0
+        upset = (
+            max(by_fill.get((is_over_fill, fill.id), 0) for fill in finding.fills) if by_fill and finding.fills else 0
+        )
         raised = Raised(
-            at_stake=_stake(case_id, finding),
+            at_stake=_stake(case_id, finding, facts),
             subject=finding.subject,
             unknown_id=finding.unknown_id,
             facts=facts,
@@ -102,26 +104,25 @@ def _raisings(
         if is_over_fill:
             known_us = max(*receipts[finding.book_id], *(fill.received_us for fill in finding.fills))
             raised = replace(raised, known_us=known_us, lapses_until_us=finding.lapses_until_us)
-        yield Change(Case(case_id, *_UNSET), SYSTEM.name, raised)  # type: ignore[misc]
+        yield raised
 
 
-def _stake(case_id: int, finding: Finding) -> Stake:
-    worth = finding.worth
+def _stake(case_id: int, finding: Finding, facts: Facts) -> Stake:
     return Stake(
         id=case_id,
         kind=finding.kind,
         venue=finding.venue,
         key=finding.key,
-        firm_fill_ids=[fill.id for fill in finding.fills if fill.firm],
-        exchange_fill_ids=[fill.id for fill in finding.fills if not fill.firm],
-        value=worth.value,
-        currency=worth.currency,
-        position=worth.position,
-        cash=worth.cash,
+        firm_fill_ids=facts.firm_fill_ids,
+        exchange_fill_ids=facts.exchange_fill_ids,
+        value=facts.value,
+        currency=facts.currency,
+        position=facts.position,
+        cash=facts.cash,
     )
 
 
-def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors) -> Change:
+def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors) -> Revised:
     if facts.keys() == {"book_id"}:
         return _moved(case, finding.book_id)
     voids = _voided(case, finding)
@@ -132,19 +133,18 @@ def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Route
         # A confirmed break keeps the deadline for its correction.
         keeps_deadline=bool(case.break_reason) and "confirmed-break" not in voids,
     )
-    revised = Revised(
-        at_stake=_stake(case.id, finding),
+    return Revised(
+        at_stake=_stake(case.id, finding, facts_of(finding)),
         facts=FactChanges(**facts),
         placement=placement_changes(case.placement, placement),
         voids=voids,
         took_over_from=earlier.guarded_one_of(finding, case),
     )
-    return Change(case, SYSTEM.name, revised)
 
 
-def _moved(case: Case, book_id: int) -> Change:
+def _moved(case: Case, book_id: int) -> Revised:
     """The same fills in another book, as after an undo, change nothing that anybody has judged."""
-    return Change(case, SYSTEM.name, Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id)))
+    return Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id))
 
 
 def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
@@ -157,14 +157,14 @@ def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
     return tuple(what for what, does_fall in falls.items() if does_fall)
 
 
-def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[Change]:
+def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[CaseEvent]:
     """For an open exception that the fold no longer finds."""
     if not _is_over_fill(case):
-        yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.RULE))
+        yield Resolved(at_stake=case.stake, resolution=Resolution.RULE)
         return
     book_id = _present_book(case, fold)
     if _has_lapsed(case, *receipts[book_id]):
-        yield Change(case, SYSTEM.name, Resolved(at_stake=case.stake, resolution=Resolution.LAPSED))
+        yield Resolved(at_stake=case.stake, resolution=Resolution.LAPSED)
     elif book_id != case.book_id:
         yield _moved(case, book_id)
 

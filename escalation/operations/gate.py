@@ -23,10 +23,11 @@ from escalation.domain.gate.case_file import CaseFile
 from escalation.domain.gate.checks import Verdict
 from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
 from escalation.domain.policy import AgentKind, Policy, Tier
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.operations import decisions, events
-from escalation.operations.events import Change
-from escalation.queries import agent_turns, cases
+from escalation.operations.events import Act
+from escalation.queries import agent_turns, cases, history
 from escalation.queries.case_files import Dossier
 from journal import locks, log
 from journal import queries as journal
@@ -80,13 +81,15 @@ def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
     """
     named = [file.id for case_id in checked.answered for file in checked.files_of(case_id)]
     rivals = [case_id for verdict in checked.verdicts.values() for case_id in verdict.proposal.alternatives]
-    current = {case.id: case for case in locked([*named, *rivals], checked.dossier.cases)}
+    current = _locked({*named, *rivals}, checked.dossier.cases)
     stale = [
         case_id
         for case_id in checked.answered
         if any(file.version != current[file.id].version for file in checked.files_of(case_id))
     ]
-    checked = checked.only([case_id for case_id in checked.answered if case_id not in stale])
+    if stale:
+        passed_over = set(stale)
+        checked = checked.only([case_id for case_id in checked.answered if case_id not in passed_over])
     locks.hold(_ALONE)
     allowance = agent_turns.allowance(journal.now())
     objections = _objections(checked, current, allowance)
@@ -113,9 +116,9 @@ def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
             elif not case.proposal:
                 record = checked.records[case_id] if case.id == case_id else {}
                 changes.append(_suggested(case, agent, suggestion, passes_to, record))
-    entries = events.record([*changes, *_refusals(checked, current, agent)], are_current=True)
+    recorded = events.append([*changes, *_refusals(checked, current, agent)], current)
     if alone:
-        _close_alone(alone, entries[-1].seq)
+        _close_alone(alone, recorded[-1].version)
     return stale
 
 
@@ -149,8 +152,8 @@ def _agent_after(kind: AgentKind, policy: Policy) -> AgentKind | None:
 
 
 def _suggested(
-    case: Case, agent: str, suggestion: suggestions.Suggestion, passes_to: PassesTo, record: dict[str, Any]
-) -> Change:
+    case: CaseState, agent: str, suggestion: suggestions.Suggestion, passes_to: PassesTo, record: dict[str, Any]
+) -> Act:
     first_id = suggestion.case_ids[0]
     event = Suggested(
         at_stake=case.stake,
@@ -160,10 +163,10 @@ def _suggested(
         part_of=None if case.id == first_id else first_id,
         transcript=record,
     )
-    return Change(case, agent, event)
+    return agent, event
 
 
-def _refusals(checked: Checked, current: dict[int, Case], agent: str) -> list[Change]:
+def _refusals(checked: Checked, current: dict[int, CaseState], agent: str) -> list[Act]:
     return [
         handing_over(current[case_id], AnswerRefused, agent, why, transcript=checked.records[case_id])
         for case_id, why in checked.refusals.items()
@@ -176,13 +179,14 @@ def _close_alone(matches: dict[int, Decision], suggested_seq: int) -> None:
     report = decisions.decide_each(GATE, matches, suggested_seq)
     for case_id, declined in report.refused.items():
         left = cases.still_open().filter(id__in=[case_id, *matches[case_id].with_ids]).order_by("id")
-        events.record([handing_over(case, HandedOver, GATE.name, str(declined)) for case in left])
+        events.append([handing_over(case, HandedOver, GATE.name, str(declined)) for case in left])
 
 
-def _withdrawals(verdict: Verdict, current: dict[int, Case], matched: set[int]) -> list[Change]:
+def _withdrawals(verdict: Verdict, current: dict[int, CaseState], matched: set[int]) -> list[Act]:
     """An earlier suggestion of a match no longer stands once a newcomer would do as well."""
-    file, changes = verdict.files[0], []
-    for rival in file.candidates:
+    file = verdict.files[0]
+    changes: list[Act] = []
+    for rival in file.candidates if verdict.proposal.alternatives else ():
         if rival.id not in verdict.proposal.alternatives or rival.id in matched:
             continue
         case = current[rival.id]
@@ -190,11 +194,11 @@ def _withdrawals(verdict: Verdict, current: dict[int, Case], matched: set[int]) 
             order, stray = (rival, file) if file.is_stray else (file, rival)
             if aliases.fits(order, stray):
                 note = f"Exception {file.id} would tie out as well."
-                changes.append(Change(case, GATE.name, SuggestionWithdrawn(at_stake=case.stake, note=note)))
+                changes.append((GATE.name, SuggestionWithdrawn(at_stake=case.stake, note=note)))
     return changes
 
 
-def _objections(checked: Checked, current: dict[int, Case], allowance: autonomy.Allowance) -> dict[int, str]:
+def _objections(checked: Checked, current: dict[int, CaseState], allowance: autonomy.Allowance) -> dict[int, str]:
     """Why each match that may not be closed alone may not."""
     matches = {case_id: verdict for case_id, verdict in checked.verdicts.items() if verdict.order}
     held = {case_id: why for case_id, each in matches.items() if (why := autonomy.objection(each, allowance))}
@@ -219,7 +223,7 @@ def _objections(checked: Checked, current: dict[int, Case], allowance: autonomy.
     return held
 
 
-def _fresh_doubts(matches: dict[int, Verdict], involved: list[Case]) -> dict[int, str | None]:
+def _fresh_doubts(matches: dict[int, Verdict], involved: list[CaseState]) -> dict[int, str | None]:
     """What closes with no person is proved again under the lock, since a rival may have come meanwhile."""
     dossier = Dossier.of(involved)
     again = check(
@@ -229,9 +233,9 @@ def _fresh_doubts(matches: dict[int, Verdict], involved: list[Case]) -> dict[int
     return {case_id: again.verdicts[case_id].doubt if case_id in again.verdicts else changed for case_id in matches}
 
 
-def handing_over(case: Case, how: type[Unanswered], actor: str, note: str, **particulars: Any) -> Change:
+def handing_over(case: Case | CaseState, how: type[Unanswered], actor: str, note: str, **particulars: Any) -> Act:
     """An agent's failure. An open exception is a person's from then on."""
-    return Change(case, actor, how(at_stake=case.stake, causes=tuple(case.causes), note=note, **particulars))
+    return actor, how(at_stake=case.stake, causes=tuple(case.causes), note=note, **particulars)
 
 
 @transaction.atomic
@@ -240,7 +244,7 @@ def hand_over_overdue() -> None:
     overdue = agent_turns.awaiting().filter(agent_due_at__lte=journal.now())
     if venues := set(overdue.values_list("venue", flat=True).distinct()):
         folding.lock(*venues)
-        events.record(
+        events.append(
             [
                 handing_over(case, AgentTimedOut, GATE.name, f"No {case.awaits} agent answered in time.")
                 for case in overdue.filter(venue__in=venues).order_by("id")[:_OVERDUE_AT_ONCE]
@@ -257,7 +261,15 @@ def switch(actor: Actor, stopped: bool) -> None:
         log.record(actor.name, AgentsStopped() if stopped else AgentsResumed())
 
 
-def locked(case_ids: Sequence[int], seen: Mapping[int, Case] | None = None) -> list[Case]:
-    """These exceptions as they stand, with their venues locked until the caller's transaction ends."""
-    folding.lock(*cases.venues_of(case_ids))
-    return sorted(cases.as_they_stand(case_ids, seen or {}).values(), key=lambda case: case.id)
+def locked(case_id: int) -> Case:
+    """An exception as it stands, with its venue locked until the caller's transaction ends."""
+    folding.lock(*cases.venues_of([case_id]))
+    return Case.objects.get(id=case_id)
+
+
+def _locked(case_ids: Collection[int], seen: Mapping[int, CaseState]) -> dict[int, CaseState]:
+    """Likewise for many. Only those that have changed since they were `seen` are read again."""
+    folding.lock(*{seen[case_id].venue for case_id in case_ids})
+    versions = cases.versions_of(case_ids)
+    changed = [case_id for case_id, version in versions.items() if version != seen[case_id].version]
+    return {case_id: seen[case_id] for case_id in versions} | history.stored_states(changed)

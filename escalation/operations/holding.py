@@ -7,7 +7,7 @@ from django.db.models import Exists, OuterRef
 from msgspec.structs import replace
 
 from access.domain.roles import SYSTEM
-from escalation.domain.case_events import Raised, Rerouted, subject_of
+from escalation.domain.case_events import CaseEvent, Raised, Rerouted, subject_of
 from escalation.domain.policy import Tier
 from escalation.domain.state import Placement, placement_changes
 from escalation.models import Case
@@ -24,23 +24,25 @@ from recon.models import Feed, Outage
 from recon.queries import replay
 
 
-def route_to_silent_feeds(changes: Sequence[Change], fold: Folded) -> None:
-    """Changes the route of each new exception whose missing side has not been heard since its fills came."""
-    raised = {
-        (event.at_stake.venue, event.subject, event.at_stake.kind): (change, event)
-        for change in changes
-        if isinstance(event := change.event, Raised)
+def routed_to_silent_feeds(changes: list[CaseEvent], fold: Folded) -> list[CaseEvent]:
+    """With another route for each new exception whose missing side has not been heard since its fills came."""
+    raised: dict[tuple[str, str, str], tuple[int, Raised]] = {
+        (event.at_stake.venue, event.subject, event.at_stake.kind): (place, event)
+        for place, event in enumerate(changes)
+        if isinstance(event, Raised) and event.at_stake.kind != FindingClass.OVER_FILL
     }
     if not raised:
-        return
+        return changes
     in_outage = Exists(Outage.objects.filter(feed=OuterRef("pk"), ended_at=None))
     feeds = list(Feed.objects.filter(venue__in=fold.venues).annotate(in_outage=in_outage).order_by("id"))
+    routed = list(changes)
     for finding in fold.findings if feeds else ():
-        if found := raised.get((finding.venue, finding.subject, finding.kind)):
+        if found := raised.get(finding.identity):
             suspects = [feed for feed in feeds if _owes(feed, finding, fold)]
             if suspects and all(feed.in_outage or _is_unheard(feed, finding) for feed in suspects):
-                change, event = found
-                change.event = replace(event, placement=_held(event.placement, suspects[0]))
+                place, event = found
+                routed[place] = replace(event, placement=_held(event.placement, suspects[0]))
+    return routed
 
 
 def hold(owed: Sequence[Case], feed: Feed) -> None:

@@ -9,8 +9,9 @@ from django.db import connection
 from django.db.models import Q
 
 from access.domain.roles import SYSTEM
+from escalation.domain.state import CaseState
 from escalation.models import Case
-from escalation.operations import events, findings
+from escalation.operations import findings
 from escalation.queries import positions as queries
 from journal import bulk, log
 from journal import queries as journal
@@ -28,7 +29,7 @@ from recon.queries.positions import Records
 
 
 @contextmanager
-def after_round(venues: Sequence[str], changed: list[Case]) -> Iterator[None]:
+def after_round(venues: Sequence[str], changed: list[CaseState]) -> Iterator[None]:
     """Wraps a round of matching at these locked venues, which adds to `changed` the exceptions that it changes."""
     horizon = positions.horizon()
     if horizon is None:
@@ -55,7 +56,7 @@ def rebuild() -> None:
     _keep(records, queries.compared(records, clearers), clearers)
 
 
-def _compare(clearers: Set[str], now: datetime) -> list[Case]:
+def _compare(clearers: Set[str], now: datetime) -> list[CaseState]:
     records = Records()
     if paired := _paired_accounts(records):
         log.record(SYSTEM.name, paired)
@@ -68,11 +69,10 @@ def _compare(clearers: Set[str], now: datetime) -> list[Case]:
     known = list(Case.objects.filter(queries.IS_POSITION, concerned, venue__in=clearers).order_by("id"))
     since = {case.book_id: case.first_us for case in known if case.status == Case.Status.OPEN}
     found = map(position_findings.of_line, differing, map(since.get, book_ids))
-    changes = findings.changes(None, list(found), known, now)
-    events.record(changes)
+    changed = findings.record(findings.changes(None, list(found), known, now))
     overtaken: list[LogEvent] = [BookingOvertaken(decision=seq) for each in comparisons for seq in each.overtaken]
     log.record_all((SYSTEM.name, event) for event in overtaken)
-    return [change.case for change in changes]
+    return changed
 
 
 def _keep(records: Records, comparisons: list[Comparison], clearers: Set[str]) -> None:

@@ -9,6 +9,7 @@ from datetime import datetime, timedelta
 import polars as pl
 from django.db import transaction
 
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.operations import events, findings, holding, positions
 from escalation.queries import cases
@@ -31,7 +32,7 @@ _AFTER_ANY_GRACE = timedelta(days=3650)
 class Settled:
     venues: set[str] = field(default_factory=set)
     fills: int = 0
-    changed: list[Case] = field(default_factory=list)
+    changed: list[CaseState] = field(default_factory=list)
     looped: list[str] = field(default_factory=list)  # Orders whose replace chain loops, by venue and id.
     unfounded: set[int] = field(default_factory=set)  # Over-fills that are no longer found, and await a person.
 
@@ -82,7 +83,7 @@ def settle_round(venues: Iterable[str], *, wait: bool, at_hand: Spool | None = N
         folding.lock(*mine)
     elif not (mine := folding.lock_free(mine)):
         return Settled()
-    changed: list[Case] = []
+    changed: list[CaseState] = []
     with positions.after_round(mine, changed):
         settled = _match_round(mine, at_hand)
         changed += settled.changed
@@ -158,9 +159,7 @@ def _record(fold: Folded, found: list[Finding], known: list[Case], now: datetime
             "The matcher failed, so a book was set aside.", exc_info=error, extra={"fields": {"book": book_id}}
         )
     changes = findings.changes(fold, found, [case for case in known if case.book_id not in fold.failures], now)
-    holding.route_to_silent_feeds(changes, fold)
-    events.record(changes)
     return Settled(
-        changed=[change.case for change in changes],
+        changed=findings.record(holding.routed_to_silent_feeds(changes, fold)),
         unfounded=findings.unfounded(found, known),
     )

@@ -1,7 +1,7 @@
 """An exception that takes over another's fills takes over its need for approval."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 from escalation.domain.policy import Policy
 from escalation.domain.second_person import why_two_people
@@ -15,10 +15,10 @@ class Predecessors:
     """The exceptions of some books that are open, or that a decision closed, by the fills that they name."""
 
     def __init__(
-        self, policy: Policy, cases: Iterable[Case], findings: Sequence[Finding], kept: Mapping[int, Finding]
+        self, policy: Policy, cases: Sequence[Case], findings: Sequence[Finding], kept: Mapping[int, Finding]
     ) -> None:
         """`kept` is what the fold now finds for each exception that stays open: those fills are not handed on."""
-        in_question = {fill.id for finding in findings for fill in finding.fills}
+        in_question = {fill.id for finding in findings for fill in finding.fills} if cases else set()
         former = [
             case
             for case in cases
@@ -37,7 +37,7 @@ class Predecessors:
 
     def guarded_one_of(self, finding: Finding, case: Case | None = None) -> int | None:
         """One that needed two people, and had a fill that is new to this finding's exception."""
-        if finding.kind == FindingClass.OVER_FILL or (case and case.took_over_from):
+        if not self._guarded_by_fill or finding.kind == FindingClass.OVER_FILL or (case and case.took_over_from):
             return None
         new = {fill.id for fill in finding.fills}.difference(case.fill_ids if case else ())
         return max((case_id for fill_id in new for case_id in self._guarded_by_fill.get(fill_id, ())), default=None)

@@ -14,6 +14,7 @@ from escalation.domain.case_events import CASE_EVENTS, Decided, Raised, Revised,
 from escalation.domain.gate.autonomy import Allowance
 from escalation.domain.gate.switch import AgentsResumed, AgentsStopped
 from escalation.domain.policy import AgentKind, Policy, Tier
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import cases, history, policy
 from journal.domain.time import SECOND_US
@@ -78,7 +79,7 @@ def out_of_agents_hands(case_ids: Collection[int]) -> set[int]:
     }
 
 
-def unsettled_around(strays: Collection[Case]) -> set[int]:
+def unsettled_around(strays: Collection[CaseState]) -> set[int]:
     """Those beside which a fill is still waiting, or not yet folded: it may turn out to be a rival."""
     venues = {case.venue for case in strays}
     spans = defaultdict(list)

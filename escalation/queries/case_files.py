@@ -1,26 +1,27 @@
 """Draws up case files, many at a time. Nothing here writes."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 
 import polars as pl
-from django.db import connection
 from django.db.models import Q
 
 from escalation.domain.gate import aliases, units
 from escalation.domain.gate.candidates import introduce, relate, relate_on_statements
 from escalation.domain.gate.case_file import (
-    LEG_REACH_US,
     STATEMENT_REACH_US,
     CaseFile,
+    LoneFile,
     Written,
 )
 from escalation.domain.gate.position_file import PositionFile
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import evidence, positions
+from escalation.queries.nearness import Nearness
 from journal import bulk, queries
-from journal.domain.time import DAY_US, SECOND_US
+from journal.domain.time import DAY_US
 from recon.domain import events
 from recon.domain.book import Book
 from recon.domain.book_set import BookSet
@@ -33,26 +34,8 @@ from recon.models import Book as StoredBook
 from recon.queries import neighbourhood, replay
 from recon.queries.stored import View, no_ids
 
-# An unknown key's candidate orders, their other strays, and where else those could go.
-_STEPS_OUT = 3
 _MOST_CITED = 200
 _OTHER_ORDERS = 100  # So many of an instrument's latest orders show in what units a source counts it.
-_NEIGHBOURS = """
-SELECT * FROM escalation_case c
-WHERE status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::bigint[]) AND EXISTS (
-    SELECT FROM unnest(%s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::boolean[])
-        AS near (venue, symbol, first_us, last_us, stray)
-    WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
-      AND (near.stray OR c.kind = 'unknown-key'))
-"""
-# Whether a file gave only dates is known from its fills, since that may have been said for one run alone.
-_DATED_ONLY = """
-SELECT DISTINCT c.venue, c.symbol FROM escalation_case c
-JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1]) AND f.resolution_us >= %s
-WHERE c.status = 'open' AND c.statement IS NULL AND (c.venue, c.symbol) IN (
-    SELECT venue, symbol FROM escalation_case
-    WHERE status = 'open' AND kind = 'unknown-key' AND venue = ANY(%s::text[]) AND symbol = ANY(%s::text[]))
-"""
 _ID_KINDS: dict[str, str] = {
     events.IdKind.CLIENT_ORDER: "client_order_id",
     events.IdKind.VENUE_ORDER: "venue_order_id",
@@ -64,38 +47,46 @@ class Dossier:
     """The files of some open exceptions, and of those near enough to bear on them."""
 
     @classmethod
-    def of(cls, cases: Sequence[Case]) -> "Dossier":
+    def of(cls, cases: Sequence[CaseState], *, sparing: bool = False) -> "Dossier":
+        """If `sparing`, it does not read the fills of an exception that nothing could pair: see `LoneFile`."""
         view = View.at()
         on_positions, held = positions.files_of([case for case in cases if case.is_position])
-        cases = [case for case in cases if not case.is_position]
-        found = with_neighbours([case for case in cases if not case.statement], view.settings)
-        found |= _with_counterparts([case for case in cases if case.statement])
+        on_orders = [case for case in cases if not (case.is_position or case.statement)]
+        nearness = Nearness(on_orders, view.settings)
+        lone = {case.id: case for case in on_orders if sparing and nearness.is_lone(case)}
+        found = nearness.with_neighbours([case for case in on_orders if case.id not in lone])
+        found |= _with_counterparts([case for case in cases if case.statement and not case.is_position])
         book_ids = pl.Series([case.book_id for case in found.values() if not case.statement], dtype=pl.Int64)
-        dossier = cls(found, neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False).book_set())
-        dossier.cases |= on_positions
-        dossier.files |= _on_positions(on_positions, held, view.settings)
+        around = neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False) if found else None
+        dossier = cls(found, around.book_set() if around else None)
+        dossier.cases |= on_positions | lone
+        dossier.files |= _on_positions(on_positions, held, view.settings) | _lone_files(lone.values(), view.settings)
         return dossier
 
     @classmethod
-    def with_cited(cls, case: Case, fill_ids: list[int]) -> "Dossier":
+    def with_cited(cls, case: CaseState, fill_ids: list[int]) -> "Dossier":
         """For an answer that may cite the fills of any of its venue's open exceptions."""
         naming = Q(firm_fill_ids__overlap=fill_ids) | Q(exchange_fill_ids__overlap=fill_ids)
         at_venue = Case.objects.filter(venue=case.venue, status=Case.Status.OPEN).exclude(kind=FindingClass.OVER_FILL)
         cited = list(at_venue.filter(naming).exclude(id=case.id).order_by("id")[:_MOST_CITED]) if fill_ids else []
-        dossier = cls.of([case, *cited])
+        dossier = cls.of([case, *(other.as_state for other in cited)])
         for other in cited:
             if case.id in dossier.files and other.id in dossier.files:
                 introduce(dossier.files[case.id], dossier.files[other.id])
         return dossier
 
-    def __init__(self, cases: dict[int, Case], book_set: BookSet) -> None:
+    def __init__(self, cases: dict[int, CaseState], book_set: BookSet | None) -> None:
         self.seq = queries.head_seq()
         self.cases = cases
+        self.files: dict[int, CaseFile] = {}
+        if book_set:
+            self._draw_up(book_set)
+
+    def _draw_up(self, book_set: BookSet) -> None:
         books = {book.id: book for book in book_set.books([case.book_id for case in self.cases.values()])}
         fill_ids = pl.Series([fill_id for case in self.cases.values() for fill_id in case.fill_ids], dtype=pl.Int64)
         written = _written(fill_ids)
         live = {fill.id: (place, fill) for book in books.values() for place, fill in enumerate(book.fills)}
-        self.files: dict[int, CaseFile] = {}
         for case in self.cases.values():
             # Settings may have changed since the last fold. Then the exception is about to be revised.
             if not case.statement and case.book_id in books and all(fill_id in live for fill_id in case.fill_ids):
@@ -103,13 +94,15 @@ class Dossier:
                 self.files[case.id] = CaseFile(
                     case.id, case.version, case.kind, case.causes, case.worth, books[case.book_id], fills, written
                 )
-        self.files |= _on_statements([case for case in cases.values() if case.statement], book_set.settings, written)
+        on_statements = [case for case in self.cases.values() if case.statement]
+        self.files |= _on_statements(on_statements, book_set.settings, written)
         on_orders = [file for file in self.files.values() if not file.on_statement]
         strays, orders = ([file for file in on_orders if file.is_stray is wanted] for wanted in (True, False))
         if strays and orders:
             ids = order_ids(book_set, [file.book.id for file in orders])
             for file in orders:
                 file.order_ids = ids[file.book.id]
+        if strays:
             _add_namesakes(strays)
             _add_repeats(strays)
         _add_other_orders([file for file in orders if Cause.QUANTITY in file.causes])
@@ -117,7 +110,19 @@ class Dossier:
         relate_on_statements(self.files.values())
 
 
-def _on_positions(cases: dict[int, Case], held: dict[int, PositionFile], settings: Settings) -> dict[int, CaseFile]:
+def _lone_files(cases: Collection[CaseState], settings: Settings) -> dict[int, CaseFile]:
+    venues = {name: Venue(name, settings, [], []) for name in {case.venue for case in cases}}
+    files: dict[int, CaseFile] = {}
+    for case in cases:
+        book = Book(id=case.book_id, venue=venues[case.venue], subject=case.subject, fills=[], terms=None)
+        file = files[case.id] = LoneFile(case.id, case.version, case.kind, case.causes, case.worth, book, [], {})
+        file.fill_ids = frozenset(case.fill_ids)
+    return files
+
+
+def _on_positions(
+    cases: dict[int, CaseState], held: dict[int, PositionFile], settings: Settings
+) -> dict[int, CaseFile]:
     venues = {name: Venue(name, settings, [], []) for name in {case.venue for case in cases.values()}}
     files = {}
     for case in map(cases.__getitem__, held):
@@ -130,7 +135,7 @@ def _on_positions(cases: dict[int, Case], held: dict[int, PositionFile], setting
     return files
 
 
-def _on_statements(cases: list[Case], settings: Settings, written: dict[int, Written]) -> dict[int, CaseFile]:
+def _on_statements(cases: list[CaseState], settings: Settings, written: dict[int, Written]) -> dict[int, CaseFile]:
     live = {fill.id: fill for fill in evidence.fills_named_by(cases)} if cases else {}
     files = {}
     for case in cases:
@@ -145,12 +150,12 @@ def _on_statements(cases: list[Case], settings: Settings, written: dict[int, Wri
     return files
 
 
-def _with_counterparts(cases: list[Case]) -> dict[int, Case]:
+def _with_counterparts(cases: list[CaseState]) -> dict[int, CaseState]:
     """These exceptions on statements, and the open ones at their price that would undo their position."""
     one_sided = [case for case in cases if case.position]
     found = list(cases)
     if one_sided:
-        found += Case.objects.exclude(statement=None).filter(
+        opposite = Case.objects.exclude(statement=None).filter(
             status=Case.Status.OPEN,
             venue__in={case.venue for case in one_sided},
             position__in={-case.position for case in one_sided},
@@ -158,65 +163,8 @@ def _with_counterparts(cases: list[Case]) -> dict[int, Case]:
             last_us__gte=min(case.first_us for case in one_sided) - STATEMENT_REACH_US,
             first_us__lte=max(case.last_us for case in one_sided) + STATEMENT_REACH_US,
         )
+        found += (case.as_state for case in opposite)
     return {case.id: case for case in reversed(found)}
-
-
-def with_neighbours(cases: Sequence[Case], settings: Settings) -> dict[int, Case]:
-    found = {case.id: case for case in cases}
-    reach_us = _reaches_us({(case.venue, case.symbol) for case in cases}, settings)
-    for _ in range(_STEPS_OUT):
-        if not cases:
-            break
-        spans = pl.DataFrame(
-            [
-                (
-                    c.venue,
-                    c.symbol,
-                    c.first_us - reach_us[c.venue, c.symbol],
-                    c.last_us + reach_us[c.venue, c.symbol],
-                    c.key is None,
-                )
-                for c in cases
-            ],
-            ["venue", "symbol", "first_us", "last_us", "stray"],
-            orient="row",
-        )
-        known = pl.Series(list(found))
-        cases = list(Case.objects.raw(_NEIGHBOURS, [bulk.array(known), *map(bulk.array, _merged(spans))]))
-        found |= {case.id: case for case in cases}
-    return found
-
-
-def _merged(spans: pl.DataFrame) -> pl.DataFrame:
-    """Joins overlapping spans, since PostgreSQL compares each open exception with every span of its symbol."""
-    alike = ("venue", "symbol", "stray")
-    starts_anew = (pl.col("first_us") > pl.col("last_us").cum_max().shift()).fill_null(True)
-    return (
-        spans.sort("first_us")
-        .with_columns(run=starts_anew.cum_sum().over(alike))
-        .group_by(*alike, "run")
-        .agg(pl.col("first_us").min(), pl.col("last_us").max())
-        .select(spans.columns)
-    )
-
-
-def _reaches_us(symbols: set[tuple[str, str]], settings: Settings) -> dict[tuple[str, str], int]:
-    if not symbols:
-        return {}
-    with connection.cursor() as cursor:
-        cursor.execute(
-            _DATED_ONLY, [DAY_US // 2, *(bulk.array(pl.Series(each)) for each in zip(*symbols, strict=True))]
-        )
-        dated_only = set(cursor.fetchall())
-    return {(venue, symbol): _reach_us(settings, venue, (venue, symbol) in dated_only) for venue, symbol in symbols}
-
-
-def _reach_us(settings: Settings, venue: str, is_dated_only: bool) -> int:
-    clock = settings.venue(venue)
-    sources = [source for source in settings.sources if source.venue in (None, venue)]
-    coarse = is_dated_only or any(source.summary_time != "execution" for source in sources)
-    dispersion_s = max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s)
-    return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
 
 
 def _written(fill_ids: pl.Series) -> dict[int, Written]:

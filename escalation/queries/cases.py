@@ -1,4 +1,4 @@
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable
 
 import polars as pl
 from django.db import connection
@@ -24,14 +24,10 @@ def by_id(case_ids: Iterable[int]) -> dict[int, Case]:
     return {case.id: case for case in Case.objects.raw(query, [_array(case_ids)])}
 
 
-def as_they_stand(case_ids: Iterable[int], seen: Mapping[int, Case]) -> dict[int, Case]:
-    """As `by_id`, but an instance that has been `seen` serves again if no event has come since."""
+def versions_of(case_ids: Iterable[int]) -> dict[int, int]:
     with connection.cursor() as cursor:
         cursor.execute("SELECT id, version FROM escalation_case WHERE id = ANY(%s::bigint[])", [_array(case_ids)])
-        versions = dict(cursor.fetchall())
-    same = {each: seen[each] for each, version in versions.items() if each in seen and seen[each].version == version}
-    others = versions.keys() - same.keys()
-    return same | by_id(others) if others else same
+        return dict(cursor.fetchall())
 
 
 def others_are_open(besides: Iterable[int]) -> bool:
@@ -77,6 +73,8 @@ def open_over_fills(findings: list[Finding], besides: list[Case]) -> list[Case]:
     orders -= {
         (case.venue, case.subject) for case in besides if case.kind == FindingClass.OVER_FILL and case.status == "open"
     }
+    if not orders:
+        return []
     venues, keys = {venue for venue, _ in orders}, {key for _, key in orders}
     found = still_open().filter(kind=FindingClass.OVER_FILL, venue__in=venues, subject__in=keys)
     return [case for case in found if (case.venue, case.subject) in orders]

@@ -1,5 +1,6 @@
 """The fills behind an exception, as the matcher sees them, and the other exceptions that might explain it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -7,6 +8,7 @@ from django.db.models import F, Q
 from django.db.models.functions import Abs
 
 from escalation.domain.gate.case_file import STATEMENT_REACH_US
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import cases
 from journal.domain.time import DAY_US, SECOND_US
@@ -71,7 +73,7 @@ def of(case: Case) -> Evidence:
     )
 
 
-def fills_named_by(among: list[Case]) -> list[Fill]:
+def fills_named_by(among: Sequence[Case | CaseState]) -> list[Fill]:
     wanted = [fill_id for case in among for fill_id in case.fill_ids]
     return _fills(_around(among).book_set(), pl.col("id").is_in(wanted))
 
@@ -147,7 +149,7 @@ def has_clock_sample(case: Case) -> bool:
     return ClockSample.objects.filter(venue=case.venue, valid_us__lte=case.first_us).exists()
 
 
-def _named_alone(among: list[Case]) -> Neighbourhood:
+def _named_alone(among: Sequence[Case | CaseState]) -> Neighbourhood:
     """A statement's exception may name one line among a day's thousands. Only a correction needs its neighbours."""
     view, ids = View.at(), pl.Series([fill_id for case in among for fill_id in case.fill_ids], dtype=pl.Int64)
     rows = view.events(ids.unique(), no_ids())
@@ -156,7 +158,7 @@ def _named_alone(among: list[Case]) -> Neighbourhood:
     return Neighbourhood(view, around.events + rows, around.books)
 
 
-def _around(among: list[Case]) -> Neighbourhood:
+def _around(among: Sequence[Case | CaseState]) -> Neighbourhood:
     """The fold has already placed these books' rows, so the books that bear on them need not be read."""
     book_ids = [case.book_id for case in among]
     if any(case.statement for case in among):

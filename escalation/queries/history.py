@@ -1,10 +1,11 @@
 """Exceptions as their log entries tell them."""
 
 from collections.abc import Collection, Iterable, Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
-from django.db.models.expressions import RawSQL
+import msgspec
+from django.db import connection
+from django.db.models import JSONField, QuerySet
 
 from escalation.domain import lifecycle
 from escalation.domain.case_events import (
@@ -19,9 +20,14 @@ from escalation.domain.case_events import (
 )
 from escalation.domain.state import CaseState
 from escalation.models import Case
+from journal import bulk, literals
 from journal.models import Entry
 
 DECIDED = frozenset(decided.KIND for decided in DECISION_EVENTS.values())
+JSON_FIELDS = tuple(field.name for field in Case._meta.fields if isinstance(field, JSONField))
+
+_FIELDS = CaseState.__struct_fields__
+_ROWS_AT_ONCE = 1_000
 
 
 class Step(NamedTuple):
@@ -66,13 +72,23 @@ def states(told: Iterable[Entry]) -> dict[int, CaseState]:
 
 
 def stored_states(case_ids: Collection[int] | None = None) -> dict[int, CaseState]:
-    """These exceptions, or all, as the table has them."""
-    found = Case.objects.all()
-    if case_ids is not None:
-        if not case_ids:
-            return {}
-        found = found.filter(id__in=RawSQL("SELECT unnest(%s::bigint[])", [list(case_ids)]))
-    return {row["id"]: CaseState(**row) for row in found.values().iterator()}  # type: ignore[arg-type]
+    """These exceptions, or all, as the table has them. It is several times quicker than making model instances."""
+    if case_ids is None:
+        return states_where("true")
+    return states_where("id = ANY(%s::bigint[])", literals.array(list(case_ids))) if case_ids else {}
+
+
+def states_where(condition: str, *params: Any) -> dict[int, CaseState]:
+    found = {}
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {bulk.quoted(_FIELDS)} FROM escalation_case c WHERE {condition}", params)
+        while rows := cursor.fetchmany(_ROWS_AT_ONCE):
+            for row in rows:
+                fields = dict(zip(_FIELDS, row, strict=True))
+                for name in JSON_FIELDS:
+                    fields[name] = fields[name] and msgspec.json.decode(fields[name])
+                found[fields["id"]] = CaseState(**fields)
+    return found
 
 
 def standing_decisions(case_ids: Iterable[int]) -> dict[int, StandingDecision]:

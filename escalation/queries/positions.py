@@ -13,6 +13,7 @@ from django.db.models import Q, QuerySet, TextField, Value, When
 from django.db.models.functions import Concat
 
 from escalation.domain.gate.position_file import PositionFile
+from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import cases, evidence
 from escalation.queries import records as on_statements
@@ -160,12 +161,12 @@ def faults() -> Iterator[str]:
         yield "The open exceptions on positions are not those that the positions call for."
 
 
-def files_of(found: Sequence[Case]) -> tuple[dict[int, Case], dict[int, PositionFile]]:
+def files_of(found: Sequence[CaseState]) -> tuple[dict[int, CaseState], dict[int, PositionFile]]:
     """These open exceptions on positions and their mirrors, each with what an agent is shown of its position."""
     if not found:
         return {}, {}
     opposite = cases.still_open().filter(IS_POSITION, position__in={-case.position for case in found})
-    known = {case.id: case for case in (*opposite, *found)}
+    known = {case.id: case for case in (*(each.as_state for each in opposite), *found)}
     lines = Position.objects.in_bulk([book_id_of(case.book_id) for case in known.values()])
     files, alike = {}, defaultdict(list)
     for case in known.values():

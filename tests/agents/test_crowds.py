@@ -90,7 +90,7 @@ def test_the_index_finds_every_order_whose_id_is_evidence():
         firm=[fill(f"F{name}", name, 100, 10, 1) for name in names],
         exchange=[fill(f"X{name}", harmed(name), 100, 10, 1) for name in sorted(names)],
     )
-    files = Dossier.of(list(cases.still_open())).files.values()
+    files = Dossier.of([case.as_state for case in cases.still_open()]).files.values()
     orders = [file for file in files if file.kind == "missing-pair"]
     index, checked = IdIndex(orders), 0
     for stray in (file for file in files if file.is_stray):

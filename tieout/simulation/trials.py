@@ -45,7 +45,7 @@ def load_day(folder: Path) -> None:
 
 
 def on_loaded_day(agent: Candidate, truth: Sequence[Planted], most: int | None) -> list[Trial]:
-    dossier = Dossier.of(list(cases.still_open().exclude(kind="over-fill")))
+    dossier = Dossier.of([case.as_state for case in cases.still_open().exclude(kind="over-fill")])
     exported = [row for frame in exports.exceptions().frames for row in frame.iter_rows(named=True)]
     found = [each for each in scoring.score(truth, exported).found if each.exported["id"] in dossier.files][:most]
     asked = {each.exported["id"] for each in found}

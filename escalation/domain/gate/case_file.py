@@ -91,7 +91,7 @@ class CaseFile:
         return frozenset((fill.firm, fill.side) for fill in self.fills)
 
     @cached_property
-    def candidates(self) -> list["CaseFile"]:
+    def candidates(self) -> Sequence["CaseFile"]:
         """The related exceptions of the other class that hold fills which could be the pair of one of these."""
         if self.on_statement:
             return list(self.counterparts)
@@ -131,6 +131,17 @@ class CaseFile:
             "escalate": True,
         }
         return tuple(action for action in is_open if is_open[action])
+
+
+class LoneFile(CaseFile):
+    """For one side's fills of an order, with no unknown key near them. They are not a spread's legs.
+
+    Nothing could be their pair, so only their ids are here. When a venue's whole record is missing, reading every
+    fill again would take most of the built-in agent's time.
+    """
+
+    candidates = ()
+    actions = ("suggest-break", "escalate")
 
 
 def unpaired_in(outcome: Outcome) -> set[int]:

@@ -1,0 +1,116 @@
+"""Which open exceptions are near enough to bear on each other. One of any two that do is an unknown key."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import Any
+
+import polars as pl
+from django.db import connection
+
+from escalation.domain.gate.case_file import LEG_REACH_US
+from escalation.domain.state import CaseState
+from escalation.queries import history
+from journal import bulk, literals
+from journal.domain.time import DAY_US, SECOND_US
+from recon.domain.findings import Cause
+from recon.domain.settings import Settings
+
+Symbol = tuple[str, str]  # With its venue first.
+
+# An unknown key's candidate orders, their other strays, and where else those could go.
+_STEPS_OUT = 3
+_ONE_SIDED = ([Cause.NO_EXCHANGE_FILL], [Cause.NO_FIRM_FILL])
+_UNKNOWN_KEYS = """
+SELECT venue, symbol, first_us, last_us FROM escalation_case
+WHERE status = 'open' AND kind = 'unknown-key' AND venue = ANY(%s::text[]) AND symbol = ANY(%s::text[])
+ORDER BY first_us
+"""
+_NEIGHBOURS = """
+status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::bigint[]) AND EXISTS (
+    SELECT FROM unnest(%s::text[], %s::text[], %s::bigint[], %s::bigint[], %s::boolean[])
+        AS near (venue, symbol, first_us, last_us, stray)
+    WHERE (c.venue, c.symbol) = (near.venue, near.symbol) AND c.first_us <= near.last_us AND c.last_us >= near.first_us
+      AND (near.stray OR c.kind = 'unknown-key'))
+"""
+# Whether a file gave only dates is known from its fills, since that may have been said for one run alone.
+_DATED_ONLY = """
+SELECT DISTINCT c.venue, c.symbol FROM escalation_case c
+JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1]) AND f.resolution_us >= %s
+WHERE c.status = 'open' AND c.statement IS NULL
+  AND (c.venue, c.symbol) IN (SELECT * FROM unnest(%s::text[], %s::text[]))
+"""
+
+
+class Nearness:
+    """For the symbols of some exceptions."""
+
+    def __init__(self, cases: Sequence[CaseState], settings: Settings) -> None:
+        symbols = {(case.venue, case.symbol) for case in cases}
+        spans = defaultdict(list)
+        for venue, symbol, *span in _rows(_UNKNOWN_KEYS, symbols):
+            spans[venue, symbol].append(span)
+        # The unknown keys' starts, and by each the latest end so far.
+        self._starts_us = {symbol: [first_us for first_us, _ in spans[symbol]] for symbol in symbols}
+        self._ends_us = {symbol: list(accumulate((end for _, end in spans[symbol]), max)) for symbol in symbols}
+        dated_only = set(_rows(_DATED_ONLY, {symbol for symbol in symbols if spans[symbol]}, DAY_US // 2))
+        self._reach_us = {symbol: _reach_us(settings, symbol[0], symbol in dated_only) for symbol in symbols}
+
+    def is_lone(self, case: CaseState) -> bool:
+        """It is about one side's fills of an order, and no open exception could hold their pair."""
+        is_one_sided = case.causes in _ONE_SIDED and not (case.firm_fill_ids and case.exchange_fill_ids)
+        # Twice, since a case file allows for the windows of both exceptions.
+        return is_one_sided and case.all_legs is False and not self._has_unknown_key_near(case, reaches=2)
+
+    def _has_unknown_key_near(self, case: CaseState, reaches: int = 1) -> bool:
+        symbol = case.venue, case.symbol
+        reach_us = reaches * self._reach_us[symbol]
+        begun = bisect_right(self._starts_us[symbol], case.last_us + reach_us)
+        return begun > 0 and self._ends_us[symbol][begun - 1] >= case.first_us - reach_us
+
+    def with_neighbours(self, cases: Sequence[CaseState]) -> dict[int, CaseState]:
+        found = {case.id: case for case in cases}
+        for _ in range(_STEPS_OUT):
+            spans = [
+                (case.venue, case.symbol, case.first_us - reach_us, case.last_us + reach_us, case.key is None)
+                for case in cases
+                if case.key is None or self._has_unknown_key_near(case)
+                for reach_us in [self._reach_us[case.venue, case.symbol]]
+            ]
+            if not spans:
+                break
+            merged = _merged(pl.DataFrame(spans, ["venue", "symbol", "first_us", "last_us", "stray"], orient="row"))
+            near = history.states_where(_NEIGHBOURS, literals.array(list(found)), *map(bulk.array, merged))
+            found |= near
+            cases = list(near.values())
+        return found
+
+
+def _rows(query: str, symbols: set[Symbol], *first: int) -> list[tuple[Any, ...]]:
+    if not symbols:
+        return []
+    with connection.cursor() as cursor:
+        cursor.execute(query, [*first, *map(literals.array, zip(*symbols, strict=True))])
+        return cursor.fetchall()
+
+
+def _merged(spans: pl.DataFrame) -> pl.DataFrame:
+    """Joins overlapping spans, since PostgreSQL compares each open exception with every span of its symbol."""
+    alike = ("venue", "symbol", "stray")
+    starts_anew = (pl.col("first_us") > pl.col("last_us").cum_max().shift()).fill_null(True)
+    return (
+        spans.sort("first_us")
+        .with_columns(run=starts_anew.cum_sum().over(alike))
+        .group_by(*alike, "run")
+        .agg(pl.col("first_us").min(), pl.col("last_us").max())
+        .select(spans.columns)
+    )
+
+
+def _reach_us(settings: Settings, venue: str, is_dated_only: bool) -> int:
+    clock = settings.venue(venue)
+    sources = [source for source in settings.sources if source.venue in (None, venue)]
+    coarse = is_dated_only or any(source.summary_time != "execution" for source in sources)
+    dispersion_s = max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s)
+    return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
