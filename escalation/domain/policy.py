@@ -134,7 +134,10 @@ def crossed(policy: Policy, worth: Worth, fill_count: int) -> list[Measure]:
 
 
 def route(policy: Policy, kind: FindingClass, worth: Worth, fill_count: int) -> Routing:
-    measures = crossed(policy, worth, fill_count)
+    return route_by(policy, kind, crossed(policy, worth, fill_count))
+
+
+def route_by(policy: Policy, kind: FindingClass, measures: Sequence[Measure]) -> Routing:
     row = next(
         row
         for row in (_OVER_FILL, *policy.routes, _LAST_RESORT)

@@ -1,7 +1,7 @@
 """Where an exception is placed when it is raised, and what new facts do to its place."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -18,9 +18,15 @@ class Router:
     policy: Policy
     agents: Sequence[AgentKind]  # Those that are set up, in their turns.
     now: datetime
+    _placements: dict[tuple[str, ...], Placement] = field(default_factory=dict, init=False)
 
     def place(self, finding: Finding) -> Placement:
-        routing = rules.route(self.policy, finding.kind, finding.worth, len(finding.fills))
+        crossed = rules.crossed(self.policy, finding.worth, len(finding.fills))
+        if (alike := (finding.kind, *crossed)) not in self._placements:
+            self._placements[alike] = self._placement(rules.route_by(self.policy, finding.kind, crossed))
+        return self._placements[alike]
+
+    def _placement(self, routing: rules.Routing) -> Placement:
         agent = self.agents[0] if routing.route.tier == Tier.AGENT and self.agents else None
         return Placement(
             tier=Tier.AGENT if agent else Tier.HUMAN,

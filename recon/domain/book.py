@@ -82,6 +82,9 @@ def _match_sources(
     unpaired, disagreeing = {}, []
     for (firm_name, exchange_name), tolerance in book.venue.pairings.items():
         shown = [fill for fill in fills if fill.source == (firm_name if fill.firm else exchange_name)]
+        if len({fill.firm for fill in shown}) == 1:
+            unpaired[firm_name, exchange_name] = shown
+            continue
         sources = book.venue.source(True, firm_name).settings, book.venue.source(False, exchange_name).settings
         tolerance = prices.widened(tolerance, sources, shown, book.venue.tick_size)
         groups = match([fill for fill in shown if not fill.orphan], tolerance)

@@ -11,14 +11,14 @@ from recon.domain.groups import AVERAGE_DECIMALS, Tolerance, averages_agree, one
 from recon.domain.numbers import same, unit
 
 _NEIGHBOURS = 16
+_LACKING = {True: Cause.NO_EXCHANGE_FILL, False: Cause.NO_FIRM_FILL}  # By whether the fill is the firm's.
 
 
 def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance, timed: bool = True) -> set[Cause]:
     """Unless they are `timed`, no fill is another's neighbour."""
-    causes = {Cause.ORPHAN_CORRECTION for fill in unpaired if fill.orphan}
     left = [fill for fill in unpaired if not fill.orphan]
-    ids = Counter(_exec_identity(fill) for fill in everyone if fill.exec_id and not fill.orphan)
-    if any(ids[_exec_identity(fill)] > 1 for fill in left):
+    causes = {Cause.ORPHAN_CORRECTION} if len(left) < len(unpaired) else set()
+    if _shares_an_exec_id(left, everyone):
         causes.add(Cause.CONFLICTING_DUPLICATE)
     if len({fill.firm for fill in left}) == 2:
         # The likeliest reading first: a twin that differs in one respect, then a summary, then any neighbour.
@@ -28,7 +28,7 @@ def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance, ti
         left = _without_twins(left, causes, tolerance, lambda fill: fill.price, most_differences=1)
         if timed:
             left = _without_twins(left, causes, tolerance, lambda fill: None, most_differences=5)
-    return causes | {Cause.NO_EXCHANGE_FILL if fill.firm else Cause.NO_FIRM_FILL for fill in left}
+    return causes | {_LACKING[fill.firm] for fill in left}
 
 
 def differences(a: Fill, b: Fill, tolerance: Tolerance) -> list[Cause]:
@@ -41,6 +41,13 @@ def differences(a: Fill, b: Fill, tolerance: Tolerance) -> list[Cause]:
         Cause.CURRENCY: one_currency([a, b]),
     }
     return [cause for cause, agrees in agreements.items() if not agrees]
+
+
+def _shares_an_exec_id(fills: list[Fill], everyone: list[Fill]) -> bool:
+    if len({fill.exec_id for fill in everyone}) == len(everyone):
+        return False
+    ids = Counter(_exec_identity(fill) for fill in everyone if fill.exec_id and not fill.orphan)
+    return any(ids[_exec_identity(fill)] > 1 for fill in fills)
 
 
 def _exec_identity(fill: Fill) -> Hashable:

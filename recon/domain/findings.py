@@ -52,8 +52,11 @@ class Cause(StrEnum):
     EXCHANGE_OVER = "exchange"
 
 
+_PLACES = {cause: place for place, cause in enumerate(Cause)}
+
+
 def in_order(causes: Set[Cause]) -> list[Cause]:
-    return [cause for cause in Cause if cause in causes]
+    return sorted(causes, key=_PLACES.__getitem__)
 
 
 class Disagreement(msgspec.Struct, frozen=True):
@@ -151,6 +154,8 @@ def worth_of(
 
     Currencies are never added together: where the fills disagree, the figures are those of the largest amount.
     """
+    if not disagreements:
+        return _worth_of_trades(fills, fills, symbol, currency)
     # Several sources may show one fill of the firm's with the wrong terms, and that is one break.
     worst = sorted(disagreements, key=lambda each: (each.causes != [Cause.FEE], abs(_overcharge(each))))
     distinct = {each.group.firm[0].id: each for each in worst}.values()
@@ -174,35 +179,36 @@ def worth_of(
 
 
 def _worth_of_trades(fills: list[Fill], moving: list[Fill], symbol: str | None, currency: str | None) -> Worth:
-    gross_of = {fill: abs(value_of(fill)) for fill in fills}
-    by_currency: dict[tuple[bool, str], int] = defaultdict(int)
-    for fill in fills:
-        if fill.currency:
-            by_currency[fill.firm, fill.currency] += gross_of[fill]
-    if by_currency:
-        _, currency = max(by_currency, key=lambda side: (by_currency[side], side[1] == currency, side))
+    """`moving` are those of the fills that move position and cash."""
+    values = {fill: value_of(fill) for fill in fills}
+    currency = _largest_currency(fills, values, currency)
     priced = [fill for fill in fills if fill.currency in (None, currency)]
-    sides = [fill for fill in priced if fill.firm], [fill for fill in priced if not fill.firm]
-    larger = max(sides, key=lambda side: (sum(map(gross_of.__getitem__, side)), total_qty(side), len(side)))
-    largest = max(larger, key=lambda fill: (gross_of[fill], fill.symbol))
-    if all(fill.symbol != symbol for fill in fills):
+    ours, theirs = [fill for fill in priced if fill.firm], [fill for fill in priced if not fill.firm]
+    is_two_sided = bool(ours and theirs)
+    larger = priced
+    if is_two_sided:
+        larger = max(ours, theirs, key=lambda side: (_gross(side, values), total_qty(side), len(side)))
+    largest = max(larger, key=lambda fill: (abs(values[fill]), fill.symbol))
+    if symbol not in [fill.symbol for fill in fills]:
         symbol = largest.symbol
     qty = total_qty(larger)
     price = (2 * notional(larger) + qty) // (2 * qty) if qty else 0
-    traded = [fill for fill in moving if fill.orphan != "bust"]
-    positions: dict[str, int] = defaultdict(int)
-    for fill in traded:
-        positions[fill.symbol] += _direction(fill) * fill.qty
-    paid = sum(
-        _direction(fill) * _cost(fill, price, all(sides)) for fill in traded if fill.currency in (None, currency)
-    )
-    valuation = Valuation.UNKNOWN if any(fill.valuation == Valuation.UNKNOWN for fill in fills) else largest.valuation
+    positions: dict[str, int] = {}
+    paid = 0
+    for fill in moving:
+        if fill.orphan != "bust":
+            # If the exchange is right, its fills are added to the firm's books and the firm's own are taken out.
+            direction = -1 if (fill.side == "buy") == fill.firm else 1
+            positions[fill.symbol] = positions.get(fill.symbol, 0) + direction * fill.qty
+            if fill.currency in (None, currency):
+                paid += direction * (_cost(fill, values[fill], price) if is_two_sided else values[fill])
+    valuation = Valuation.UNKNOWN if Valuation.UNKNOWN in [fill.valuation for fill in fills] else largest.valuation
     return Worth(
         symbol=symbol or "",
         currency=currency,
         qty=from_units(qty),
         price=from_units(price),
-        value=from_notional(sum(map(gross_of.__getitem__, larger))),
+        value=from_notional(_gross(larger, values)),
         position=from_units(positions.pop(symbol or "", 0)),
         cash=from_notional(-paid),
         multiplier=from_units(largest.multiplier),
@@ -211,10 +217,24 @@ def _worth_of_trades(fills: list[Fill], moving: list[Fill], symbol: str | None, 
     )
 
 
-def _cost(fill: Fill, usual_price: int, has_counterpart: bool) -> int:
+def _gross(fills: list[Fill], values: dict[Fill, int]) -> int:
+    return sum([abs(values[fill]) for fill in fills])
+
+
+def _largest_currency(fills: list[Fill], values: dict[Fill, int], usual: str | None) -> str | None:
+    stated = {fill.currency for fill in fills if fill.currency}
+    if len(stated) < 2:
+        return stated.pop() if stated else usual
+    amounts: dict[tuple[bool, str], int] = defaultdict(int)
+    for fill in fills:
+        if fill.currency:
+            amounts[fill.firm, fill.currency] += abs(values[fill])
+    return max(amounts, key=lambda side: (amounts[side], side[1] == usual, side))[1]
+
+
+def _cost(fill: Fill, value: int, usual_price: int) -> int:
     """An inverse contract has one value at any price. What a worse price costs is coin, valued at the usual price."""
-    value = value_of(fill)
-    if fill.valuation == Valuation.INVERSE and has_counterpart and fill.price:
+    if fill.valuation == Valuation.INVERSE and fill.price:
         return value + round(value * (fill.price - usual_price) // fill.price, _COIN_PLACES - 2 * PLACES)
     return value
 
@@ -229,8 +249,3 @@ def _differs_in_size(group: Group) -> bool:
 
 def _plus(amount: Decimal, units: int) -> Decimal:
     return Decimal(plain(EXACT.add(amount, from_units(units))))
-
-
-def _direction(fill: Fill) -> int:
-    """If the exchange is right, its fills are added to the firm's books and the firm's own are taken out."""
-    return (1 if fill.side == "buy" else -1) * (-1 if fill.firm else 1)

@@ -24,7 +24,9 @@ def to_units(number: Decimal) -> int:
 
 
 def from_units(units: int, places: int = PLACES) -> Decimal:
-    return Decimal(plain(Decimal(units).scaleb(-places, EXACT)))
+    """With no trailing zeros after the point."""
+    whole, fraction = divmod(units, ONE if places == PLACES else 10**places)
+    return Decimal(units).scaleb(-places, EXACT).normalize(EXACT) if fraction else Decimal(whole)
 
 
 def from_notional(notional: int) -> Decimal:

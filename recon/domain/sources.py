@@ -139,7 +139,7 @@ class Venue:
 
     def owing(self, fill: Fill) -> Sequence[Source]:
         """The sources of the other side that should show this fill."""
-        others = self.sources(not fill.firm)
+        others = self._by_name[not fill.firm]
         if not others:
             # Until that side has reported, expect it to be as quick as this one.
             live = self.source(fill.firm, fill.source).live and not (fill.firm and self.awaits_statements)

@@ -8,8 +8,8 @@ from recon.domain.numbers import ONE
 
 def value_of(fill: Fill) -> int:
     """Quantity times price times multiplier, in 10^-36 of the currency. It is negative where the price is."""
-    price = ONE if fill.valuation == Valuation.INVERSE else fill.price
-    return fill.qty * price * fill.multiplier // ONE
+    notional = fill.qty * (ONE if fill.valuation == Valuation.INVERSE else fill.price)
+    return notional if fill.multiplier == ONE else notional * fill.multiplier // ONE
 
 
 def gross_value(fills: Iterable[Fill]) -> int:
