@@ -1,9 +1,9 @@
 """Runs the built-in agent, a batch of exceptions at a time."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from django.db import transaction
 
@@ -12,9 +12,13 @@ from agents.domain.builtin import BuiltIn
 from escalation.domain.case_events import AgentFailed
 from escalation.domain.state import CaseState, Status
 from escalation.operations import events, gate
-from escalation.queries import agent_turns, history
+from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
 from journal import queries as journal
+from journal import statistics
+from recon.domain.book import FOREVER_US
+from recon.operations import folding
+from recon.queries import statements
 
 logger = logging.getLogger(__name__)
 
@@ -24,21 +28,43 @@ ANSWERS_AT_ONCE = 500
 
 
 def answer_all() -> None:
-    """A symbol's unknown keys and orders compete for each other, so they are always in one batch."""
     awaiting = agent_turns.awaiting("built-in").order_by("venue", "symbol", "first_us", "id")
+    for case_ids in _batches(awaiting.values_list("venue", "symbol", "id")):
+        answer(case_ids)
+
+
+def answer_after_round(changed: Iterable[CaseState]) -> None:
+    """For a command's own round, once it has committed. Its exceptions need not be read back.
+
+    It leaves for `answer_all` the venues where more is to be folded, since that may bring an exception's pair.
+    """
+    unfinished = set(folding.venues_with_work(FOREVER_US))
+    if unfinished and statements.exist():
+        return
+    statistics.refresh()
+    latest = {case.id: case for case in changed if case.venue not in unfinished}
+    for case_ids in _batches(sorted((case.venue, case.symbol, case.id) for case in latest.values())):
+        # The round has just held these locks for longer than any batch will.
+        answer(case_ids, latest, CASES_AT_ONCE)
+
+
+def _batches(by_symbol: Iterable[tuple[str, str, int]]) -> Iterator[list[int]]:
+    """A symbol's unknown keys and orders compete for each other, so they are always in one batch."""
     batch: list[int] = []
-    for _, of_symbol in groupby(awaiting.values_list("venue", "symbol", "id"), itemgetter(0, 1)):
+    for _, of_symbol in groupby(by_symbol, itemgetter(0, 1)):
         batch += [case_id for _, _, case_id in of_symbol]
         if len(batch) >= CASES_AT_ONCE:
-            answer(batch)
+            yield batch
             batch = []
     if batch:
-        answer(batch)
+        yield batch
 
 
-def answer(case_ids: Sequence[int]) -> None:
+def answer(
+    case_ids: Sequence[int], seen: Mapping[int, CaseState] | None = None, at_once: int = ANSWERS_AT_ONCE
+) -> None:
     with journal.snapshot():
-        found = sorted(history.stored_states(case_ids).values(), key=lambda case: case.id)
+        found = sorted(cases.as_they_stand(case_ids, seen or {}).values(), key=attrgetter("id"))
         waiting = [case for case in found if case.awaits == "built-in" and case.status == Status.OPEN]
         if not waiting:
             return
@@ -53,8 +79,8 @@ def answer(case_ids: Sequence[int]) -> None:
                 _give_up(case, type(error).__name__)
     checked = gate.check(dossier, answers)
     answered = checked.answered
-    for start in range(0, len(answered), ANSWERS_AT_ONCE):
-        gate.admit(BUILT_IN, "built-in", checked.only(answered[start : start + ANSWERS_AT_ONCE]))
+    for start in range(0, len(answered), at_once):
+        gate.admit(BUILT_IN, "built-in", checked.only(answered[start : start + at_once]))
 
 
 @transaction.atomic

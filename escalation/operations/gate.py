@@ -1,7 +1,7 @@
 """Takes agents' answers in. Whatever is not closed here, with a named rule's proof, ends with a person."""
 
 import logging
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -27,7 +27,7 @@ from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.operations import decisions, events
 from escalation.operations.events import Act
-from escalation.queries import agent_turns, cases, history
+from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
 from journal import locks, log
 from journal import queries as journal
@@ -81,7 +81,9 @@ def admit(agent: str, kind: AgentKind, checked: Checked) -> list[int]:
     """
     named = [file.id for case_id in checked.answered for file in checked.files_of(case_id)]
     rivals = [case_id for verdict in checked.verdicts.values() for case_id in verdict.proposal.alternatives]
-    current = _locked({*named, *rivals}, checked.dossier.cases)
+    seen = checked.dossier.cases
+    folding.lock(*{seen[case_id].venue for case_id in (*named, *rivals)})
+    current = cases.as_they_stand({*named, *rivals}, seen)
     stale = [
         case_id
         for case_id in checked.answered
@@ -265,11 +267,3 @@ def locked(case_id: int) -> Case:
     """An exception as it stands, with its venue locked until the caller's transaction ends."""
     folding.lock(*cases.venues_of([case_id]))
     return Case.objects.get(id=case_id)
-
-
-def _locked(case_ids: Collection[int], seen: Mapping[int, CaseState]) -> dict[int, CaseState]:
-    """Likewise for many. Only those that have changed since they were `seen` are read again."""
-    folding.lock(*{seen[case_id].venue for case_id in case_ids})
-    versions = cases.versions_of(case_ids)
-    changed = [case_id for case_id, version in versions.items() if version != seen[case_id].version]
-    return {case_id: seen[case_id] for case_id in versions} | history.stored_states(changed)

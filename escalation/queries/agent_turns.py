@@ -41,7 +41,9 @@ def awaiting(kind: AgentKind | None = None) -> QuerySet[Case]:
 
 
 def last_switch() -> Entry | None:
-    return Entry.objects.filter(kind__in=(AgentsStopped.KIND, AgentsResumed.KIND)).order_by("-seq").first()
+    # Asked for the latest alone, PostgreSQL may read the whole log backwards in the hope of finding one early.
+    switches = Entry.objects.filter(kind__in=(AgentsStopped.KIND, AgentsResumed.KIND))
+    return max(switches, key=lambda entry: entry.seq, default=None)
 
 
 def is_stopped() -> bool:

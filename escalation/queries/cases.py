@@ -1,4 +1,4 @@
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 import polars as pl
 from django.db import connection
@@ -6,7 +6,9 @@ from django.db.models import Count, Func, QuerySet, TextField
 from django.db.models.expressions import RawSQL
 from django.db.models.fields.json import KT
 
+from escalation.domain.state import CaseState
 from escalation.models import Case
+from escalation.queries import history
 from journal import bulk
 from journal.models import Batch, Entry
 from recon.domain.findings import Finding, FindingClass
@@ -24,10 +26,15 @@ def by_id(case_ids: Iterable[int]) -> dict[int, Case]:
     return {case.id: case for case in Case.objects.raw(query, [_array(case_ids)])}
 
 
-def versions_of(case_ids: Iterable[int]) -> dict[int, int]:
+def as_they_stand(case_ids: Collection[int], seen: Mapping[int, CaseState]) -> dict[int, CaseState]:
+    """Those that have been `seen` are read again only if an event has come since."""
+    if not seen:
+        return history.stored_states(case_ids)
     with connection.cursor() as cursor:
         cursor.execute("SELECT id, version FROM escalation_case WHERE id = ANY(%s::bigint[])", [_array(case_ids)])
-        return dict(cursor.fetchall())
+        versions = dict(cursor.fetchall())
+    same = {each: seen[each] for each, version in versions.items() if each in seen and seen[each].version == version}
+    return same | history.stored_states(versions.keys() - same.keys())
 
 
 def others_are_open(besides: Iterable[int]) -> bool:

@@ -55,17 +55,23 @@ class Nearness:
         self._starts_us = {symbol: [first_us for first_us, _ in spans[symbol]] for symbol in symbols}
         self._ends_us = {symbol: list(accumulate((end for _, end in spans[symbol]), max)) for symbol in symbols}
         dated_only = set(_rows(_DATED_ONLY, {symbol for symbol in symbols if spans[symbol]}, DAY_US // 2))
-        self._reach_us = {symbol: _reach_us(settings, symbol[0], symbol in dated_only) for symbol in symbols}
+        self._window_us = {venue: _widest_window_us(settings, venue) for venue, _ in symbols}
+        self._reach_us = {
+            symbol: self._window_us[symbol[0]] + (DAY_US if is_coarse else LEG_REACH_US)
+            for symbol in symbols
+            for is_coarse in [symbol in dated_only or _has_untimed_summaries(settings, symbol[0])]
+        }
 
     def is_lone(self, case: CaseState) -> bool:
         """It is about one side's fills of an order, and no open exception could hold their pair."""
         is_one_sided = case.causes in _ONE_SIDED and not (case.firm_fill_ids and case.exchange_fill_ids)
-        # Twice, since a case file allows for the windows of both exceptions.
-        return is_one_sided and case.all_legs is False and not self._has_unknown_key_near(case, reaches=2)
+        # A case file allows for the windows of both exceptions, and the reach has only one.
+        margin_us = self._window_us[case.venue]
+        return is_one_sided and case.all_legs is False and not self._has_unknown_key_near(case, margin_us)
 
-    def _has_unknown_key_near(self, case: CaseState, reaches: int = 1) -> bool:
+    def _has_unknown_key_near(self, case: CaseState, margin_us: int = 0) -> bool:
         symbol = case.venue, case.symbol
-        reach_us = reaches * self._reach_us[symbol]
+        reach_us = self._reach_us[symbol] + margin_us
         begun = bisect_right(self._starts_us[symbol], case.last_us + reach_us)
         return begun > 0 and self._ends_us[symbol][begun - 1] >= case.first_us - reach_us
 
@@ -108,9 +114,10 @@ def _merged(spans: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _reach_us(settings: Settings, venue: str, is_dated_only: bool) -> int:
+def _widest_window_us(settings: Settings, venue: str) -> int:
     clock = settings.venue(venue)
-    sources = [source for source in settings.sources if source.venue in (None, venue)]
-    coarse = is_dated_only or any(source.summary_time != "execution" for source in sources)
-    dispersion_s = max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s)
-    return int(clock.window_multiple * dispersion_s * SECOND_US) + (DAY_US if coarse else LEG_REACH_US)
+    return int(clock.window_multiple * max(clock.dispersion_ceiling_s, clock.assumed_dispersion_s) * SECOND_US)
+
+
+def _has_untimed_summaries(settings: Settings, venue: str) -> bool:
+    return any(source.summary_time != "execution" for source in settings.sources if source.venue in (None, venue))

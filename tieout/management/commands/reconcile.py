@@ -37,13 +37,17 @@ class Command(TieoutCommand):
             def on_round(settled: settling.Settled) -> None:
                 looped.update(settled.looped)
                 show(f"Matching: {settled.fills:,} more fills done")
+                if any(case.awaits for case in settled.changed):
+                    from agents.operations import builtin  # Slow to load, and a clean day needs no agent.
+
+                    builtin.answer_after_round(settled.changed)
 
             load = inputs.store(options, complete=True, on_rows=on_rows)
             show(f"Matching {stored:,} rows")
             backlog.settle(load.at_hand, on_round)
             settling.settle_imminent(on_round)
             if cases.still_open().exists():
-                from agents.operations import tier  # Slow to load, and a clean day needs no agent.
+                from agents.operations import tier
 
                 show("Looking for what explains each exception")
                 tier.run()
