@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 import msgspec
 
+Covers = Literal["whole", "part"]
+
 
 class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True, omit_defaults=True):
     venue: str | None = None
@@ -32,6 +34,8 @@ class ReadOptions(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fiel
     price_is_cash: bool | None = None
     # Its order ids are the broker's own, so it is tied out as a record that has none.
     own_order_ids: bool = False
+    # Whether it lists all of its accounts' trades on its days, where its rows and the earlier files' leave that open.
+    covers: Covers | None = None
     # A file of positions may have one holding on several lines, which are added up.
     add_repeated_holdings: bool = False
     encoding: str | None = None

@@ -25,6 +25,7 @@ _FAULTS = {
     "fee": "the fees differ",
     "trade-date": "the trade dates differ",
     "settle-date": "the settlement dates differ",
+    "omitted": "another file of the same source omits a fill",
     "conflicting-duplicate": "one exec id came twice with different terms",
     "orphan-correction": "a bust or correction names no single fill",
 }

@@ -15,6 +15,7 @@ _DIFFERENCES: dict[str, str] = {
     Cause.NO_EXCHANGE_FILL: "Missing from your record",
     Cause.NO_FIRM_FILL: "Missing from our record",
     Cause.SETTLE_DATE: "Settlement date",
+    Cause.OMITTED: "One version of a record omits it",
     Cause.CONFLICTING_DUPLICATE: "One id is given to different trades",
     Cause.ORPHAN_CORRECTION: "A bust or correction names no known trade",
     Cause.AMBIGUOUS: "It could belong to more than one of our orders",

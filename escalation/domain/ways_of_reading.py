@@ -42,6 +42,8 @@ def alterations(options: ReadOptions) -> Iterator[str]:
     for column, header in (*options.columns.items(), *options.order_columns.items()):
         if column in _TERMS and not header:
             yield f"leaves {column} unread"
+    if options.covers == "part":
+        yield "passes over the earlier rows that the file omits"
 
 
 def substitutions(options: ReadOptions, recognised: Mapping[str, Sequence[str]]) -> Iterator[str]:
@@ -70,4 +72,4 @@ def sources_reread(edits: Sequence[Edit]) -> set[str] | None:
 
 def _alters(option: str | None, column: str | None, value: Any) -> bool:
     is_unread = option in _MAPPINGS and column in _TERMS and value == ""
-    return option == "skip" or is_unread or (option == "defaults" and column in FIGURES)
+    return option in ("skip", "covers") or is_unread or (option == "defaults" and column in FIGURES)

@@ -39,6 +39,7 @@ class _Row(msgspec.Struct, eq=False):
     supersedes: str | None
     written_account: str | None
     no_order_ids: bool
+    replaced: bool
 
     @property
     def record(self) -> tuple[str, bool, str]:
@@ -56,7 +57,9 @@ def apply(fills: pl.DataFrame) -> pl.DataFrame:
     amends = pl.col("action") != "new"
     if not fills.select((amends | pl.col("supersedes").is_not_null()).any()).item():
         return fills
-    involved = fills.filter(pl.col("id") == pl.col("stands_for"), ~pl.col("void"), amends | _may_be_named(fills))
+    involved = fills.filter(
+        pl.col("id") == pl.col("stands_for"), ~(amends & pl.col("void")), amends | _may_be_named(fills)
+    )
     rows = [_Row(*values) for values in involved.select(_Row.__struct_fields__).iter_rows()]
     schema = {"id": pl.Int64, "origin": pl.Int64, "void": pl.Boolean, "orphan": pl.String}
     origins = involved.select(*_INHERITED, *_UNLESS_RESTATED, "currency", origin="id")
@@ -88,11 +91,14 @@ def _may_be_named(fills: pl.DataFrame) -> pl.Expr:
 def _fates(rows: list[_Row]) -> list[tuple[int, int | None, bool, str | None]]:
     """For each row that changes: the fill that it stems from, whether it is void, and what kind of orphan it is."""
     amendments = [row for row in rows if row.action != "new"]
+    taken_out = _Directory([row for row in rows if row.replaced])
+    rows = [row for row in rows if not row.replaced]
     directory = _Directory(rows)
     followers: dict[_Row | None, list[_Row]] = defaultdict(list)
     # Those that name an id go first, so that one that gives only figures takes a fill that still stands.
     for row in sorted(amendments, key=lambda row: (row.ref_exec_id is None, row.stamp_us, row.id)):
-        followers[directory.target_of(row)].append(row)
+        # A source may first drop a fill from its statement, and then bust it too.
+        followers[directory.target_of(row) or (taken_out.target_of(row) if row.action == "bust" else None)].append(row)
     superseded = {old for row in rows if row.action == "new" and row.supersedes for old in directory.superseded_by(row)}
 
     fates: list[tuple[int, int | None, bool, str | None]] = []

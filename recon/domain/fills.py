@@ -51,6 +51,7 @@ class Fill(msgspec.Struct, eq=False, gc=False, array_like=True):
     fee_currency: str | None = None
     settle_date: date | None = None
     trade_date: date | None = None
+    omitted: bool | None = None  # Another file of its source lacks it, and may or may not mean to take it out.
 
 
 def window(a: Fill, b: Fill) -> int:

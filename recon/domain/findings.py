@@ -40,6 +40,7 @@ class Cause(StrEnum):
     FEE = "fee"
     SETTLE_DATE = "settle-date"
     TRADE_DATE = "trade-date"
+    OMITTED = "omitted"
     POSITION = "position"
     CONFLICTING_DUPLICATE = "conflicting-duplicate"
     ORPHAN_CORRECTION = "orphan-correction"

@@ -57,6 +57,7 @@ PREPARED_FILLS = pl.Schema(
         "no_order_ids": pl.Boolean,  # Its file has none, so it is tied out by day.
         "day_name": pl.String,  # For such a row, the name of its date and instrument, which stands in for an order id.
         "replaced": pl.Boolean,  # A later statement has taken the place of its own.
+        "omitted": pl.Boolean,  # As in `Fill`.
         "written_account": pl.String,
         "compared": pl.Boolean,  # False if the first release stored it, and then it states no terms.
         "stamp_us": pl.Int64,  # Its own time, as written.

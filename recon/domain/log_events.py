@@ -40,7 +40,6 @@ class StatementRestated(BatchEvent, frozen=True, kw_only=True):
     changed: int
     removed: int
     added: int
-    omitted: int = 0  # By a file with order ids, which takes nothing out.
 
     def log_tags(self) -> Sequence[str]:
         return [f"venue:{self.venue}"]
@@ -50,10 +49,29 @@ class StatementRestated(BatchEvent, frozen=True, kw_only=True):
         rows = (
             f"{self.unchanged:,} unchanged, {self.changed:,} changed, {self.removed:,} taken out, {self.added:,} added"
         )
-        told = f"Replaced rows of {self.replaced_name} for {days} with those of {self.name}: {rows}."
-        if self.omitted:
-            told += f" It omits {counted(self.omitted, 'row')} of the earlier file, which Tieout still counts."
-        return told
+        return f"Replaced rows of {self.replaced_name} for {days} with those of {self.name}: {rows}."
+
+
+class RowsOmitted(BatchEvent, frozen=True, kw_only=True):
+    """A file repeats some rows of another, and omits others that it is not sure to have taken out."""
+
+    KIND = "statement.omitted"
+    other_id: int
+    other_name: str
+    venues: list[str]
+    rows: int
+    examples: list[str]
+    in_doubt: bool
+
+    def log_tags(self) -> Sequence[str]:
+        return [f"venue:{venue}" for venue in self.venues]
+
+    def sentence(self) -> str:
+        named = ", ".join(self.examples) + (" and more" if self.rows > len(self.examples) else "")
+        found = f"Found that {self.name} repeats part of {self.other_name} and omits {counted(self.rows, 'row')}"
+        if self.in_doubt:
+            return f"{found} ({named}). The files do not show whether that is an extract or a correction."
+        return f"{found} ({named}). Took it for an extract, so what it omits still counts."
 
 
 class SettingsChanged(LogEvent, frozen=True, kw_only=True):

@@ -44,12 +44,14 @@ def mark(fills: pl.DataFrame) -> pl.DataFrame:
     """
     # A bust's own order ids say nothing: it belongs wherever its target does.
     own = [pl.when(pl.col("action") == "new").then(column).alias(f"own_{column}") for column in ("book", "stray")]
+    is_omitted = pl.col("omitted").fill_null(False) | pl.col("replaced")
     shared = deliveries(fills.with_columns(own), "own_book", "own_stray").select(
         "id",
         "stands_for",
         pl.col("received_us").min().over("stands_for"),
         pl.col("complete").any().over("stands_for"),
         pl.col("replaced").all().over("stands_for"),
+        is_omitted.all().over("stands_for").alias("omitted"),
         pl.col("decimals").max().over("stands_for"),
         *(_highest(name).over("stands_for") for name in _TERMS),
     )

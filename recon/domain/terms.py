@@ -15,7 +15,7 @@ from recon.domain.numbers import same
 from recon.domain.settings import Settings, SourceSettings
 from recon.domain.sources import Venue
 
-CAUSES = frozenset([Cause.ACCOUNT, Cause.FEE, Cause.SETTLE_DATE])
+CAUSES = frozenset([Cause.ACCOUNT, Cause.FEE, Cause.SETTLE_DATE, Cause.OMITTED])
 # The columns of a prepared fill that are compared only here.
 _EQUAL = ("variant", "account", "settle_date", "fee_currency")
 _MOST_SWAPS_TRIED = 64
@@ -23,7 +23,7 @@ _MOST_SWAPS_TRIED = 64
 
 def disagreements(groups: list[Group], firm: SourceSettings, exchange: SourceSettings) -> list[Disagreement]:
     """Those of an order's groups, between these two sources, whose terms differ."""
-    if not any(_states_terms(fill) for group in groups for fill in group.exchange):
+    if not any(any(map(_states_terms, group.exchange)) or is_omitted(group) for group in groups):
         return []
     rules = _Rules(firm, exchange, is_whole_order=len(groups) == 1)
     found = [each for group in groups if (each := rules.compare(group))]
@@ -44,6 +44,12 @@ def _states_terms(fill: Fill) -> bool:
     )
 
 
+def is_omitted(group: Group) -> bool:
+    """Where both sides' later files omit the same trading, the two agree whether it was taken out or not."""
+    ours, theirs = (sum([fill.qty for fill in side if fill.omitted]) for side in (group.firm, group.exchange))
+    return ours != theirs
+
+
 class _Rules:
     def __init__(self, firm: SourceSettings, exchange: SourceSettings, is_whole_order: bool) -> None:
         self._unchecked = {*firm.unchecked, *exchange.unchecked}
@@ -61,6 +67,7 @@ class _Rules:
             Cause.ACCOUNT: _accounts_differ(group),
             Cause.FEE: fee_gap is not None,
             Cause.SETTLE_DATE: _settle_dates_differ(group, self._settle_days),
+            Cause.OMITTED: is_omitted(group),
         }
         causes = [cause for cause, found in differs.items() if found and cause not in self._unchecked]
         return Disagreement(group, causes, fee_gap) if causes else None
@@ -146,6 +153,8 @@ def stated_columns(fills: pl.DataFrame) -> list[str]:
         stated += [*FEE_COLUMNS, "currency", "fee_currency"]
     if not _is_uniform(fills["multiplier"]):
         stated += ["multiplier", "valuation"]
+    if fills["omitted"].any():
+        stated.append("omitted")
     return list(dict.fromkeys(stated))
 
 
@@ -160,6 +169,9 @@ def books_that_may_disagree(fills: pl.DataFrame, settings: Settings) -> pl.Serie
     rows = fills.lazy().drop_nulls("match_id").with_columns(**hashes)
     totals = [(pl.col(name).min() != pl.col(name).max()).alias(name) for name in hashes]
     doubts = [pl.col(name) for name in hashes]
+    if "omitted" in fills:
+        totals.append(pl.col("omitted").any())
+        doubts.append(pl.col("omitted"))
     if "fee" in fills:
         codes = {*fills["currency"].unique(), *fills["fee_currency"].unique()} - {None}
         roundings, usual = {code: fees.rounding(code) for code in codes}, fees.rounding(None)

@@ -38,3 +38,4 @@ class Restatement(OfRecord):
     replaced_row_id = models.BigIntegerField(
         null=True, help_text="In a file with order ids, the one row that is replaced."
     )
+    in_doubt = models.BooleanField(null=True, help_text="The file omits that row, but may be an extract, so it counts.")

@@ -7,7 +7,7 @@ from journal.domain.log_events import BatchEvent
 from journal.errors import Refused
 from journal.models import Batch
 from recon.domain.log_events import BatchCompleted, BatchWithdrawn
-from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Work
+from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, ReportedDay, Restatement, Work
 from recon.operations import notes, positions, statements, work
 
 
@@ -45,7 +45,7 @@ def _record(batches: list[Batch], kind: BatchStatus.Kind, actor: str, events: li
 
 
 def _work_of(batch: Batch, kind: BatchStatus.Kind) -> list[Work]:
-    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay)}
+    models = {model.LOG_NAME: model for model in (ChildFill, OrderEvent, ClockSample, ReportedDay, Restatement)}
     caused = statements.work_of_withdrawal(batch) if kind == BatchStatus.Kind.WITHDRAWN else []
     for part in batch.parts.filter(table__in=models):
         model = models[part.table]
@@ -53,6 +53,8 @@ def _work_of(batch: Batch, kind: BatchStatus.Kind) -> list[Work]:
         if model is ReportedDay:
             for venue, first_us, last_us in rows.select("venue", "first_us", "last_us").iter_rows():
                 caused += work.for_report(venue, first_us, last_us, has_rivals=True)
+        elif model is Restatement:
+            caused += work.for_restated_rows(rows)
         else:
             caused += work.for_samples(rows) if model is ClockSample else work.for_part(rows)
     return caused

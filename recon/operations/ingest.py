@@ -120,10 +120,12 @@ def store(
     complete: bool = False,
     infer_orders: bool = False,
     on_rows: Callable[[int], None] = lambda count: None,
+    once_read: Callable[[], None] = lambda: None,
 ) -> Load:
     """Stores all of the inputs or none, and leaves work for the fold.
 
     A `live` source is expected within seconds, and any other sends statements. `complete` inputs have no grace.
+    `once_read` is the caller's last chance to take a venue's lock, which must come before the log's.
     """
     digests = [originals.sha256(item.reading.original()) for item in inputs]
     fingerprints = [
@@ -137,19 +139,21 @@ def store(
     known = {b.fingerprint: b for b in Batch.objects.filter(fingerprint__in=fingerprints).exclude(is_withdrawn())}
     drafts: dict[str, batches.Draft] = {}
     with in_background() as submit:
-        storing = _Storing(live, infer_orders, on_rows, submit)
+        storing = _Storing(inputs, live, infer_orders, on_rows, submit)
         for item, digest, fingerprint in zip(inputs, digests, fingerprints, strict=True):
             if fingerprint not in known and fingerprint not in drafts:
                 draft = drafts[fingerprint] = storing.add(item, fingerprint)
                 draft.details |= {"live": live, "complete": complete} | ({"continues": LIVE_ROWS} if live else {})
                 if draft.original_sha256 != digest:
                     raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
+    storing.corrections.finish()
+    once_read()
     storing.notes.store(list(drafts.values()))
-    Work.objects.bulk_create(storing.work)
+    Work.objects.bulk_create(storing.work + storing.corrections.work)
     if complete:
         batch_status.complete(list(known.values()), actor)
     fresh = {batch.fingerprint: batch for batch in batches.seal(list(drafts.values()), actor)}
-    log.record_all((actor, event) for event in (*storing.statements.restated, *storing.corrections.restated))
+    log.record_all((actor, event) for event in (*storing.statements.restated, *storing.corrections.events))
     receipts = []
     for fingerprint in fingerprints:
         receipts.append(Receipt(known.get(fingerprint) or fresh[fingerprint], already_stored=fingerprint in known))
@@ -158,7 +162,10 @@ def store(
 
 
 class _Storing:
-    def __init__(self, live: bool, infer_orders: bool, on_rows: Callable[[int], None], submit: Submit) -> None:
+    def __init__(
+        self, inputs: Sequence[Input], live: bool, infer_orders: bool, on_rows: Callable[[int], None], submit: Submit
+    ) -> None:
+        self._files_by_kind = Counter(item.kind for item in inputs)
         self._live = live
         self._infer_orders = infer_orders
         self._on_rows = on_rows
@@ -181,20 +188,22 @@ class _Storing:
             holdings.append(chunk.holdings)
             tables = self._tables(item, chunk)
             self.statements.take(tables[ChildFill])
-            if item.kind == "exchange" and not (self._live or item.continues):
-                self.corrections.take(draft, tables[ChildFill])
+            if self._files_by_kind[item.kind] > 1 and tables[ChildFill].height:
+                self.corrections.take(tables[ChildFill])
             self.notes.take(draft, tables[ChildFill], chunk.orders)
             for model, rows in tables.items():
                 if rows.height:
                     counts[_COUNTED[model]] += rows.height
                     self._note(draft, model, draft.add(model, rows))
-        self.corrections.finish(draft)
         clearer = self._settings.venue_named(item.options.venue or UNNAMED_CLEARER)
         counts.update(positions.store(draft, holdings, item.reading.notes.adjustments, clearer, SIDE_OF[item.kind]))
         reports, caused = self._coverage.finish(item.name, format, self._live)
         if reports.height:
             draft.add(ReportedDay, reports)
-        self.work += caused + self.statements.finish(draft, reports, item.kind == "clearing", bool(item.continues))
+        if not (self._live or item.continues):
+            self.corrections.add(draft, reports, item.options.covers)
+        is_part = bool(item.continues) or item.options.covers == "part"
+        self.work += caused + self.statements.finish(draft, reports, item.kind == "clearing", is_part)
         draft.keep_original(item.reading.original())
         inferred = self._infer_orders and item.kind == "firm"
         options = msgspec.to_builtins(item.options)

@@ -41,8 +41,8 @@ class Noting:
         if fills["no_order_ids"].any():
             self._rows.append(restating.outline(fills.filter("no_order_ids")))
 
-    def finish(self, draft: batches.Draft, reports: pl.DataFrame, is_clearer: bool, continues: bool) -> list[Work]:
-        """A file that `continues` another, as a corrected row does, replaces nothing."""
+    def finish(self, draft: batches.Draft, reports: pl.DataFrame, is_clearer: bool, is_part: bool) -> list[Work]:
+        """A file that is only a part of its days, as a corrected row is, replaces no stretch of them."""
         self._require_own_name(draft.name, reports, is_clearer)
         caused = self._work_of_reports(reports) if self._delivered else []
         if not self._rows:
@@ -53,7 +53,7 @@ class Noting:
             self._delivered = stored.delivered(LATEST)
         file, self._rows = _File(draft.id, draft.name, pl.concat(self._rows)), []
         days = restating.days(file.rows).with_columns(line=0, is_clearer=is_clearer)
-        if not continues:
+        if not is_part:
             self._restate(draft, file, days, is_clearer)
         draft.add(StatementDay, days)
         self._files.append(file)
@@ -96,7 +96,7 @@ class Noting:
         for earlier in (*self._stored_files(days), *self._files):
             stretches = restating.replaced(file.rows, earlier.rows, is_clearer)
             if stretches.height:
-                whole = stretches.with_columns(replaced_row_id=pl.lit(None, pl.Int64))
+                whole = stretches.with_columns(replaced_row_id=pl.lit(None, pl.Int64), in_doubt=None)
                 draft.add(Restatement, whole.with_columns(line=0, replaced_batch_id=earlier.batch_id))
                 found.append((earlier, stretches))
         # The changes are told against the latest version of each account's day.

@@ -48,6 +48,12 @@ def for_instruments(venues: Iterable[str], symbols: Iterable[str]) -> list[Work]
     return [Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US, symbols=names) for venue in venues]
 
 
+def for_restated_rows(restatements: pl.DataFrame) -> list[Work]:
+    """A row that a file omits shares no id with any of that file's, so nothing else would have it folded again."""
+    rows = restatements.drop_nulls("replaced_row_id").group_by("venue").agg("replaced_row_id")
+    return [Work(venue=venue, first_us=NEVER_US, last_us=FOREVER_US, fill_ids=ids) for venue, ids in rows.iter_rows()]
+
+
 class MovedFills:
     """Stored fills that decisions have linked, closed or freed."""
 

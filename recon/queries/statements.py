@@ -50,18 +50,22 @@ def clearers() -> list[str]:
     )
 
 
-def replaced_ids(fills: pl.DataFrame, counted: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """Of stored rows, those that a later file has replaced. `counted` keeps the batches that count."""
+def with_restatements(fills: pl.DataFrame, counted: Callable[[pl.Series], pl.Series]) -> pl.DataFrame:
+    """Adds `replaced` and `omitted` to stored rows. `counted` keeps the batches that count."""
     file_ids = fills["batch_id"].unique()
     found = bulk.select_among(Restatement, "replaced_batch_id", file_ids.filter(file_ids != LIVE_ROWS))
     if found.is_empty():
-        return fills["id"].clear()
+        return fills.with_columns(replaced=False, omitted=pl.lit(None, pl.Boolean))
     found = found.filter(pl.col("batch_id").is_in(counted(found["batch_id"]).implode()))
     listed = fills.filter("no_order_ids")
     stretches = found.filter(pl.col("replaced_row_id").is_null()).drop("id", "line")
     rows = restating.outline(listed).hstack(listed.select("id", replaced_batch_id="batch_id"))
     in_stretches = restating.within(rows, stretches, "replaced_batch_id")["id"]
-    return pl.concat([in_stretches, found["replaced_row_id"].drop_nulls()])
+    replaced = pl.concat([in_stretches, found.filter(pl.col("in_doubt").is_null())["replaced_row_id"].drop_nulls()])
+    return fills.with_columns(
+        replaced=pl.col("id").is_in(replaced.implode()),
+        omitted=pl.when(pl.col("id").is_in(found.filter("in_doubt")["replaced_row_id"].implode())).then(True),
+    )
 
 
 def awaited() -> set[tuple[str, date]]:

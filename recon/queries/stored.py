@@ -128,8 +128,9 @@ class View:
         )
         # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
         fills = _with_facts(fills, facts).with_columns(batch_id="file_id")
-        replaced = stored_statements.replaced_ids(fills, lambda ids: self.batch_facts(ids).filter("counts")["batch_id"])
-        fills = fills.with_columns(replaced=pl.col("id").is_in(replaced.implode()))
+        fills = stored_statements.with_restatements(
+            fills, lambda ids: self.batch_facts(ids).filter("counts")["batch_id"]
+        )
         return bulk.compact(events.prepare_fills(fills, links, self.settings, self.reference))
 
     def _prepared_orders(self, orders: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:

@@ -1,11 +1,11 @@
 """What `reconcile` prints about statements: what they replaced, which are overdue, and why nothing ties out."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from intake.domain.statements import Owed
 from intake.queries import strangers
 from journal.models import Entry
-from recon.domain.log_events import StatementRestated
+from recon.domain.log_events import RowsOmitted, StatementRestated
 from recon.operations.ingest import Receipt
 from tieout.management.summary import printable
 
@@ -21,11 +21,27 @@ _REMEDIES = {
 
 
 def of_load(receipts: Sequence[Receipt]) -> list[str]:
-    fresh = [f"batch:{receipt.batch.id}" for receipt in receipts if not receipt.already_stored]
-    entries = Entry.objects.filter(kind=StatementRestated.KIND, subject__in=fresh).order_by("seq")
-    lines = [entry.read(StatementRestated).sentence() for entry in entries]
-    lines += [f"{each.finding} {_REMEDIES[each.lacking]}" for each in strangers.in_load([r.batch for r in receipts])]
-    return [line for text in lines for line in (printable(text), "")]
+    apart = strangers.in_load([receipt.batch for receipt in receipts])
+    return of_earlier_files(receipts) + _spaced(f"{each.finding} {_REMEDIES[each.lacking]}" for each in apart)
+
+
+def of_earlier_files(receipts: Sequence[Receipt]) -> list[str]:
+    kinds = {f"batch:{each.batch.id}": each.batch.details["kind"] for each in receipts if not each.already_stored}
+    entries = Entry.objects.filter(subject__in=kinds).order_by("seq")
+    lines = [entry.read(StatementRestated).sentence() for entry in entries.filter(kind=StatementRestated.KIND)]
+    lines += [
+        _omitted(entry.read(RowsOmitted), kinds[entry.subject]) for entry in entries.filter(kind=RowsOmitted.KIND)
+    ]
+    return _spaced(lines)
+
+
+def _omitted(event: RowsOmitted, kind: str) -> str:
+    told = f"{event.sentence()} If it lists its days whole, load it again with --set {kind}.covers=whole."
+    return f"{told} If it is an extract, {_AGAIN} with --set {kind}.covers=part." if event.in_doubt else told
+
+
+def _spaced(paragraphs: Iterable[str]) -> list[str]:
+    return [line for text in paragraphs for line in (printable(text), "")]
 
 
 def of_overdue(overdue: Sequence[Owed]) -> list[str]:

@@ -44,6 +44,7 @@ class FileForm(forms.Form):
     signed_quantities = forms.BooleanField(label=LABELS["signed_quantities"], required=False)
     dates_only = forms.BooleanField(label=LABELS["dates_only"], required=False)
     own_order_ids = forms.BooleanField(label=LABELS["own_order_ids"], required=False)
+    covers = _select(LABELS["covers"], ("whole", "The whole of its days"), ("part", "A part, which takes nothing out"))
     price_fractions = _select(
         LABELS["price_fractions"], ("32nds", "32nds"), ("64ths", "64ths"), ("thousands", "Thousands")
     )
@@ -56,7 +57,7 @@ class FileForm(forms.Form):
 
     # Each is asked only of the kinds of file that name it.
     FIRST = ("venue", "timezone", "source", "partner")
-    OF_FILLS = ("counterparty", "signed_quantities", "own_order_ids", "price_fractions", "price_is_cash")
+    OF_FILLS = ("counterparty", "signed_quantities", "own_order_ids", "covers", "price_fractions", "price_is_cash")
 
     def __init__(self, file: UploadedFile, data: Any = None) -> None:
         self.file = file

@@ -22,6 +22,7 @@ LABELS = {
     "price_fractions": "Prices such as 110'165",
     "price_is_cash": "The price column holds",
     "own_order_ids": "Its order ids are the broker's own",
+    "covers": "Beside earlier files, it is",
     "columns": "Which column is which",
     "other": "Other settings",
 }

@@ -22,6 +22,7 @@ def differences(case: Case, firm: list[Fill], exchange: list[Fill]) -> str | Non
         Cause.ACCOUNT: _both("we have it in account {}, and they in {}", firm, exchange, lambda fill: fill.account),
         Cause.FEE: _fees(case, firm, exchange),
         Cause.SETTLE_DATE: _both("we settle it on {}, and they on {}", firm, exchange, lambda fill: fill.settle_date),
+        Cause.OMITTED: f"another file of {'ours' if any(fill.omitted for fill in firm) else 'theirs'} omits it",
     }
     return "; ".join(clause for cause, clause in clauses.items() if cause in case.causes)
 

@@ -131,7 +131,7 @@ class StatementFold:
     ) -> Iterator[Finding]:
         if scope.account:
             # Within one account's scope, a line that states nothing else cannot disagree.
-            groups = [group for group in groups if any(map(_states_more_than_its_account, group.exchange))]
+            groups = [group for group in groups if _may_disagree(group)]
         found = terms.disagreements(groups, *each.sources)
         if {len(one.group.fills) == 2 for one in found} == {True, False}:
             # A line may have been paired by chance with a fill of another order, and then the fees cross.
@@ -265,6 +265,10 @@ class StatementFold:
         closed = self._book_set.rulings.filter(pl.col("kind") == "close")["stands_for"]
         awaited = self._places.awaited(_IS_LIVE & ~pl.col("id").is_in(closed.implode()))
         return found.join(index.joined(awaited, "awaited"), on="book", how="left")
+
+
+def _may_disagree(group: Group) -> bool:
+    return any(map(_states_more_than_its_account, group.exchange)) or terms.is_omitted(group)
 
 
 def _states_more_than_its_account(line: Fill) -> bool:

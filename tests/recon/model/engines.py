@@ -76,6 +76,7 @@ class InMemory:
                 counts=True,
                 compared=True,
                 replaced=False,
+                omitted=pl.lit(None, pl.Boolean),
                 fee_columns=pl.lit("[]"),
             )
             for model in (ChildFill, OrderEvent)

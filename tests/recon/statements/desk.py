@@ -38,11 +38,15 @@ def as_file(rows):
     return io.BytesIO(text.getvalue().encode())
 
 
-def load(*, clearer="NORTH", source=None, complete=True, live=False, **rows_by_kind):
+def load(*, clearer="NORTH", source=None, complete=True, live=False, covers=None, **rows_by_kind):
     """Takes firm=, exchange= and clearing=, each a list of rows."""
     inputs = [
         ingest.open_input(
-            as_file(rows), f"{kind}.csv", kind, **({"venue": clearer} if kind == "clearing" else {"source": source})
+            as_file(rows),
+            f"{kind}.csv",
+            kind,
+            answered=[f"covers={covers}"] if covers else [],
+            **({"venue": clearer} if kind == "clearing" else {"source": source}),
         )
         for kind, rows in rows_by_kind.items()
     ]

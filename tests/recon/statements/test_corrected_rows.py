@@ -35,13 +35,13 @@ def test_a_late_file_of_one_row_opens_its_break_and_leaves_the_rest():
     load(firm=FILLS, exchange=RIGHT)
     load(exchange=WRONG[1:])
     assert breaks() == ["price E2 F2 0 -100"]
-    assert told()[0].endswith("It omits 1 row of the earlier file, which Tieout still counts.")
+    assert told()[0].endswith("0 unchanged, 1 changed, 0 taken out, 0 added.")
 
 
 def test_the_latest_version_stands_and_each_change_is_told_once():
     load(firm=FILLS, exchange=WRONG)
     load(exchange=RIGHT)
-    load(exchange=RIGHT[1:])
+    load(exchange=RIGHT[::-1])
     assert (breaks(), len(told())) == ([], 1)
     load(exchange=WRONG[1:])
     assert breaks() == ["price E2 F2 0 -100"]
