@@ -1,6 +1,7 @@
 """Changes to the table of instruments. It is a part of the settings, so it has their versions and their approval."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import BinaryIO
 
 from django.db import transaction
@@ -15,19 +16,30 @@ from readers.options import ReadOptions
 from recon.domain.instruments import file
 from recon.domain.instruments.table import Instrument
 from recon.domain.settings import Settings
-from recon.operations import settings
+from recon.operations import folding, settings
 from recon.queries import settings as stored
 
 
-@transaction.atomic
-def load(files: Sequence[tuple[BinaryIO, str]], actor: str) -> int:
-    """Lays these files' rows over the table with no second person, and returns how many it then has."""
-    locks.hold("settings")
-    loaded = stored.in_force()
-    for stream, name in files:
-        loaded = _with_rows(loaded, file.read(stream, name, ReadOptions(), loaded.instruments))
-    settings.change(loaded, actor, reason=f"Instruments from {', '.join(name for _, name in files)}.")
-    return len(loaded.instruments)
+def load(files: Sequence[tuple[BinaryIO, str]], actor: str) -> None:
+    """Lays these files' rows over the table with no second person."""
+    with loading(files, actor):
+        pass
+
+
+@contextmanager
+def loading(files: Sequence[tuple[BinaryIO, str]], actor: str) -> Iterator[Callable[[], None]]:
+    """The same, if the block succeeds too.
+
+    They are checked first and saved last, so that matching goes on meanwhile. A block that writes to the log must
+    first call what this yields, to keep the order of locks.
+    """
+    with transaction.atomic():
+        locks.hold("settings")
+        loaded = stored.in_force()
+        for stream, name in files:
+            loaded = _with_rows(loaded, file.read(stream, name, ReadOptions(), loaded.instruments))
+        yield folding.lock_all
+        settings.change(loaded, actor, reason=f"Instruments from {', '.join(name for _, name in files)}.")
 
 
 def propose_file(actor: Actor, stream: BinaryIO, name: str, reason: str) -> Proposal[ChangeProposed]:

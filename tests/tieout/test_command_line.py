@@ -76,3 +76,13 @@ def test_each_home_signs_with_a_lasting_secret_of_its_own(tmp_path):
     sign = ["shell", "-v0", "-c", "from django.core.signing import Signer; print(Signer().sign('x'))"]
     first, again, other = (Tieout(tmp_path / name)(*sign).stdout for name in ["a", "a", "b"])
     assert first == again != other
+
+
+def test_a_refused_run_saves_no_instruments(tieout, tmp_path):
+    (tmp_path / "table.csv").write_text("symbol,multiplier\nZZTOP,50\n")
+    (tmp_path / "fills.csv").write_text("colour\nred\n")
+    table = ("--instruments", str(tmp_path / "table.csv"))
+    assert "fills.csv" in refusal(tieout("reconcile", *table, "--firm", str(tmp_path / "fills.csv")))
+    assert "ZZTOP" not in tieout("export", "log").stdout
+    assert tieout("reconcile", *table).returncode == 0
+    assert "ZZTOP" in tieout("export", "log").stdout

@@ -23,9 +23,11 @@ _NAMES_A_SETTING = re.compile(r"\b(?:set|setting) `([\w.]+)`")
 def store(options: dict[str, Any], complete: bool, on_rows: Callable[[int], None]) -> ingest.Load:
     with ExitStack() as files:
         opened = [(kind, path.name, files.enter_context(open_file(path))) for kind in KINDS for path in options[kind]]
-        if tables := [(files.enter_context(open_file(path)), path.name) for path in options.get("instruments", ())]:
-            instruments.load(tables, COMMAND_LINE.name)
-        return store_opened(opened, options, complete, on_rows)
+        tables = [(files.enter_context(open_file(path)), path.name) for path in options.get("instruments", ())]
+        if not tables:
+            return store_opened(opened, options, complete, on_rows)
+        with instruments.loading(tables, COMMAND_LINE.name) as once_read:
+            return store_opened(opened, options, complete, on_rows, once_read)
 
 
 def store_opened(
@@ -33,6 +35,7 @@ def store_opened(
     options: dict[str, Any],
     complete: bool = False,
     on_rows: Callable[[int], None] = lambda count: None,
+    once_read: Callable[[], None] = lambda: None,
 ) -> ingest.Load:
     by_day = any(kind in ingest.OF_A_CLEARER for kind, _, _ in files) or statements.exist()
     with _saying_how_to_answer():
@@ -50,7 +53,12 @@ def store_opened(
             for kind, name, file in files
         ]
         return ingest.store(
-            inputs, COMMAND_LINE.name, complete=complete, infer_orders=options["infer_orders"], on_rows=on_rows
+            inputs,
+            COMMAND_LINE.name,
+            complete=complete,
+            infer_orders=options["infer_orders"],
+            on_rows=on_rows,
+            once_read=once_read,
         )
 
 
