@@ -23,7 +23,7 @@ lint: .venv/dev
 bench: .venv/bench
 	$(BIN)/python -m benchmarks
 	$(BIN)/python -m benchmarks.working_orders
-	for part in statements positions live pages audit agents rebates readers; do $(BIN)/python -m benchmarks.$$part || exit; done
+	for part in statements positions live pages commands agents rebates readers; do $(BIN)/python -m benchmarks.$$part || exit; done
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Tieout needs Python 3.11 or later: make PYTHON=python3.11")'

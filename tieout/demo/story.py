@@ -40,6 +40,7 @@ class Demo:
     folder: Path  # For the files that the day is loaded from.
     seed: int
     fills: int = 30_000
+    break_rate: float = 0.012
     people: dict[str, Actor] = field(default_factory=dict)
     passwords: dict[str, str] = field(default_factory=dict)
 
@@ -67,7 +68,7 @@ def trade(demo: Demo) -> None:
         date=opens.date(),
         opens=opens.time(),
         duration=TRADING,
-        break_rate=0.012,
+        break_rate=demo.break_rate,
         recoverable_rate=0.006,
         decoy_rate=0.001,
     )
