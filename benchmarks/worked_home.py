@@ -51,8 +51,9 @@ def _work(home: Home, fills: int, seed: int) -> None:
         demo = story.Demo(datetime.now(UTC), folder, seed, fills, BREAK_RATE)
         for step in story.STEPS:
             step(demo)
-        _sign_off_the_busiest_day(demo.people)  # Before the decisions, which then show as changes to it.
-        suggested = cases.still_open().filter(suggestion__action__startswith="suggest", proposal=None, owner=None)
+            if step is story.trade:
+                _sign_off_every_venue(demo.people)
+        suggested = cases.still_open().filter(suggestion__action__startswith="suggest", proposal__isnull=True, owner=None)
         chosen = list(suggested.order_by("id").values_list("id", flat=True))[::DECIDED_ONE_IN]
         suggestions.confirm_each(demo.people["operator"], chosen, head_seq())
         rows = (folder / "firm.csv").read_bytes().splitlines(keepends=True)[:1000]
@@ -61,17 +62,17 @@ def _work(home: Home, fills: int, seed: int) -> None:
         cursor.execute("VACUUM ANALYZE")  # As autovacuum would, within a minute of the load.
 
 
-def _sign_off_the_busiest_day(people: dict[str, Actor]) -> None:
+def _sign_off_every_venue(people: dict[str, Actor]) -> None:
+    """Before the rest of the story, which then shows as changes to these days."""
     from compliance.operations import signing_off
     from compliance.queries import days
 
-    ready = [(day, days.readiness(day.venue, day.day)) for day in days.recent()[0] if not day.request]
-    day, _ = max(
-        (pair for pair in ready if not (pair[1].obstacles or pair[1].missing)),
-        key=lambda pair: days.to_carry(pair[0].venue, pair[1].end_us).count(),
-    )
-    asked = signing_off.request(people["second-supervisor"], day.venue, day.day, {}, other_reason="Being chased.")
-    signing_off.approve(people["supervisor"], asked.version)
+    why = "Being chased."
+    for day in days.recent()[0]:
+        asked = signing_off.request(
+            people["second-supervisor"], day.venue, day.day, {}, other_reason=why, nothing_to_report=True, note=why
+        )
+        signing_off.approve(people["supervisor"], asked.version)
 
 
 if __name__ == "__main__":
