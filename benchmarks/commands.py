@@ -80,7 +80,7 @@ def _write_inputs(folder: Path) -> str:
     (folder / f"{name}.csv").write_text(
         "venue,symbol,side,currency,client_order_id,exec_id,qty,price,time\n" + "".join(rows)
     )
-    (folder / "one-venue.toml").write_text(f'[venues.XSWX]\nassumed_dispersion_s = 0.1{now:%M%S}\n')
+    (folder / "one-venue.toml").write_text(f"[venues.XSWX]\nassumed_dispersion_s = 0.1{now:%M%S}\n")
     return name
 
 

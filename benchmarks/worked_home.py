@@ -53,7 +53,9 @@ def _work(home: Home, fills: int, seed: int) -> None:
             step(demo)
             if step is story.trade:
                 _sign_off_every_venue(demo.people)
-        suggested = cases.still_open().filter(suggestion__action__startswith="suggest", proposal__isnull=True, owner=None)
+        suggested = cases.still_open().filter(
+            suggestion__action__startswith="suggest", proposal__isnull=True, owner=None
+        )
         chosen = list(suggested.order_by("id").values_list("id", flat=True))[::DECIDED_ONE_IN]
         suggestions.confirm_each(demo.people["operator"], chosen, head_seq())
         rows = (folder / "firm.csv").read_bytes().splitlines(keepends=True)[:1000]

@@ -3,6 +3,7 @@ from decimal import Decimal
 
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
+from django.db.models.functions import Upper
 
 from escalation.domain import state
 from journal.fields import ExactField
@@ -104,6 +105,9 @@ class Case(state.Aspects, models.Model):
                 name="case_unknown_key",
                 condition=models.Q(status="open", kind="unknown-key"),
             ),
+            models.Index(Upper("symbol"), name="case_symbol"),
+            models.Index(fields=["unknown_id"], name="case_unknown_id", condition=models.Q(unknown_id__isnull=False)),
+            models.Index(fields=["id"], name="case_over_fill", condition=models.Q(kind="over-fill")),
             models.Index(fields=["id"], name="case_touched", condition=models.Q(status="open") & TOUCHED),
             models.Index(fields=["id"], name="case_proposed_with", condition=models.Q(proposed_with__isnull=False)),
             models.Index(

@@ -10,6 +10,7 @@ from functools import partial
 from itertools import chain, count, islice
 from typing import IO, Any
 
+import msgspec
 import polars as pl
 
 FORMATS = {
@@ -19,6 +20,7 @@ FORMATS = {
     "parquet": "application/vnd.apache.parquet",
 }
 _ROWS_AT_ONCE = 50_000
+_PYTHON_ROWS_AT_ONCE = 10_000
 _SHEET_ROWS = 1_048_575
 _SPREADSHEET_DIGITS = 15
 _CELL_CHARACTERS = 32_767
@@ -46,8 +48,20 @@ def frames_of(rows: Iterable[Any], schema: dict[str, Any]) -> Iterator[pl.DataFr
     """Frames from dicts or tuples."""
     yield pl.DataFrame(schema=schema)
     remaining = iter(rows)
-    while some := list(islice(remaining, _ROWS_AT_ONCE)):
-        yield pl.DataFrame(some, schema, orient="row")
+    while some := list(islice(remaining, _PYTHON_ROWS_AT_ONCE)):
+        columns = (
+            ([row.get(name) for row in some] for name in schema)
+            if isinstance(some[0], dict)
+            else zip(*some, strict=True)
+        )
+        yield pl.DataFrame([_column(*named, values) for named, values in zip(schema.items(), columns, strict=True)])
+
+
+def _column(name: str, dtype: Any, values: Sequence[Any]) -> pl.Series:
+    if not dtype.is_nested():
+        return pl.Series(name, values, dtype)
+    # From Python, Polars would make a series of each list, at several kilobytes apiece.
+    return pl.Series(name, [msgspec.json.encode(value).decode() for value in values]).str.json_decode(dtype)
 
 
 def write(table: Table, format: str) -> Iterator[bytes]:

@@ -129,7 +129,8 @@ def _require_no_obstacles(venue: str, day: date, ready: days.Readiness) -> None:
 
 
 def _carried(venue: str, end_us: int, reasons: Mapping[int, str], other_reason: str, seen: int | None) -> list[Carried]:
-    still_open = list(days.to_carry(venue, end_us))
+    columns = ("id", "version", "kind", "symbol", "value", "currency")
+    still_open = list(days.to_carry(venue, end_us).values_list(*columns, named=True))
     moved = [case.id for case in still_open if seen and case.version > seen]
     as_seen = history.states(history.of_cases(moved).filter(seq__lte=seen or 0))
     for case in (case for case in still_open if seen and case.version > seen):

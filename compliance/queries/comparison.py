@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import polars as pl
-from django.db.models import BooleanField, Min, Q, QuerySet
+from django.db.models import BooleanField, ExpressionWrapper, Max, Min, Q, QuerySet
 from django.db.models.expressions import RawSQL
 
 from compliance.domain import differences
@@ -32,10 +32,15 @@ class Comparison:
 
     def __init__(self, requests: Sequence[SignOffRequested]) -> None:
         self._earliest_seq = min((request.covers_seq for request in requests), default=LATEST)
-        self._moved: dict[str, list[CaseState]] = {}
+        self._venues = sorted({request.venue for request in requests})
 
     def with_now(self, signed: SignOffRequested) -> list[Difference]:
-        return [*self._in_span(signed), *_in_rows(signed), *self._in_quarantine(signed), *self._in_exceptions(signed)]
+        return [
+            *self._in_span(signed),
+            *self._in_rows(signed),
+            *self._in_quarantine(signed),
+            *self._in_exceptions(signed),
+        ]
 
     def _in_span(self, signed: SignOffRequested) -> Iterator[Difference]:
         first_us, end_us = day_span_us(signed.day, self._settings.venue(signed.venue))
@@ -44,12 +49,25 @@ class Comparison:
         if any(first < end and reports.filter(first_us__lt=end, last_us__gte=first).exists() for first, end in gained):
             yield Difference("The venue's day has moved, and now takes in trading that this sign-off did not cover.")
 
+    def _in_rows(self, signed: SignOffRequested) -> Iterator[Difference]:
+        stored_seq, withdrawn_seq = self._last_seqs
+        arrived = withdrawn = bulk.no_rows(bulk.schema_of(ChildFill))
+        if stored_seq > signed.covers_seq:
+            later = Batch.objects.filter(seq__gt=signed.covers_seq).exclude(is_withdrawn())
+            arrived = _of_the_day(signed, later, LATEST)
+        if withdrawn_seq > signed.covers_seq:
+            withdrawals = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN, seq__gt=signed.covers_seq)
+            earlier = Batch.objects.filter(seq__lte=signed.covers_seq, id__in=withdrawals.values("batch_id"))
+            withdrawn = _of_the_day(signed, earlier, signed.covers_seq)
+        if arrived.height or withdrawn.height:
+            yield from differences.in_rows(arrived, withdrawn)
+
     def _in_quarantine(self, signed: SignOffRequested) -> Iterator[Difference]:
         if count := sum(row.may_be_of(signed.venue, signed.first_us, signed.end_us) for row in self._unread_rows):
             yield Difference(f"Quarantined: {counted(count, 'row')} that may be of this day.")
 
     def _in_exceptions(self, signed: SignOffRequested) -> Iterator[Difference]:
-        moved = [case for case in self._moved_cases(signed.venue) if case.version > signed.covers_seq]
+        moved = [case for case in self._moved_cases[signed.venue] if case.version > signed.covers_seq]
         carried_ids = {each.id for each in signed.carried} & {case.id for case in moved}
         then = history.states(history.of_cases(carried_ids).filter(seq__lte=signed.covers_seq))
         return filter(None, (differences.in_exception(signed, then.get(case.id), case) for case in moved))
@@ -62,13 +80,25 @@ class Comparison:
     def _unread_rows(self) -> list[UnreadRow]:
         return unread_rows.standing()
 
-    def _moved_cases(self, venue: str) -> list[CaseState]:
-        """An exception with no later event is as it was signed for."""
-        if venue not in self._moved:
-            moved = Case.objects.filter(bearing_on(venue), version__gt=self._earliest_seq)
-            ids = moved.exclude(resolution__in=tuple(Resolution)).values_list("id", flat=True)
-            self._moved[venue] = [case for _, case in sorted(history.stored_states(list(ids)).items())]
-        return self._moved[venue]
+    @cached_property
+    def _moved_cases(self) -> dict[str, list[CaseState]]:
+        """By venue. An exception with no later event is as it was signed for."""
+        moved = Case.objects.filter(version__gt=self._earliest_seq).exclude(resolution__in=tuple(Resolution))
+        bearings = (ExpressionWrapper(bearing_on(venue), BooleanField()) for venue in self._venues)
+        rows = [row for row in moved.order_by("id").values_list("id", *bearings) if any(row[1:])]
+        cases = history.stored_states([row[0] for row in rows])
+        return {
+            venue: [cases[row[0]] for row in rows if row[place]] for place, venue in enumerate(self._venues, start=1)
+        }
+
+    @cached_property
+    def _last_seqs(self) -> tuple[int, int]:
+        """Of the latest batch, and of the latest withdrawal."""
+        withdrawals = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN)
+        stored, withdrawn = (
+            rows.aggregate(last=Max("seq", default=0))["last"] for rows in (Batch.objects, withdrawals)
+        )
+        return stored, withdrawn
 
 
 def bearing_on(venue: str) -> Q:
@@ -79,15 +109,6 @@ def bearing_on(venue: str) -> Q:
         output_field=BooleanField(),
     )
     return Q(venue=venue) | (Q(statement__isnull=False) & Q(names_its_fill))
-
-
-def _in_rows(signed: SignOffRequested) -> Iterator[Difference]:
-    withdrawals = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN, seq__gt=signed.covers_seq)
-    withdrawn = Batch.objects.filter(seq__lte=signed.covers_seq, id__in=withdrawals.values("batch_id"))
-    arrived = Batch.objects.filter(seq__gt=signed.covers_seq).exclude(is_withdrawn())
-    found = _of_the_day(signed, arrived, LATEST), _of_the_day(signed, withdrawn, signed.covers_seq)
-    if any(rows.height for rows in found):
-        yield from differences.in_rows(*found)
 
 
 def _of_the_day(signed: SignOffRequested, batches: QuerySet[Batch], as_of: int) -> pl.DataFrame:

@@ -12,7 +12,7 @@ from django.db.models import BigIntegerField, Q, QuerySet
 from django.db.models.functions import Cast, Substr
 from msgspec.structs import asdict
 
-from escalation.domain.case_events import Proposed, Raised, Revised, Undone, subject_of
+from escalation.domain.case_events import Proposed, Raised, Resolved, Revised, Undone, subject_of
 from escalation.domain.risk import totals
 from escalation.domain.state import CaseState, Status
 from escalation.models import Case
@@ -48,10 +48,10 @@ class Past:
     first_us: int = -(2**62)
     end_us: int = 2**62
 
-    @cached_property
-    def exception_ids(self) -> list[int]:
-        """Those that were open."""
-        return sorted([*self._with_todays_figures.values_list("id", flat=True), *self._replayed])
+    def exception_ids(self, most: int | None = None) -> list[int]:
+        """Those that were open, or the first of them."""
+        unaltered = self._with_todays_figures.order_by("id").values_list("id", flat=True)[:most]
+        return sorted([*unaltered, *self._replayed])[:most]
 
     def exceptions(self, ids: Sequence[int]) -> list[dict[str, Any]]:
         then = history.stored_states(ids)
@@ -59,7 +59,8 @@ class Past:
         return [self._described(then[case_id]) for case_id in ids]
 
     def risk(self, *by: str) -> list[dict[str, Any]]:
-        return totals([*risk.parts(self._with_todays_figures, by), *map(asdict, self._replayed.values())], by)
+        """By currency, and by venue and symbol if asked."""
+        return totals(self._risk_parts, by)
 
     def fill_ids(self) -> QuerySet[ChildFill, Any]:
         found = past.known_fills(self.seq).filter(valid_us__gte=self.first_us, valid_us__lt=self.end_us)
@@ -80,7 +81,7 @@ class Past:
         return _table(self._all_exceptions(), {"id": pl.Int64, **texts, "causes": pl.List(pl.String)}, _AMOUNTS)
 
     def _all_exceptions(self) -> Iterator[dict[str, Any]]:
-        remaining = iter(self.exception_ids)
+        remaining = iter(self.exception_ids())
         while ids := list(islice(remaining, _CASES_AT_ONCE)):
             yield from self.exceptions(ids)
 
@@ -104,9 +105,12 @@ class Past:
         return found.filter(venue=self.venue) if self.venue else found
 
     @cached_property
-    def _altered_since(self) -> Q:
-        later = Entry.objects.filter(seq__gt=self.seq, kind__in=[Revised.KIND, Undone.KIND])
-        return Q(id__in=later.values(case_id=_CASE_ID)) | Q(resolved_at=self.at, version__gt=self.seq)
+    def _altered_since(self) -> tuple[Q, Q]:
+        """The log's indexes find those of either way. Joined by OR, they would be sought among all exceptions."""
+        later = Entry.objects.filter(seq__gt=self.seq)
+        changed = later.filter(kind__in=[Revised.KIND, Undone.KIND]).values(case_id=_CASE_ID)
+        just_closed = later.filter(Q(at=self.at), kind__in=[Resolved.KIND, *history.DECIDED]).values(case_id=_CASE_ID)
+        return Q(id__in=changed), Q(id__in=just_closed, resolved_at=self.at)
 
     @cached_property
     def _with_todays_figures(self) -> QuerySet[Case]:
@@ -114,11 +118,16 @@ class Past:
             return Case.objects.none()
         was_open = Q(status=Status.OPEN) | Q(resolved_at__gt=self.at)
         within = Q(last_us__gte=self.first_us, first_us__lt=self.end_us)
-        return self._raised_by_then.filter(was_open, within).exclude(self._altered_since)
+        return self._raised_by_then.filter(was_open, within, *(~way for way in self._altered_since))
+
+    @cached_property
+    def _risk_parts(self) -> list[dict[str, Any]]:
+        return [*risk.parts(self._with_todays_figures, ("venue", "symbol")), *map(asdict, self._replayed.values())]
 
     @cached_property
     def _replayed(self) -> dict[int, CaseState]:
-        then = self._states(list(self._raised_by_then.filter(self._altered_since).values_list("id", flat=True)))
+        altered = (self._raised_by_then.filter(way).values_list("id", flat=True) for way in self._altered_since)
+        then = self._states(list(set().union(*altered)))
         return {
             case.id: case
             for case in then.values()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from counterparties.domain.log_events import ContactsSet, subject_of
 from counterparties.domain.names import Directory
@@ -70,10 +70,17 @@ def by_counterparty(among: Iterable[Case]) -> dict[str, list[Case]]:
     return dict(sorted(found.items()))
 
 
+def open_for(counterparty: str) -> Q:
+    """A filter on exceptions. However many are open, they have few venues, sources and causes between them."""
+    directory, found = current(), Q(pk__in=())
+    for venue, sources, causes in cases.still_open().values_list("venue", "sources", "causes").distinct():
+        if counterparty in concerned(directory, venue, sources, causes):
+            found |= Q(venue=venue, sources=sources, causes=causes)
+    return found & Q(status=Case.Status.OPEN)
+
+
 def open_ids(counterparty: str) -> list[int]:
-    directory = current()
-    rows = cases.still_open().order_by("id").values_list("id", "venue", "sources", "causes")
-    return [id for id, venue, sources, causes in rows if counterparty in concerned(directory, venue, sources, causes)]
+    return list(Case.objects.filter(open_for(counterparty)).order_by("id").values_list("id", flat=True))
 
 
 def standings(now: datetime) -> list[Standing]:

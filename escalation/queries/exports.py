@@ -1,5 +1,6 @@
 """The tables that `tieout export` writes. Read each in one snapshot."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import polars as pl
@@ -29,6 +30,7 @@ _EXCEPTIONS = {
     "sources": _TEXTS,
     **dict.fromkeys(("multiplier", "valuation", "other_positions"), pl.String),
 }
+_STORED = (*_EXCEPTIONS.keys() - {"class", "risk_delta"}, "kind", "position", "cash")
 _LOG = {
     "seq": pl.Int64,
     **dict.fromkeys(("at", "kind", "actor", "subject"), pl.String),
@@ -39,7 +41,8 @@ _LOG = {
 
 
 def exceptions(among: QuerySet[Case] | None = None) -> Table:
-    rows = map(_described, (Case.objects.order_by("id") if among is None else among).iterator())
+    found = Case.objects.order_by("id") if among is None else among
+    rows = map(_described, found.values(*_STORED).iterator())
     return Table(
         frames_of(rows, _EXCEPTIONS), ("qty", "price", "value", "multiplier", "risk_delta_position", "risk_delta_cash")
     )
@@ -54,21 +57,22 @@ def log(among: QuerySet[Entry] | None = None) -> Table:
     return Table(frames_of(((seq, iso(at), *rest) for seq, at, *rest in entries.iterator()), _LOG))
 
 
-def _described(case: Case) -> dict[str, Any]:
+def _described(case: dict[str, Any]) -> dict[str, Any]:
+    said = case["suggestion"]
     return {
-        **{name: getattr(case, name, None) for name in _EXCEPTIONS},
-        **{name: plain(getattr(case, name)) for name in ("qty", "price", "value", "multiplier")},
-        "other_positions": other_positions(case),
-        "class": case.kind,
-        "trade_date": case.trade_date and case.trade_date.isoformat(),
-        "sources": case.sources or [case.venue],
-        "risk_delta": {"position": plain(case.position), "cash": plain(case.cash)},
-        "suggestion": case.suggestion and {name: case.suggestion.get(name) for name in ("action", "client_order_id")},
-        "raised_at": iso(case.raised_at),
-        "resolved_at": case.resolved_at and iso(case.resolved_at),
+        **case,
+        **{name: plain(case[name]) for name in ("qty", "price", "value", "multiplier")},
+        "other_positions": other_positions(case["other_positions"]),
+        "class": case["kind"],
+        "trade_date": case["trade_date"] and case["trade_date"].isoformat(),
+        "sources": case["sources"] or [case["venue"]],
+        "risk_delta": {"position": plain(case["position"]), "cash": plain(case["cash"])},
+        "suggestion": said and {name: said.get(name) for name in ("action", "client_order_id")},
+        "raised_at": iso(case["raised_at"]),
+        "resolved_at": case["resolved_at"] and iso(case["resolved_at"]),
     }
 
 
-def other_positions(case: Case) -> str | None:
+def other_positions(changes: Mapping[str, str]) -> str | None:
     """As text, since a table's columns cannot depend on its symbols."""
-    return "; ".join(f"{symbol}: {change}" for symbol, change in case.other_positions.items()) or None
+    return "; ".join(f"{symbol}: {change}" for symbol, change in changes.items()) or None

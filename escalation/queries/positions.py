@@ -15,10 +15,10 @@ from django.db.models.functions import Concat
 from escalation.domain.gate.position_file import PositionFile
 from escalation.domain.state import CaseState
 from escalation.models import Case
-from escalation.queries import cases, evidence
+from escalation.queries import cases, evidence, history
 from escalation.queries import records as on_statements
 from journal import bulk
-from journal.domain.time import from_us
+from journal.domain.time import DAY_US, day_start_us, from_us
 from recon.domain.findings import Cause, FindingClass
 from recon.domain.numbers import to_units
 from recon.domain.positions import comparing, frames, preparing
@@ -60,20 +60,23 @@ def as_stored(comparisons: list[Comparison]) -> pl.DataFrame:
 def _doubts(until: date) -> pl.DataFrame:
     on_fills = cases.still_open().exclude(IS_POSITION).exclude(kind=FindingClass.OVER_FILL)
     is_misplaced = Q(causes__overlap=[Cause.ACCOUNT.value, Cause.TRADE_DATE.value])
-    found = list(on_fills.filter(~Q(position=0) | ~Q(other_positions={}) | is_misplaced).order_by("id"))
-    misplaced = _misplaced([case for case in found if {Cause.ACCOUNT, Cause.TRADE_DATE} & set(case.causes)])
+    moves = (~Q(position=0) | ~Q(other_positions={})) & (
+        Q(trade_date__lte=until) | Q(trade_date=None, first_us__lt=day_start_us(until) + DAY_US)
+    )
+    misplaced = _misplaced(list(on_fills.filter(is_misplaced).order_by("id")))
+    found = history.stored_states(list(on_fills.filter(moves | is_misplaced).values_list("id", flat=True)))
     rows = [
         (case.id, case.sources or [case.venue], *doubt)
-        for case in found
+        for _, case in sorted(found.items())
         for doubt in misplaced.get(case.id) or _by_risk_delta(case)
         if doubt[0] <= until
     ]
     return pl.DataFrame(rows, frames.DOUBTS, orient="row")
 
 
-def _by_risk_delta(case: Case) -> list[_Doubt]:
+def _by_risk_delta(case: CaseState) -> list[_Doubt]:
     day = case.trade_date or from_us(case.first_us).date()
-    changes = {case.symbol: case.position, **case.other_positions}
+    changes: dict[str, Any] = {case.symbol: case.position, **case.other_positions}
     return [(day, case.account, symbol, to_units(Decimal(change))) for symbol, change in changes.items()]
 
 
@@ -127,14 +130,17 @@ def workings(position: Position) -> Workings:
     scope = next((each for each in own if position.account in each.accounts), own[0] if own else None)
     if scope is None:
         return Workings([], [], False, [])
-    known = inputs(records)
-    is_own = (pl.col("account") == position.account) & (pl.col("symbol") == position.symbol)
-    adjustments = comparing.compare(scope, known).adjustments.filter(is_own).sort("date")
+    adjustments = records.adjustments.filter(symbol=position.symbol)
+    if adjustments.height:
+        # Which of them count, and with what sign, takes the whole comparison.
+        counted = comparing.compare(scope, inputs(records)).adjustments
+        adjustments = counted.filter(account=position.account, symbol=position.symbol).sort("date")
+    clearers = {each.clearer for each in records.scopes}
     fills, is_whole = positions.fills_in(records, [position.symbol], scope, MOST_BOOKS)
     shown = [
         fill
         for fill in fills.sort("valid_us", "id").with_columns(map(preparing.as_text, ("qty", "price"))).to_dicts()
-        if comparing.covers(scope, fill["clearer"], fill["account"], known.clearers)
+        if comparing.covers(scope, fill["clearer"], fill["account"], clearers)
         and (not position.account or fill["account"] in (None, position.account))
     ]
     days = {(False, position.date), (position.from_firm, position.opening_date)}

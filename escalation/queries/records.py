@@ -18,6 +18,8 @@ from recon.domain.findings import Finding
 from recon.domain.fold import Fold, fold
 from recon.domain.numbers import from_units, plain
 from recon.domain.sources import DEFAULT_SOURCE
+from recon.domain.statements import index
+from recon.models import Book
 from recon.queries import neighbourhood, statements
 from recon.queries.stored import View
 
@@ -82,7 +84,7 @@ def findings_of(cases: Iterable[Case]) -> tuple[Fold, dict[int, Finding]]:
 
 def side_by_side(case: Case) -> SideBySide | None:
     """None where no statement bears on it."""
-    if not statements.exist():
+    if not _is_near_a_statement(case):
         return None
     folded, findings = findings_of([case])
     finding = findings.get(case.id) if case.status == Case.Status.OPEN else None
@@ -102,6 +104,16 @@ def side_by_side(case: Case) -> SideBySide | None:
         return None
     columns = list(_columns(case, rows, {clearer.venue for clearer in folded.book_set.context.statements.clearers}))
     return SideBySide(days, columns, finding, mending.trades(finding.valued) if finding else [])
+
+
+def _is_near_a_statement(case: Case) -> bool:
+    """It spares most exceptions' pages a fold."""
+    if not statements.exist():
+        return False
+    if case.statement or len(case.sources or ()) > 1:
+        return True
+    keys = Book.objects.filter(id=case.book_id).values_list("day_keys", flat=True).first()
+    return bool(keys and index.sought(keys.split(index.BETWEEN_KEYS), View.at().statements.days))
 
 
 def _columns(case: Case, rows: pl.DataFrame, clearers: set[str]) -> Iterable[Column]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from django.db.models import Count, QuerySet, Sum
+from django.contrib.postgres.aggregates import JSONBAgg
+from django.db.models import Count, Q, QuerySet, Sum
 
 from escalation.domain import risk
 from escalation.models import Case
@@ -20,9 +21,9 @@ def state(*by: str, among: QuerySet[Case] | None = None, **counts: Count) -> lis
 def parts(found: QuerySet[Case], by: Sequence[str], **counts: Count) -> Iterator[dict[str, Any]]:
     """What `risk.totals` takes, summed as far as the database can."""
     sums = {f"sum_of_{name}": Sum(name) for name in _AMOUNTS}
-    groups = found.order_by().values(*{*by, "currency", "kind"}).annotate(count=Count("id"), **sums, **counts)
-    yield from ({**group, **{name: group[f"sum_of_{name}"] for name in _AMOUNTS}} for group in groups)
-    if "symbol" in by:
-        counted_above = dict.fromkeys(("count", *counts, *_AMOUNTS), 0)
-        across = found.order_by().exclude(other_positions={}).values(*{*by, "currency", "kind"}, "other_positions")
-        yield from ({**case, **counted_above} for case in across)
+    across = {"across": JSONBAgg("other_positions", filter=~Q(other_positions={}))} if "symbol" in by else {}
+    groups = found.order_by().values(*{*by, "currency", "kind"}).annotate(count=Count("*"), **sums, **counts, **across)
+    counted_above = dict.fromkeys(("count", *counts, *_AMOUNTS), 0)
+    for group in groups:
+        yield {**group, **{name: group[f"sum_of_{name}"] for name in _AMOUNTS}}
+        yield from ({**group, **counted_above, "other_positions": each} for each in group.get("across") or ())

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 import polars as pl
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from escalation.models import Case
 from journal.domain.ids import is_id
@@ -32,9 +32,8 @@ def by_id(text: str) -> Found:
     for ids in _spellings(text):
         if found := _find(ids, is_exact=True):
             return found
-    # Orders have no index by symbol, so they are read through only for one that has exceptions, or as a last resort.
-    in_symbol = Case.objects.filter(status=Case.Status.OPEN, symbol__in=[text, *_other_cases(text)])
-    if in_symbol.exists():
+    # Orders are slower to find by symbol, so they are sought only for one that has exceptions, or as a last resort.
+    if _open_in_symbol(text).exists():
         return _in_symbol(text)
     return _find([text], is_exact=False) or _find(_other_cases(text), is_exact=False) or _in_symbol(text)
 
@@ -98,11 +97,17 @@ def _find(ids: list[str], is_exact: bool) -> Found:
     return Found(orders, list(dict.fromkeys(fills))[:MOST_RESULTS], latest, is_exact)
 
 
+def _open_in_symbol(text: str) -> QuerySet[Case]:
+    """The index is of symbols in capitals, which the database makes only of the letters that its locale knows."""
+    spellings = (Q(symbol__iexact=each) for each in (text, *_other_cases(text)))
+    return Case.objects.filter(Q(*spellings, _connector=Q.OR), status=Case.Status.OPEN)
+
+
 def _in_symbol(text: str) -> Found:
     symbols = [text, *_other_cases(text)]
     orders = list(
         Book.objects.filter(is_order=True, symbol__in=symbols).defer(*books.LISTS).order_by("-id")[:MOST_RESULTS]
     )
-    cases = list(Case.objects.filter(status=Case.Status.OPEN, symbol__in=symbols).order_by("-id")[:MOST_RESULTS])
+    cases = list(_open_in_symbol(text).order_by("-id")[:MOST_RESULTS])
     symbol = cases[0].symbol if cases else orders[0].symbol if orders else None
     return Found(orders, [], cases, symbol=symbol)

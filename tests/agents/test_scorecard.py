@@ -71,7 +71,8 @@ def test_a_suggestion_that_new_facts_void_is_overtaken(cast):
     assert scores(cast) == {("agent:built-in", "overtaken"): 1, ("agent:built-in", "undecided"): 1}
 
 
-def test_the_scorecard_is_the_same_however_the_log_is_read(cast, monkeypatch):
+@pytest.mark.parametrize("few_cases", [0, 200])
+def test_the_scorecard_is_the_same_however_the_log_is_read(cast, monkeypatch, few_cases):
     for n in range(1, 4):
         damaged(f"ORD-{n}", at=100 * n)
     tier.run()
@@ -83,5 +84,6 @@ def test_the_scorecard_is_the_same_however_the_log_is_read(cast, monkeypatch):
     scorecard.rebuild()
     assert rows() == []
     monkeypatch.setattr(scorecard, "_ENTRIES_AT_ONCE", 1)
+    monkeypatch.setattr(scorecard, "_FEW_CASES", few_cases)
     scorecard.catch_up()
     assert rows() == at_once

@@ -46,7 +46,7 @@ def recalled(at, chance=None):
         some = sorted(chance.sample(fills, min(3, len(fills))), key=lambda row: row["id"])
         assert then.fills([row["id"] for row in some]).to_dicts() == some
     fills = [{name: value for name, value in row.items() if name != "matched_with"} for row in fills]
-    cases_then = then.exceptions(then.exception_ids)
+    cases_then = then.exceptions(then.exception_ids())
     return fills, [{name: case[name] for name in COMPARED} for case in cases_then], then.risk("venue", "symbol")
 
 
@@ -93,7 +93,7 @@ def test_at_every_entry_the_open_exceptions_equal_a_replay_of_the_log(cast):
     for seq in range(queries.head_seq() + 1):
         then, replayed = past.as_of(seq=seq), history.states(history.entries().filter(seq__lte=seq)).values()
         values = {case.id: case.value for case in replayed if case.status == "open"}
-        assert {case["id"]: case["value"] for case in then.exceptions(then.exception_ids)} == values
+        assert {case["id"]: case["value"] for case in then.exceptions(then.exception_ids())} == values
         assert sum(line["gross_value"] for line in then.risk()) == sum(values.values())
 
 
@@ -197,3 +197,25 @@ def test_an_answer_waits_for_a_writer_that_has_taken_its_time_but_not_committed(
         eventually(lambda: answers or sql("SELECT 1 FROM pg_locks WHERE NOT granted"))
     asker.join()
     assert answers == [entry.seq]
+
+
+def test_the_pages_of_past_exceptions_list_each_once_whether_or_not_it_has_changed_since(cast, monkeypatch):
+    monkeypatch.setattr("workbench.compliance.history.ROWS", 2)
+    reconcile(orders=[order(name, 99) for name in "ABCDE"], exchange=[fill(name, name, 1, "2", 1) for name in "ABCDE"])
+    seq, ids = queries.head_seq(), sorted(cases.still_open().values_list("id", flat=True))
+    reconcile(exchange=[fill("B2", "B", 5, "2", 9), fill("E2", "E", 5, "2", 9)], firm=[fill("C", "C", 1, "2", 1)])
+    pages = [cast.compliance.client.get("/as-of/", {"seq": seq, "page": page}).context for page in (1, 2, 3)]
+    assert [[case["id"] for case in page["cases"]] for page in pages] == [ids[:2], ids[2:4], ids[4:]]
+    assert [(line["count"], line["gross_value"]) for line in pages[0]["totals"]] == [(5, 10)]
+    assert cast.compliance.client.get("/as-of/", {"seq": 0}).context["cases"] == []
+
+
+def test_each_exception_across_two_symbols_moves_the_position_in_both(cast):
+    reconcile(
+        orders=[order(name, 99) for name in "AB"],
+        firm=[fill(name, name, 3, "2", 1) for name in "AB"],
+        exchange=[fill(name, name, 3, "2", 1, symbol="BOLT") for name in "AB"],
+    )
+    for lines in (risk.state("venue", "symbol"), past.as_of().risk("venue", "symbol")):
+        assert {line["symbol"]: line["net_position"] for line in lines} == {"ACME": -6, "BOLT": 6}
+        assert sum(line["count"] for line in lines) == 2

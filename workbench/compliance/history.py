@@ -1,5 +1,6 @@
 """The trail, an order's story, and the books as of an earlier time."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
@@ -78,11 +79,13 @@ def as_of(request: PageRequest, table: str = "exceptions") -> HttpResponseBase:
         context |= {"page": page, "rows": then.fills([row["id"] for row in page.rows]).to_dicts()}
     else:
         with queries.snapshot():
-            listed: list[Any] = then.risk("venue", "symbol") if table == "risk" else then.exception_ids
+            totals = then.risk()
+            places = range(sum(line["count"] for line in totals))
+            listed: Sequence[Any] = then.risk("venue", "symbol") if table == "risk" else places
             rows = Paginator(listed, ROWS).get_page(request.GET.get("page"))
-            context |= {"rows": rows, "totals": then.risk()}
+            context |= {"rows": rows, "totals": totals}
             if table == "exceptions":
-                context["cases"] = then.exceptions(list(rows))
+                context["cases"] = then.exceptions(then.exception_ids(rows.end_index())[rows.start_index() - 1 :])
     return render(request, f"compliance/as_of_{table}.html", context)
 
 

@@ -1,4 +1,5 @@
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any, TypeVar
 from zoneinfo import available_timezones
 
@@ -14,8 +15,10 @@ def choices(names: Iterable[str]) -> list[tuple[str, str]]:
     return [(str(name), words(name)) for name in names]
 
 
-def zone_names() -> list[str]:
-    return ["UTC", *sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))]
+@cache
+def zone_names() -> tuple[str, ...]:
+    """Finding them opens hundreds of files."""
+    return ("UTC", *sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/")))
 
 
 def cleaned(form: BaseForm) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from django.http import QueryDict
 
 from counterparties.queries import directory
 from escalation.models import Case
+from escalation.queries import search
 from journal import queries
 from journal.domain.time import to_us
 from journal.errors import Refused
@@ -35,6 +36,8 @@ Cases = QuerySet[Case]
 
 
 class CaseFilter(filters.FilterSet):
+    base_filters: dict[str, filters.Filter]
+
     q = filters.CharFilter(method="by_any_id", label="Any id or symbol", max_length=300)
     queue = filters.ChoiceFilter(choices=list(queues.LABELS.items()), method="by_queue", widget=forms.HiddenInput)
     status = filters.ChoiceFilter(choices=choices([*Case.Status, "any"]), method="by_status", empty_label=None)
@@ -77,7 +80,7 @@ class CaseFilter(filters.FilterSet):
         return Desk(self.request.auth, queries.now())
 
     def by_any_id(self, cases: Cases, _: str, text: str) -> Cases:
-        return cases.filter(self.desk.with_any_id(text))
+        return cases.filter(self.desk.sought(search.exceptions_with, text))
 
     def by_venues(self, cases: Cases, _: str, venues: str) -> Cases:
         return cases.filter(venue__in=venues.split(","))
@@ -106,7 +109,7 @@ class CaseFilter(filters.FilterSet):
         return cases.filter(self.desk.unheld() if name == NOBODY else self.desk.held_by(name))
 
     def by_counterparty(self, cases: Cases, _: str, name: str) -> Cases:
-        return cases.filter(id__in=directory.open_ids(name))
+        return cases.filter(self.desk.sought(directory.open_for, name))
 
     def by_awaited_answer(self, cases: Cases, _: str, name: str) -> Cases:
         return cases.filter(status=Case.Status.OPEN, answers_due__has_key=name)

@@ -1,7 +1,7 @@
 """Which exceptions are in each queue, and which one a person should see next."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -11,7 +11,7 @@ from django.db.models import Count, Q, QuerySet
 
 from access.domain.roles import Actor
 from escalation.models import TOUCHED, Case
-from escalation.queries import cases, search
+from escalation.queries import cases
 from journal.queries import time_of
 from recon.domain.numbers import EXACT
 from workbench.kit.api.paging import beyond
@@ -44,7 +44,7 @@ class Desk:
 
     actor: Actor
     now: datetime
-    _searches: dict[str, Q] = field(default_factory=dict)
+    _searches: dict[tuple[object, str], Q] = field(default_factory=dict)
 
     def held_by(self, name: str) -> Q:
         return Q(owner=name) & ~self.unheld()
@@ -94,10 +94,11 @@ class Desk:
             return free
         return free & self._undecided() & (Q() if self.actor.may("decide-escalated") else Q(escalated=False))
 
-    def with_any_id(self, text: str) -> Q:
-        if text not in self._searches:
-            self._searches[text] = search.exceptions_with(text)
-        return self._searches[text]
+    def sought(self, find: Callable[[str], Q], text: str) -> Q:
+        """A page filters several times, and need search only once."""
+        if (find, text) not in self._searches:
+            self._searches[find, text] = find(text)
+        return self._searches[find, text]
 
     def _undecided(self) -> Q:
         return Q(proposal__isnull=True, break_reason=None) & ~Q(id__in=self.partner_ids)

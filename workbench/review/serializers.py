@@ -89,7 +89,7 @@ class ExceptionSerializer(serializers.ModelSerializer[Case]):
         return {"class": serializers.CharField(source="kind"), **super().get_fields()}
 
     def get_other_positions(self, case: Case) -> str | None:
-        return exports.other_positions(case)
+        return exports.other_positions(case.other_positions)
 
     def get_owner(self, case: Case) -> str | None:
         return case.holder_at(timezone.now())

@@ -80,14 +80,14 @@ def today(now: datetime, day: date | None = None) -> Today:
     }
     late = Count("id", filter=Q(due_at__lt=now))
     # Reading the open exceptions is most of this page's cost, so every figure about them comes from one pass.
-    lines = risk.state("venue", "kind", among=None, older_0=Count("id"), overdue=late, **older)
+    lines = risk.state("venue", "kind", among=None, overdue=late, **older)
     open_by_venue: Counter[str] = Counter()
     by_class: Counter[str] = Counter(dict.fromkeys(map(str, FindingClass), 0))
     totals: Counter[str] = Counter()
     for line in lines:
         open_by_venue[line["venue"]] += line["count"]
         by_class[line["kind"]] += line["count"]
-        totals.update({name: line[name] for name in ("overdue", "older_0", *older)})
+        totals.update({name: line[name] for name in ("overdue", *older)}, older_0=line["count"])
 
     in_force = settings.in_force()
     names = sorted({*by_venue, *open_by_venue})

@@ -65,6 +65,6 @@ class ListEndpoint(mixins.ListModelMixin, Endpoint):
 
 
 @cache
-def _writer(serializer: type[serializers.BaseSerializer[Any]]) -> serializers.BaseSerializer[Any]:
+def _writer(serializer: Any) -> Any:
     """One serves every request, since making its fields takes longer than writing a short page."""
     return serializer(many=True)
