@@ -7,13 +7,22 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from journal import bulk, log, originals
+from journal import bulk, log, originals, sql
 from journal.background import Submit, at_once
 from journal.domain.log_events import BatchStored, PartDigest
-from journal.models import Batch, Part, Row
+from journal.models import Batch, Row
 
 ROW_IDS = "journal_row_ids"
 PART_ROWS = 20_000
+
+_SEAL = """
+WITH batch AS (
+    INSERT INTO journal_batch (id, seq, at, name, format, fingerprint, details)
+    VALUES (%s, %s, %s, %s, %s, %s, %s::jsonb) RETURNING id
+)
+INSERT INTO journal_part (first_id, count, "table", batch_id)
+SELECT part.*, batch.id FROM batch, unnest(%s::bigint[], %s::int[], %s::text[]) AS part
+"""
 
 
 def fingerprint(original_sha256: str, manner: Any) -> str:
@@ -47,8 +56,10 @@ class Draft:
         first_id = bulk.reserve_ids(ROW_IDS, rows.height)
         stored = rows.with_columns(
             id=pl.int_range(first_id, first_id + rows.height), batch_id=pl.lit(self.id, pl.Int64)
-        ).select(bulk.schema_of(model).names())
-        for part in stored.iter_slices(PART_ROWS):
+        )[bulk.schema_of(model).names()]
+        # Most inputs leave most columns empty. Verification checks that those have stayed so.
+        given = stored[[column.name for column in stored if column.count()]]
+        for part in given.iter_slices(PART_ROWS):
             csv, part_id = bulk.as_csv(part), part["id"][0]
             bulk.write_csv(model, part.columns, csv, self._submit)
             digest = hashlib.sha256(csv).hexdigest()
@@ -71,11 +82,10 @@ class Draft:
 def seal(drafts: Sequence[Draft], actor: str) -> list[Batch]:
     """Puts the drafts on the log, which gives them their transaction time. Commit straight afterwards."""
     entries = log.record_all((actor, draft.event()) for draft in drafts)
-    batches = Batch.objects.bulk_create(
-        Batch(draft.id, entry.seq, entry.at, draft.name, draft.format, draft.fingerprint, entry.body["details"])
-        for draft, entry in zip(drafts, entries, strict=True)
-    )
-    Part.objects.bulk_create(
-        Part(part.first_id, part.count, part.table, draft.id) for draft in drafts for part in draft.parts
-    )
+    batches = []
+    for draft, entry in zip(drafts, entries, strict=True):
+        described = (draft.id, entry.seq, entry.at, draft.name, draft.format, draft.fingerprint)
+        parts = ([getattr(part, field) for part in draft.parts] for field in ("first_id", "count", "table"))
+        sql.run(_SEAL, *described, msgspec.json.encode(entry.body["details"]).decode(), *parts)
+        batches.append(Batch(*described, entry.body["details"]))
     return batches

@@ -10,7 +10,9 @@ import polars as pl
 import psycopg
 from django.db import connection, models
 
+from journal import sql
 from journal.background import Submit, at_once
+from journal.domain import frames
 from journal.models import Part
 
 _WORTH_COMPACTING = 2_000  # Rows.
@@ -36,13 +38,7 @@ def schema_of(model: type[models.Model]) -> pl.Schema:
 
 
 def no_rows(schema: pl.Schema) -> pl.DataFrame:
-    """Making even an empty frame costs as much as a small query, and a small round needs a dozen."""
-    return _no_rows(tuple(schema.items())).clone()
-
-
-@cache
-def _no_rows(columns: tuple[tuple[str, pl.DataType], ...]) -> pl.DataFrame:
-    return pl.DataFrame(schema=dict(columns))
+    return frames.no_rows(schema)
 
 
 def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFrame:
@@ -52,7 +48,7 @@ def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFram
         return frame
     given = {column.name for column in frame if column.null_count() < frame.height}
     nulls = [pl.lit(None, dtype).alias(name) for name, dtype in schema.items() if name not in given]
-    return frame.with_columns(nulls).select(schema.names()) if given else frame
+    return frame.with_columns(nulls)[schema.names()] if given else frame
 
 
 def as_csv(frame: pl.DataFrame) -> memoryview:
@@ -92,6 +88,12 @@ def read(query: str, params: Sequence[Any], schema: pl.Schema) -> pl.DataFrame:
     with connection.wrap_database_errors, connection.cursor() as cursor, cursor.copy(statement) as copy:
         buffer.writelines(copy)
     return from_csv(buffer.getvalue(), schema)
+
+
+def read_few(query: str, params: Sequence[Any], schema: pl.Schema) -> pl.DataFrame:
+    """As `read`, for a query that is asked often and gives few rows. See `journal.sql`."""
+    rows = sql.rows(query, *params)
+    return pl.DataFrame(rows, schema, orient="row") if rows else no_rows(schema)
 
 
 def select(model: type[models.Model], where: str, params: Sequence[Any]) -> pl.DataFrame:
@@ -136,9 +138,7 @@ def array(values: pl.Series) -> str:
 
 def reserve_ids(sequence: str, count: int) -> int:
     """The first of `count` consecutive numbers that nobody else will be given."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT journal_reserve(%s, %s)", [sequence, count])
-        return int(cursor.fetchone()[0])
+    return int(sql.value("SELECT journal_reserve(%s, %s)", sequence, count))
 
 
 def quoted(columns: Sequence[str]) -> str:

@@ -6,6 +6,8 @@ from django.conf import settings
 from django.db import connection
 from django.db.transaction import TransactionManagementError
 
+from journal import sql
+
 # Everyone needs these, so a holder that falls silent is cut off. Other locks may be held through the slow reading of
 # a large file, and keep out only another load of that file.
 _IN_DEMAND = ("log", "venue")
@@ -45,6 +47,4 @@ def _ask(function: str, names: Iterable[str]) -> list[tuple[str, bool]]:
     asked = f"name, {function}(hashtextextended(name, 0))"
     if any(name.startswith(_IN_DEMAND) for name in names):
         asked += f", set_config('idle_in_transaction_session_timeout', '{settings.TIEOUT_STALL_SECONDS:d}s', true)"
-    with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {asked} FROM unnest(%s::text[]) AS name", [names])
-        return [(name, taken) for name, taken, *_ in cursor.fetchall()]
+    return [(name, taken) for name, taken, *_ in sql.rows(f"SELECT {asked} FROM unnest(%s::text[]) AS name", names)]

@@ -4,9 +4,14 @@ from datetime import datetime
 
 from django.db import connection, transaction
 
-from journal import locks
+from journal import locks, sql
 from journal.errors import Refused
 from journal.models import Entry
+
+# Compared as a row, so that no plan can walk back along the whole log in search of the kind.
+_NEAREST = (
+    "SELECT kind, seq, hash FROM journal_entry WHERE (kind, seq) <= (%s, %s) ORDER BY kind DESC, seq DESC LIMIT 1"
+)
 
 
 def head() -> Entry | None:
@@ -14,7 +19,13 @@ def head() -> Entry | None:
 
 
 def head_seq() -> int:
-    return Entry.objects.order_by("-seq").values_list("seq", flat=True).first() or 0
+    return sql.value("SELECT max(seq) FROM journal_entry") or 0
+
+
+def latest_of_kind(kind: str, as_of: int | None = None) -> tuple[int, str] | None:
+    """The number and hash of the last such entry. The hash tells it from one that was rolled back."""
+    nearest = sql.rows(_NEAREST, kind, 2**63 - 1 if as_of is None else as_of)
+    return next(((seq, digest) for found, seq, digest in nearest if found == kind), None)
 
 
 def seq_at(moment: datetime) -> int:
@@ -38,9 +49,7 @@ def time_of(seq: int) -> datetime | None:
 
 def now() -> datetime:
     """The database's clock, which stamps the log. Deadlines are read against it, whichever machine asks."""
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT clock_timestamp()")
-        moment: datetime = cursor.fetchone()[0]
+    moment: datetime = sql.value("SELECT clock_timestamp()")
     return moment
 
 

@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 import polars as pl
 
+from journal.domain.frames import no_rows
 from readers import schemas
 
 Kind = Literal["orders", "firm", "exchange", "clearing", "clock", "positions", "firm-positions"]
@@ -23,11 +25,11 @@ def in_words(counts: Mapping[str, int]) -> str:
 class Chunk:
     """A bounded part of a file. Each row that is meant as data is in exactly one of these frames."""
 
-    fills: pl.DataFrame = field(default_factory=schemas.FILLS.to_frame)
-    orders: pl.DataFrame = field(default_factory=schemas.ORDERS.to_frame)
-    clock: pl.DataFrame = field(default_factory=schemas.CLOCK.to_frame)
-    holdings: pl.DataFrame = field(default_factory=schemas.HOLDINGS.to_frame)
-    rejects: pl.DataFrame = field(default_factory=schemas.REJECTS.to_frame)
+    fills: pl.DataFrame = field(default_factory=partial(no_rows, schemas.FILLS))
+    orders: pl.DataFrame = field(default_factory=partial(no_rows, schemas.ORDERS))
+    clock: pl.DataFrame = field(default_factory=partial(no_rows, schemas.CLOCK))
+    holdings: pl.DataFrame = field(default_factory=partial(no_rows, schemas.HOLDINGS))
+    rejects: pl.DataFrame = field(default_factory=partial(no_rows, schemas.REJECTS))
 
 
 @dataclass

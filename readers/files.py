@@ -124,15 +124,15 @@ def _holdings(stream: BinaryIO, name: str, table: TableReading, options: ReadOpt
             deque(trades.chunks(), maxlen=0)
             table.notes.adjustments += trades.notes.adjustments
     for rows, rejects in chunks:
-        yield Chunk(holdings=rows.select(schemas.HOLDINGS.names()), rejects=rejects)
+        yield Chunk(holdings=rows[schemas.HOLDINGS.names()], rejects=rejects)
 
 
 def _chunk(kind: Kind, rows: pl.DataFrame, rejects: pl.DataFrame) -> Chunk:
     if kind == "orders":
-        return Chunk(orders=rows.select(schemas.ORDERS.names()), rejects=rejects)
+        return Chunk(orders=rows[schemas.ORDERS.names()], rejects=rejects)
     if kind == "clock":
-        return Chunk(clock=rows.select(schemas.CLOCK.names()), rejects=rejects)
-    return Chunk(fills=rows.select(schemas.FILLS.names()), rejects=rejects)
+        return Chunk(clock=rows[schemas.CLOCK.names()], rejects=rejects)
+    return Chunk(fills=rows[schemas.FILLS.names()], rejects=rejects)
 
 
 def _is_fixml(stream: BinaryIO, options: ReadOptions) -> bool:

@@ -53,5 +53,9 @@ class Spec:
         return any(column.name == name for column in self.columns)
 
     @property
+    def is_any_check_broken(self) -> pl.Expr:
+        return pl.any_horizontal(check for check, _ in self.checks).any()
+
+    @property
     def holds_fills(self) -> bool:
         return self.name == "fills"

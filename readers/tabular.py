@@ -67,6 +67,10 @@ def open_table(stream: BinaryIO, spec: Spec, options: ReadOptions) -> Table:
     return delimited.open_table(stream, options.encoding, wanted)
 
 
+def _has_non_trades(frame: pl.DataFrame) -> bool:
+    return "non_trade" in frame and frame["non_trade"].count() > 0
+
+
 class MappedTable:
     """A table whose columns are placed: by the source's settings, then by a known layout or by their headers.
 
@@ -140,7 +144,8 @@ class MappedTable:
             row_by_row=self.row_by_row,
         )
         quirk, memory = QUIRKS.get(self.layout_name or ""), dict[Any, str]()
-        rules = RowRules(self.table.header, self.places, self.options, self._filled_place)
+        has_rules = self.spec.holds_fills and not self.row_by_row
+        rules = RowRules(self.table.header, self.places, self.options, self._filled_place) if has_rules else None
         has_any = False
         for rows in self.table.rows():
             frame = self._counted(self._skipped(self._data_rows(self._counted(rows.frame))))
@@ -150,7 +155,7 @@ class MappedTable:
                     lacking = (c.name for c in self.spec.columns if c.required and c.name not in frame)
                     frame = frame.with_columns(pl.lit(None, pl.String).alias(name) for name in lacking)
                     frame = self._counted(quirk(frame, self._cell, memory))
-                frame = self._counted(rules(frame)) if self.spec.holds_fills and not self.row_by_row else frame
+                frame = self._counted(rules(frame)) if rules else frame
             if frame.height:
                 has_any = True
                 yield typer(frame, rows.text_of, rows.is_tidy and not quirk)
@@ -166,7 +171,7 @@ class MappedTable:
 
     def _counted(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Without the rows that have been marked as non-trades."""
-        if "non_trade" not in frame or not frame["non_trade"].count():
+        if not _has_non_trades(frame):
             return frame
         self.notes.count(frame.select("non_trade").drop_nulls(), pl.col("non_trade"))
         if self.spec.holds_fills:
@@ -184,7 +189,9 @@ class MappedTable:
 
     def _derive(self, frame: pl.DataFrame, options: ReadOptions) -> pl.DataFrame:
         frame = self.spec.derive(frame, options)
-        return frame.with_columns(negated(pl.col(c.name)) for c in charges.COLUMNS if self.layout.negative_fees)
+        if not self.layout.negative_fees:
+            return frame
+        return frame.with_columns(negated(pl.col(column.name)) for column in charges.COLUMNS)
 
     def _options_for_values(self) -> ReadOptions:
         options = self.options
@@ -230,12 +237,14 @@ class MappedTable:
     def _data_rows(self, frame: pl.DataFrame) -> pl.DataFrame:
         """Without empty rows, rules, repeats of the header, titles and totals."""
         header, first_place = self.table.header, {name: places[0] for name, places in self.places.items()}
-        frame = frame.filter(pl.col("non_trade").is_null()) if "non_trade" in frame else frame
+        frame = frame.filter(pl.col("non_trade").is_null()) if _has_non_trades(frame) else frame
+        if self.table.format.startswith("json") or not first_place:
+            return frame
         # A row with a date where its time belongs is always data, so few rows need a closer look.
         suspects = frame
         if "time" in first_place:
             suspects = frame.filter(~pl.col(str(first_place["time"])).str.contains("^[0-9]").fill_null(False))
-        if not suspects.height or self.table.format.startswith("json") or not first_place:
+        if not suspects.height:
             return frame
         cells = [pl.col(str(place)).str.strip_chars(PADDING + "-=_").replace("", None) for place in range(len(header))]
         first, is_faulty = pl.coalesce(cells), pl.coalesce(pl.col("^fault$"), None).is_not_null()

@@ -1,9 +1,11 @@
 """From columns of text, under Tieout's names, to typed rows and quarantined ones."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 
 import polars as pl
 
+from journal.domain.frames import no_rows
 from journal.domain.time import DAY_US, SECOND_US
 from readers import charges, schemas
 from readers.contract import Notes
@@ -55,13 +57,13 @@ class Typer:
             self._find_date_order(cells)
         rows, faults = self._typed(cells, is_tidy, questions)
         questions.ask()
-        faults = [pl.lit(found["fault"]), *faults] if "fault" in found.columns else faults
+        faults = [pl.lit(found["fault"]), *faults] if "fault" in found and found["fault"].count() else faults
         rows = self.spec.derive(rows.with_columns(found["line"]), self.options)
-        broken = rows.select(check.any().alias(str(at)) for at, (check, _) in enumerate(self.spec.checks))
-        faults += [first_fault(check) for check, held in zip(self.spec.checks, broken, strict=True) if held.item()]
+        if self.spec.checks and rows.select(self.spec.is_any_check_broken).item():
+            faults.append(first_fault(*self.spec.checks))
         reasons = rows.select(pl.coalesce(faults)).to_series() if faults and rows.height else pl.Series()
         if not reasons.count():
-            return self.spec.finish(rows), schemas.REJECTS.to_frame()
+            return self.spec.finish(rows), no_rows(schemas.REJECTS)
         bad = reasons.is_not_null()
         understood = _as_understood(self._correctable(cells.filter(bad)), rows.filter(bad))
         quarantined = rejects(understood, found["line"].filter(bad), reasons.filter(bad), text_of)
@@ -72,10 +74,10 @@ class Typer:
         defaults = {"venue": self.options.venue} | self.options.defaults
         # The columns that a file lacks share one, since making each would slow every read.
         nothing = pl.repeat(None, found.height, dtype=pl.String, eager=True)
-        cells = {}
-        for name in [*self.columns, *(name for name in found.columns if PART_MARK in name)]:
+        cells, given = {}, found.columns
+        for name in [*self.columns, *(name for name in given if PART_MARK in name)]:
             column, cell = self.columns[name.partition(PART_MARK)[0]], nothing
-            if name in found.columns:
+            if name in given:
                 cell = found[name] if is_tidy else text.trimmed(found[name])
                 if not column.required or (column.may_be_empty and name != "symbol"):
                     cell = _without_placeholders(cell, column)
@@ -83,11 +85,11 @@ class Typer:
                 meanings = {word.casefold(): meaning or None for word, meaning in own_words.items()}
                 cell = by_distinct(cell, {w: meanings.get(w.casefold(), w) for w in cell.drop_nulls().unique()})
             default = (defaults.get(name) or "").strip() or column.default
-            cells[name] = cell.fill_null(default) if default else cell
+            cells[name] = cell.fill_null(default) if default and cell.has_nulls() else cell
         frame = pl.DataFrame(cells)
-        if "date" in found.columns and self.spec.has("time"):
+        if "date" in given and self.spec.has("time"):
             frame = frame.with_columns(with_date(frame["time"], frame["date"], self.parse_time.takes_days))
-        return frame.drop(column.name for column in self.spec.columns if column.type == "date")
+        return frame[[name for name in cells if name not in self.columns or self.columns[name].type != "date"]]
 
     def _of_type(self, cells: pl.DataFrame, *types: str) -> list[pl.Series]:
         return [cell for cell in cells if cell.count() and self._column_of(cell).type in types]
@@ -98,18 +100,14 @@ class Typer:
     def _with_plain_numbers(self, cells: pl.DataFrame, questions: Questions) -> pl.DataFrame:
         """Sets units and fractions aside, and finds the decimal mark. Digits and points need neither."""
         numeric = self._of_type(cells, "number")
-        joined = [cell.str.join("") for cell in numeric]
-        is_plain = not any(digits.str.contains("[^0-9.]").item() for digits in joined)
+        digits = pl.concat(numeric).str.join("") if numeric else pl.Series([""])
+        is_plain = not digits.str.contains("[^0-9.]").item()
         if is_plain and not self.comma_is_likely:
-            if (
-                not self.decimal_mark
-                and not self.row_by_row
-                and any(digits.str.contains(".", literal=True).item() for digits in joined)
-            ):
+            if not self.decimal_mark and not self.row_by_row and digits.str.contains(".", literal=True).item():
                 self.decimal_mark = "."
             return cells
         if self.spec.holds_fills and not is_plain:
-            if any(digits.str.contains("[A-Za-z%]").item() for digits in joined):
+            if digits.str.contains("[A-Za-z%]").item():
                 cells = units.set_apart(cells, [c.name for c in numeric if self._column_of(c) in charges.COLUMNS])
             with questions.noting():
                 others = None if self.row_by_row else [cell for cell in numeric if cell.name != "price"]
@@ -149,8 +147,8 @@ class Typer:
                 typed |= typed_time.to_dict()
             else:
                 parsed = self._parse(column, written, is_tidy and not self._is_reworded(column))
-                earlier = [typed[column.name]] if column.name in typed else []
-                typed[column.name] = charges.added([*earlier, parsed.values])
+                earlier = typed.get(column.name)
+                typed[column.name] = parsed.values if earlier is None else charges.added([earlier, parsed.values])
             if parsed.faults is not None and parsed.faults.count():
                 if column.is_lenient:
                     self._note_unread(column, parsed.faults.is_not_null(), typed)
@@ -185,8 +183,7 @@ class Typer:
             case "number":
                 return numbers.parse_number(written, self.decimal_mark)
             case "choice":
-                choices = {w: name for name, others in column.choices.items() for w in spelled(f"{name}, {others}")}
-                return text.parse_choice(written, choices, column.name)
+                return text.parse_choice(written, _meanings(tuple(column.choices.items())), column.name)
             case "day":
                 return days.parse_day(written, self.parse_time.date_order)
             case "expiry":
@@ -199,6 +196,11 @@ class Typer:
         """A correction is read as a file of its own, so it has order ids only if this file has."""
         unused = [c.name for c in cells if PART_MARK in c.name or (self._column_of(c).is_rare and not c.count())]
         return cells.drop(*unused, *(schemas.ORDER_IDS if self.has_no_ids else ()))
+
+
+@cache
+def _meanings(choices: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    return {word: name for name, others in choices for word in spelled(f"{name}, {others}")}
 
 
 def _without_placeholders(cell: pl.Series, column: Column) -> pl.Series:

@@ -1,8 +1,7 @@
 """Notes that a feed has spoken."""
 
-from django.db import connection
-
 from access.domain.roles import FeedScope
+from journal import sql
 
 _NOTE = """
 INSERT INTO recon_feed AS feed (venue, side, source, heard_at, minute, requests)
@@ -16,5 +15,4 @@ ON CONFLICT (venue, side, source) DO UPDATE SET
 
 def note(feed: FeedScope, *, is_sign_of_life: bool = True) -> None:
     """Counts a delivery. Clock samples come from another program than fills do, so they are no sign of life."""
-    with connection.cursor() as cursor:
-        cursor.execute(_NOTE, [feed.venue, feed.side, feed.source, is_sign_of_life])
+    sql.run(_NOTE, feed.venue, feed.side, feed.source, is_sign_of_life)

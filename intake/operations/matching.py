@@ -7,9 +7,8 @@ from datetime import datetime, timedelta
 from polars.exceptions import PanicException
 
 from escalation.operations import settling
-from intake.models import Fault
 from intake.operations import faults
-from journal import availability, queries
+from journal import availability, queries, sql
 from journal.domain.time import to_us
 from recon.operations import folding
 
@@ -41,8 +40,8 @@ def take_turn() -> bool:
 
 
 def failing_venues() -> dict[str, datetime]:
-    found = Fault.objects.filter(subject__startswith=_FAULT)
-    return {fault.subject.removeprefix(_FAULT): fault.at for fault in found}
+    found = sql.rows("SELECT subject, at FROM intake_fault WHERE starts_with(subject, %s)", _FAULT)
+    return {subject.removeprefix(_FAULT): at for subject, at in found}
 
 
 def _fold(venues: list[str]) -> bool:

@@ -1,14 +1,19 @@
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from django.db.models import DurationField, ExpressionWrapper, F, Q, QuerySet
-from django.db.models.functions import Now
+from django.db.models import Q, QuerySet
 
 from access.domain.roles import FeedScope
 from escalation.models import Case
 from escalation.queries import cases
+from journal import sql
 from recon.domain.settings import FIRM
 from recon.models import Feed, Outage
+
+_LEFT_OF_MINUTE = """
+SELECT minute + interval '1 minute' - now() FROM recon_feed
+WHERE venue = %s AND side = %s AND source = %s AND requests >= %s AND minute + interval '1 minute' > now()
+"""
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,5 @@ def owed_by(feed: Feed) -> QuerySet[Case]:
 
 def wait_for_rate(feed: FeedScope, requests_per_minute: int) -> timedelta | None:
     """How long a feed must wait, if it has used up this minute's requests."""
-    left = ExpressionWrapper(F("minute") + timedelta(minutes=1) - Now(), DurationField())
-    spent = Feed.objects.filter(venue=feed.venue, side=feed.side, source=feed.source, requests__gte=requests_per_minute)
-    return spent.annotate(left=left).filter(left__gt=timedelta()).values_list("left", flat=True).first()
+    left: timedelta | None = sql.value(_LEFT_OF_MINUTE, feed.venue, feed.side, feed.source, requests_per_minute)
+    return left

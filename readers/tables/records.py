@@ -1,5 +1,6 @@
 """A table from records that name their own fields, as JSON objects and XML elements do."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from decimal import Decimal
 from functools import partial
@@ -12,6 +13,8 @@ from readers.tables.table import SAMPLE_ROWS, Rows, Table, check_width
 from readers.values.numbers import unmistakable
 
 CHUNK_RECORDS = 50_000
+# Anything but printable ASCII, and the marks that a spreadsheet leaves in a cell.
+_REMARKABLE = re.compile(r"[^!-<>-~]|\+(?<=[Ee]\+)")
 
 
 class Record(NamedTuple):
@@ -44,10 +47,16 @@ def _rows(records: Callable[[], Iterator[Record]], header: list[str]) -> Iterato
     while chunk := list(islice(remaining, CHUNK_RECORDS)):
         fields = [record.fields for record in chunk]
         columns = {str(place): _cells([each.get(name) for each in fields]) for place, name in enumerate(header)}
+        is_tidy = all(map(_is_tidy, columns.values()))
         columns["fault"] = [record.fault for record in chunk]
         columns["non_trade"] = [record.non_trade for record in chunk]
-        frame = pl.DataFrame(columns, schema=dict.fromkeys(columns, pl.String))
-        yield Rows(frame.with_columns(line=pl.Series([record.line for record in chunk])), partial(_texts, chunk))
+        lines = pl.Series("line", [record.line for record in chunk], pl.Int64)
+        frame = pl.DataFrame([*(pl.Series(name, cells, pl.String) for name, cells in columns.items()), lines])
+        yield Rows(frame, partial(_texts, chunk), is_tidy)
+
+
+def _is_tidy(cells: list[str | None]) -> bool:
+    return "" not in cells and not _REMARKABLE.search("".join(filter(None, cells)))
 
 
 def _texts(chunk: list[Record], lines: Sequence[int]) -> list[str]:

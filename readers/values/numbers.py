@@ -88,16 +88,18 @@ def parse_sum_of_money(column: pl.Series, mark: str | None) -> Parsed:
     """As `parse_number`, but small enough to be added up, and never read by a decimal mark that is only assumed."""
     parsed = parse_number(column, mark)
     is_unread = parsed.values.str.contains("^-?[0-9]{18}")
-    if mark is None:
+    if mark is None and column.str.contains("[.,]").any():
         is_unread |= _bare(column).str.contains(EITHER_WAY)
     return parsed.without(is_unread, "is too large, or could be read in two ways")
 
 
 def parse_alone(column: pl.Series) -> Parsed:
     """Reads each value with no help from the others: a point is the decimal mark, and 1,234 is in doubt."""
-    parsed = parse_number(column, ".")
+    parsed, has_comma = parse_number(column, "."), column.str.contains(",", literal=True)
+    if not has_comma.any():
+        return parsed
     reason = "could have a decimal mark or a thousands separator; write it plainly, or set `decimal_mark`"
-    return parsed.without(column.str.contains(",", literal=True) & _bare(column).str.contains(EITHER_WAY), reason)
+    return parsed.without(has_comma & _bare(column).str.contains(EITHER_WAY), reason)
 
 
 def _parse_signed(column: pl.Series, mark: str | None) -> Parsed:

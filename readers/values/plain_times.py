@@ -18,6 +18,9 @@ SCHEMA = pl.Schema(dict.fromkeys(("local_us", "offset_us", "resolution_us"), pl.
 
 def read_plain(column: pl.Series) -> pl.DataFrame:
     """Each value's local time, offset from UTC and resolution; null where it has no plain shape."""
+    first = PLAIN.fullmatch(column[0] or "") if len(column) else None
+    if first and column.str.contains(_pattern(first)).sum() == len(column):
+        return _read_shape(column, first)
     found = SCHEMA.to_frame().clear(len(column))
     untried = column.to_frame("text").with_row_index().drop_nulls()
     for _ in range(MAX_SHAPES):
@@ -28,8 +31,6 @@ def read_plain(column: pl.Series) -> pl.DataFrame:
             untried = untried.filter(texts.str.len_bytes() != len(texts[0].encode()))
             continue
         fits = texts.str.contains(_pattern(shape))
-        if fits.sum() == len(column):
-            return _read_shape(texts, shape)
         places, values = untried["index"].filter(fits), _read_shape(texts.filter(fits), shape)
         found = pl.DataFrame([found[name].scatter(places, values[name]) for name in SCHEMA])
         untried = untried.filter(~fits)

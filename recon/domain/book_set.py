@@ -34,7 +34,7 @@ class Context:
 
 
 def as_fills(rows: pl.DataFrame) -> Iterator[Fill]:
-    for some in rows.select(Fill.__struct_fields__).iter_slices(_FILLS_AT_ONCE):
+    for some in rows[list(Fill.__struct_fields__)].iter_slices(_FILLS_AT_ONCE):
         yield from map(Fill, *(repeat(None) if _is_null(column) else column.to_list() for column in some))
 
 

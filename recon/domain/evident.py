@@ -50,10 +50,14 @@ def _by_price(firm: list[Fill], exchange: list[Fill]) -> list[Group]:
     return list(lines.values())
 
 
+def is_exact_pair(a: Fill, b: Fill, tolerance: Tolerance) -> bool:
+    return a.qty == b.qty and a.price == b.price and pair_holds(a, b, tolerance)
+
+
 def _holds(group: Group, tolerance: Tolerance) -> bool:
     few, many = group.by_length
-    if len(few) != 1 or few[0].qty != total_qty(many):
+    if len(few) != 1:
         return False
     if len(many) == 1:
-        return few[0].price == many[0].price and pair_holds(few[0], many[0], tolerance)
-    return run_holds(few[0], many, tolerance)
+        return is_exact_pair(few[0], many[0], tolerance)
+    return few[0].qty == total_qty(many) and run_holds(few[0], many, tolerance)

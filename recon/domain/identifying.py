@@ -6,6 +6,7 @@ from decimal import Decimal
 import polars as pl
 from msgspec.structs import replace
 
+from journal.domain.frames import no_rows
 from journal.domain.time import from_us
 from readers.currencies import MINOR_UNITS
 from recon.domain.fills import Valuation
@@ -25,6 +26,11 @@ _IDENTITY = pl.Schema(
     {"symbol": pl.String, "multiplier": pl.Int128, "valuation": pl.String, "currency": pl.String, "variant": pl.String}
 )
 _AS_A_SHARE = {"multiplier": pl.lit(ONE, pl.Int128), "valuation": pl.lit(Valuation.PRICED.value)}
+_IMPLIED_TYPES = {
+    "percent_of_par": (pl.col("percent_of_par"), "bond"),
+    # A quantity that counts the price's own currency, as in FX dealt in the second one, is its own value.
+    "qty_currency": (pl.col("qty_currency") == pl.col("currency"), "inverse"),
+}
 
 
 def identified(rows: pl.DataFrame, settings: Settings, directory: Directory) -> pl.DataFrame:
@@ -32,7 +38,7 @@ def identified(rows: pl.DataFrame, settings: Settings, directory: Directory) -> 
     counts_units = any(source.contract_sizes for source in settings.sources)
     rows = _with_evidence(rows)
     columns = _given(rows, [*_SAID, "compared", *["venue"] * (counts_units or directory.depends_on_venue)])
-    distinct = rows.select(columns).unique().drop_nulls("symbol") if "symbol" in columns else pl.DataFrame()
+    distinct = rows[columns].unique().drop_nulls("symbol") if "symbol" in columns else pl.DataFrame()
     said = [Description(**row) for row in distinct.iter_rows(named=True)]
     found = list(map(directory.identify, said))
     if counts_units:
@@ -68,10 +74,10 @@ def identified(rows: pl.DataFrame, settings: Settings, directory: Directory) -> 
 def notes(rows: pl.DataFrame) -> pl.DataFrame:
     """The descriptions among these fills or orders from which other rows may learn."""
     rows = _with_evidence(rows)
-    distinct = rows.select(_given(rows, NOTE.names())).unique()
-    distinct = pl.concat([NOTE.to_frame(), distinct], how="diagonal").drop_nulls("symbol")
-    said = distinct.select(_given(distinct, list(_SAID))).iter_rows(named=True)
-    return distinct.filter(pl.Series([is_worth_noting(Description(**row)) for row in said], dtype=pl.Boolean))
+    distinct = rows[_given(rows, NOTE.names())].unique()
+    said = distinct[_given(distinct, list(_SAID))].iter_rows(named=True)
+    wanted = [at for at, row in enumerate(said) if row.get("symbol") and is_worth_noting(Description(**row))]
+    return pl.concat([no_rows(NOTE), distinct[wanted]], how="diagonal") if wanted else no_rows(NOTE)
 
 
 def directory_of(noted: pl.DataFrame, settings: Settings) -> Directory:
@@ -97,7 +103,8 @@ def without_scaled_evidence(rows: pl.DataFrame, source: SourceSettings) -> pl.Da
 
 
 def _given(rows: pl.DataFrame, columns: list[str]) -> list[str]:
-    return [column for column in columns if column in rows and rows[column].null_count() < rows.height]
+    present = set(rows.columns)
+    return [column for column in columns if column in present and rows.get_column(column).count()]
 
 
 def _is_as_written(row: Description, identity: Identity) -> bool:
@@ -110,11 +117,8 @@ def _with_evidence(rows: pl.DataFrame) -> pl.DataFrame:
     years = {from_us(us).year for us in (rows["valid_us"].min(), rows["valid_us"].max()) if isinstance(us, int)}
     year = pl.lit(years.pop()) if len(years) == 1 else pl.from_epoch("valid_us", "us").dt.year()
     rows = rows.with_columns(year=year.cast(pl.Int64))
-    # A quantity that counts the price's own currency, as in FX dealt in the second one, is its own value.
-    implied = {"percent_of_par": (pl.col("percent_of_par"), "bond")}
-    implied["qty_currency"] = (pl.col("qty_currency") == pl.col("currency"), "inverse")
-    for column in _given(rows, list(implied)):
-        holds, kind = implied[column]
+    for column in _given(rows, list(_IMPLIED_TYPES)):
+        holds, kind = _IMPLIED_TYPES[column]
         rows = rows.with_columns(instrument_type=pl.when(holds).then(pl.lit(kind)).otherwise("instrument_type"))
     return _with_amount_multiplier(rows) if _given(rows, ["amount"]) else rows
 

@@ -4,10 +4,11 @@ A fill that is like one the order already has is then tied out against the tail 
 grown. All else (an order row, a bust, a repeat, a late fill, a decision) folds the whole book, and makes a new tail.
 """
 
-from collections import Counter
+from bisect import insort
 from collections.abc import Iterable, Iterator
 from datetime import date
 from itertools import takewhile
+from typing import NamedTuple
 
 import msgspec
 import polars as pl
@@ -17,8 +18,10 @@ from journal.domain.time import SECOND_US
 from recon.domain import frames, matching, overfill, states
 from recon.domain.book import NEVER_US, Book, Grace, Outcome, tie_out
 from recon.domain.events import day
-from recon.domain.fills import Fill, reach
+from recon.domain.evident import is_exact_pair
+from recon.domain.fills import Fill, reach, total_qty
 from recon.domain.fold import Fold
+from recon.domain.numbers import same
 from recon.domain.sources import Venue
 from recon.domain.statement_records import Statements
 from recon.domain.statements.places import Places
@@ -48,18 +51,26 @@ class Tail(msgspec.Struct, kw_only=True):
     closures: dict[int, int]
     accepted: set[int]
     fills: list[Fill]  # Those that are open, in the matcher's order.
+    paired: int = 0  # So many of each side's first open fills are exact pairs in step, with nothing amiss.
     filled: list[tuple[bool, str, int]] = []  # Each source's settled total, by whether it is the firm's and its name.
     until_us: int = NEVER_US  # No settled fill's window reaches past this.
     settled_due_us: int | None = None  # When a further source owes the first settled fill.
 
-    def book(self, venue: Venue, fills: list[Fill]) -> Book:
-        filled = {(firm, source): size for firm, source, size in self.filled}
+    def totals(self, venue: Venue, more: Iterable[Fill]) -> dict[tuple[bool, str], int]:
+        filled, sizing = {(firm, source): size for firm, source, size in self.filled}, venue.order_sizing[0]
+        for fill in more:
+            record = fill.firm, fill.source
+            filled[record] = filled.get(record, 0) + overfill.size_of(fill, sizing)
+        return filled
+
+    def book(self, venue: Venue, fills: list[Fill], earlier: Iterable[Fill] = ()) -> Book:
+        """The order as if it had only these fills, and the totals of those that have settled and of `earlier`."""
         return Book(
             id=self.book_id,
             venue=venue,
             subject=self.subject,
             fills=fills,
-            terms=overfill.Terms(self.versions, *venue.order_sizing, filled),
+            terms=overfill.Terms(self.versions, *venue.order_sizing, self.totals(venue, earlier)),
             symbol=self.symbol,
             client_order_id=self.client_order_id,
             currency=self.currency,
@@ -152,14 +163,51 @@ def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], gra
     return _settled(tail, venue, grace)
 
 
-def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> tuple[Tail, Outcome]:
+class Advance(NamedTuple):
+    tail: Tail
+    tied: list[Fill]  # The fills that the outcome is about. The others are as they were.
+    outcome: Outcome
+
+
+def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> Advance:
     """Ties the tail out with these further fills, each of which it admits."""
-    before = len(tail.fills)
-    tail = replace(tail, fills=sorted([*tail.fills, *fills], key=_matchers_order))
-    outcome = tie_out(tail.book(venue, tail.fills), grace)
+    before, arrivals = len(tail.fills), set(fills)
+    tail = replace(tail, fills=list(tail.fills))
+    for fill in arrivals:
+        insort(tail.fills, fill, key=_matchers_order)
+    firm, exchange = [fill for fill in tail.fills if fill.firm], [fill for fill in tail.fills if not fill.firm]
+    known = firm[: tail.paired] + exchange[: tail.paired]
+    if not arrivals.isdisjoint(known):
+        known = []
+    is_in_step = _is_in_step(tail, firm, exchange, len(known) // 2, venue)
+    earlier = set(known) if is_in_step else set()
+    tied = [fill for fill in tail.fills if fill not in earlier]
+    outcome = tie_out(tail.book(venue, tied, earlier), grace)
+    if earlier and outcome.findings:
+        tied, outcome = tail.fills, tie_out(tail.book(venue, tail.fills), grace)  # A cause may lie in any fill.
     outcome.due_us = _earliest(outcome.due_us, tail.settled_due_us)
+    is_clean = (
+        is_in_step and not outcome.findings and len(outcome.match_ids) == len(tied) - abs(len(firm) - len(exchange))
+    )
+    tail.paired = min(len(firm), len(exchange)) if is_clean else 0
     is_time_to_try = len(tail.fills) // _SETTLE_EVERY > before // _SETTLE_EVERY
-    return _settled(tail, venue, grace) if is_time_to_try else tail, outcome
+    return Advance(_settled(tail, venue, grace) if is_time_to_try else tail, tied, outcome)
+
+
+def _is_in_step(tail: Tail, firm: list[Fill], exchange: list[Fill], known: int, venue: Venue) -> bool:
+    """Whether the sides are exact pairs as far as the shorter goes. The matcher then takes those, whatever follows."""
+    if len(venue.pairings) > 1 or not (firm and exchange):
+        return False
+    if tail.closures and any(fill.id in tail.closures for fill in tail.fills):
+        return False
+    [tolerance], first = venue.pairings.values(), firm[0]
+    ours, theirs = firm[known:], exchange[known:]
+    return (
+        all(fill.symbol == first.symbol and fill.side == first.side for fill in ours + theirs)
+        and all(is_exact_pair(a, b, tolerance) for a, b in zip(ours, theirs, strict=False))
+        # Were the fills left over too small to tell the totals apart, the matcher would try to absorb them.
+        and (len(ours) == len(theirs) or not same(total_qty(firm), total_qty(exchange), tolerance.qty))
+    )
 
 
 def _matchers_order(fill: Fill) -> tuple[object, ...]:
@@ -183,13 +231,11 @@ def _settled(tail: Tail, venue: Venue, grace: Grace) -> Tail:
         return tail
     if not {(fill.firm, fill.exec_id) for fill in head}.isdisjoint((fill.firm, fill.exec_id or "") for fill in rest):
         return tail  # A conflicting duplicate is explained by the fill whose exec id it has.
-    filled = Counter({(firm, source): size for firm, source, size in tail.filled})
-    for fill in head:
-        filled[fill.firm, fill.source] += overfill.size_of(fill, venue.order_sizing[0])
     return replace(
         tail,
         fills=rest,
-        filled=[(*record, size) for record, size in filled.items()],
+        paired=max(0, tail.paired - len(head) // 2),
+        filled=[(*record, size) for record, size in tail.totals(venue, head).items()],
         until_us=max(tail.until_us, *(fill.valid_us + reach(fill) for fill in head)),
         settled_due_us=_earliest(outcome.due_us, tail.settled_due_us),
     )

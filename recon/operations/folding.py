@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import polars as pl
 from django.db import connection
-from django.db.models import Exists, OuterRef, Q, Sum
+from django.db.models import Exists, OuterRef, Q
 
-from journal import bulk, locks
+from journal import bulk, locks, sql
 from journal.background import Submit, in_background
 from journal.spool import Spool
 from recon.domain import caches, states
@@ -17,8 +17,8 @@ from recon.domain.events import Events
 from recon.domain.fold import Fold, fold
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.operations import rounds, shared_keys, slices, tails
-from recon.queries import books, neighbourhood, statements
+from recon.operations import rounds, shared_keys, slices, tails, tally
+from recon.queries import books, neighbourhood, pending, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
 
@@ -27,6 +27,12 @@ STALE = 0  # The `due_us` of a book that has to be folded again at once.
 
 _PREFIX = "venue:"
 _EVERY_VENUE = "venues"
+
+_WITH_WORK = "SELECT venue FROM recon_work UNION SELECT venue FROM recon_book WHERE due_us <= %s"
+_DUE = """
+SELECT id, octet_length(states) FROM recon_book WHERE venue = ANY(%s) AND due_us <= %s
+ORDER BY venue, due_us, id LIMIT %s
+"""
 
 
 @dataclass(frozen=True)
@@ -65,8 +71,7 @@ def _share_unless_statements_exist() -> bool:
 
 
 def venues_with_work(now_us: int) -> list[str]:
-    due = Book.objects.filter(due_us__lte=now_us).values_list("venue", flat=True)
-    return sorted(Work.objects.values_list("venue", flat=True).union(due))
+    return sorted(venue for (venue,) in sql.rows(_WITH_WORK, now_us))
 
 
 def venues_with_own_work() -> set[str]:
@@ -90,16 +95,16 @@ def all_venues() -> list[str]:
 
 def next_venues(venues: Sequence[str]) -> list[str]:
     """Those that the next round can take whole. A statement spans venues, so beside one they all go together."""
-    sizes = Work.objects.filter(venue__in=venues).values_list("venue").annotate(Sum("rows"))
-    rows = dict.fromkeys(venues, 0) | dict(sizes)
-    return list(venues) if len(venues) < 2 or statements.exist() else rounds.venues_first(rows)
+    if len(venues) < 2 or statements.exist():
+        return list(venues)
+    sizes = pending.rows_by_venue()
+    return rounds.venues_first({venue: sizes.get(venue, 0) for venue in venues})
 
 
 def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round."""
     view = View.at()
-    pending = Work.objects.all() if view.statements else Work.objects.filter(venue__in=venues)
-    work = list(pending.select_related("part").order_by("id"))
+    work = pending.work(None if view.statements else venues)
     decided, stored = [item for item in work if item.fill_ids], [item for item in work if item.part]
     for item in work:
         if item.part is None and not item.fill_ids:
@@ -109,10 +114,11 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     else:
         now, later = rounds.earliest(stored)
         arrivals = rounds.read(view, now, later, at_hand)
-        due = Book.objects.filter(venue__in=venues, due_us__lte=now_us).order_by("venue", "due_us", "id")
-        book_ids = no_ids() if later else books.first_chunk(due, DUE_BOOKS_PER_ROUND)
-    Work.objects.filter(id__in={item.id for item in work} - {item.id for item in later}).delete()
-    Work.objects.bulk_update(later, ["first_us", "first_bin", "rows"], batch_size=500)
+        book_ids = no_ids() if later else books.that_fit(sql.rows(_DUE, list(venues), now_us, DUE_BOOKS_PER_ROUND))
+    done = {item.id for item in work} - {item.id for item in later}
+    sql.run("DELETE FROM recon_work WHERE id = ANY(%s::bigint[])", list(done))
+    if later:
+        Work.objects.bulk_update(later, ["first_us", "first_bin", "rows"], batch_size=500)
     if decided:
         moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
         arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
@@ -150,8 +156,12 @@ def _gather_the_rest(
     def arriving_in(book_ids: Iterable[int]) -> pl.Expr:
         return pl.col("id").is_in([fill.id for book_id in book_ids for fill in working[book_id].arrivals])
 
-    rest = Events(arrivals.fills.filter(~arriving_in(working)), arrivals.orders)
-    around = neighbourhood.gather(view, rest, due_ids.filter(~due_ids.is_in(list(working))))
+    are_all_taken = sum(len(book.arrivals) for book in working.values()) == arrivals.fills.height
+    rest = Events(
+        arrivals.fills[:0] if are_all_taken else arrivals.fills.filter(~arriving_in(working)), arrivals.orders
+    )
+    other_due_ids = pl.Series([book_id for book_id in due_ids if book_id not in working], dtype=pl.Int64)
+    around = neighbourhood.gather(view, rest, other_due_ids)
     if taken_in := working.keys() & set(around.books["id"]):
         theirs = Events(arrivals.fills.filter(arriving_in(taken_in)), arrivals.orders.clear())
         around = replace(around, events=around.events + theirs)
@@ -172,19 +182,26 @@ def refold(around: Neighbourhood, grace: Grace) -> Fold:
         folded = fold(book_set, grace)
         fresh = caches.books(folded, outlines)
         _replace_books(around.books, fresh, submit)
-        before = caches.placements(around.books).join(around.events.fills.select("id", "venue", "stamp_us"), on="id")
-        tallies = caches.tally(before), caches.tally(folded.fills)
-    _adjust_tally(pl.concat([tallies[0].with_columns(-pl.col("count")), tallies[1]]))
+        change = _counted(folded.fills)
+        if around.books.height:
+            stamps = around.events.fills[["id", "venue", "stamp_us"]]
+            change.subtract(_counted(caches.placements(around.books).join(stamps, on="id")))
+    tally.adjust(change)
     shared_keys.pass_on(around.other_uses, book_set.context.elsewhere, around.events.orders, around.books, fresh)
     if grace.now_us != NEVER_US:
         tails.renew(folded, around.events.fills, aliases, grace)
     return folded
 
 
+def _counted(fills: pl.DataFrame) -> tally.Changes:
+    counts = caches.tally(fills)[["hour_us", "venue", "state", "count"]]
+    return Counter({(hour_us, venue, state): count for hour_us, venue, state, count in counts.iter_rows()})
+
+
 def advance(round: Round, grace: Grace) -> tails.Advanced:
     """Ties out the round's tails, and puts the result in their books."""
     advanced, change = tails.advance(round.around.view, round.working, grace)
-    _adjust_tally(change)
+    tally.adjust(change)
     return advanced
 
 
@@ -237,19 +254,6 @@ def _replace_aliases(book_ids: pl.Series, fresh: pl.DataFrame, submit: Submit) -
                 *map(bulk.array, gone.select("name", "book_id")),
             )
     bulk.write(Alias, fresh, submit)
-
-
-def _adjust_tally(change: pl.DataFrame) -> None:
-    change = change.group_by("hour_us", "venue", "state").agg(pl.col("count").sum()).filter(pl.col("count") != 0)
-    if change.height:
-        _execute(
-            "MERGE INTO recon_tally t USING unnest(%s::bigint[], %s::text[], %s::text[], %s::bigint[]) "
-            "AS c (hour_us, venue, state, count) ON (t.hour_us, t.venue, t.state) = (c.hour_us, c.venue, c.state) "
-            "WHEN MATCHED AND t.count + c.count = 0 THEN DELETE "
-            "WHEN MATCHED THEN UPDATE SET count = t.count + c.count "
-            "WHEN NOT MATCHED THEN INSERT (hour_us, venue, state, count) VALUES (c.hour_us, c.venue, c.state, c.count)",
-            *map(bulk.array, change),
-        )
 
 
 def _execute(statement: str, *params: str) -> None:

@@ -37,7 +37,7 @@ class Notes:
             return
         self._rows[draft, InstrumentNote].append(identifying.notes(fills))
         if fills["account"].null_count() < fills.height:
-            self._rows[draft, AccountNote].append(fills.select(_ACCOUNT).unique().drop_nulls())
+            self._rows[draft, AccountNote].append(fills[list(_ACCOUNT)].unique().drop_nulls())
         # How a feed's rows fall into requests is chance, so there each row stands alone.
         if not self._live:
             self._fee_columns[draft] |= charges.columns_in_use(fills)
@@ -47,19 +47,20 @@ class Notes:
         for draft in drafts:
             draft.write_at_once()
             draft.details["fee_columns"] = sorted(self._fee_columns[draft])
-        found = {key: self._unheard(key[1], pl.concat(pieces).unique()) for key, pieces in self._rows.items()}
+        noted = {key: pl.concat(pieces) for key, pieces in self._rows.items()}
+        found = {key: self._unheard(key[1], rows.unique()) for key, rows in noted.items() if rows.height}
         if described := [rows for (_, model), rows in found.items() if model is InstrumentNote and rows.height]:
             locks.hold("instruments")
             view = View.at()
-            noted = pl.concat([reference.notes(LATEST), *described]).unique()
-            refold_changed(view.reference.directory, identifying.directory_of(noted, view.settings))
+            every_note = pl.concat([reference.notes(LATEST), *described]).unique()
+            refold_changed(view.reference.directory, identifying.directory_of(every_note, view.settings))
         for (draft, model), rows in found.items():
             if rows.height:
                 draft.add(model, rows.sort(rows.columns).with_columns(line=pl.lit(0, pl.Int64)))
 
     def _unheard(self, model: type[Note], rows: pl.DataFrame) -> pl.DataFrame:
         """A file says everything again, since the one that said it first may be withdrawn. A feed never is."""
-        if not self._live or rows.is_empty():
+        if not self._live:
             return rows
         heard = bulk.select_among(model, _SEARCHED_BY[model], rows[_SEARCHED_BY[model]], _FROM_A_FEED)
         return rows.join(heard, on=rows.columns, how="anti", nulls_equal=True)

@@ -5,16 +5,21 @@ from datetime import date
 
 import polars as pl
 
+from journal import sql
 from journal.domain.time import SECOND_US
 from journal.errors import Refused
-from journal.models import Batch
 from recon.domain.settings import Settings
 from recon.domain.sources import DEFAULT_SOURCE, trading_day
-from recon.models import ReportedDay, Work
+from recon.models import Work
 from recon.operations import work
-from recon.queries.stored import is_withdrawn
 
 Side = tuple[str, str]  # A venue and a source side.
+
+_REPORTED = """
+SELECT source, first_us, format, live FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id
+WHERE venue = %s AND source_side = %s
+  AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn')
+"""
 
 
 class Coverage:
@@ -30,11 +35,11 @@ class Coverage:
     def with_sources(self, fills: pl.DataFrame, source_side: str, label: str) -> pl.DataFrame:
         """Gives rows that name no source their side's only one."""
         if fills["source"].null_count():
-            venues = fills.filter(pl.col("source").is_null())["venue"].unique()
+            venues = fills["venue"].filter(fills["source"].is_null()).unique()
             names = {venue: self._default((venue, source_side), label) for venue in venues}
             fills = fills.with_columns(pl.col("source").fill_null(pl.col("venue").replace(names)))
         minutes = (
-            fills.select("venue", "source", "valid_us", "action")
+            fills[["venue", "source", "valid_us", "action"]]
             .filter(pl.col("action") == "new")
             .group_by("venue", "source", minute=pl.col("valid_us") // (60 * SECOND_US))
             .agg(first_us=pl.col("valid_us").min(), last_us=pl.col("valid_us").max())
@@ -62,7 +67,7 @@ class Coverage:
             deliveries.add((format, live))
         self._spans, self._defaults, self._unnamed = {}, {}, set()
         columns = ["line", "venue", "source_side", "source", "first_us", "last_us", "live"]
-        return pl.DataFrame(rows, columns, orient="row"), caused
+        return pl.DataFrame(rows, columns, orient="row") if rows else pl.DataFrame(), caused
 
     def _default(self, side: Side, label: str) -> str:
         if side not in self._defaults:
@@ -78,11 +83,7 @@ class Coverage:
     def _of(self, side: Side) -> dict[str, dict[date, set[tuple[str, bool]]]]:
         if side not in self._sides:
             self._sides[side] = defaultdict(lambda: defaultdict(set))
-            reports = list(ReportedDay.objects.filter(venue=side[0], source_side=side[1]))
-            batches = Batch.objects.filter(id__in=[report.batch_id for report in reports]).exclude(is_withdrawn())
-            formats = dict(batches.values_list("id", "format"))
-            for report in reports:
-                if report.batch_id in formats:
-                    day = trading_day(report.first_us, self._settings.venue(side[0]))
-                    self._sides[side][report.source][day].add((formats[report.batch_id], report.live))
+            venue = self._settings.venue(side[0])
+            for source, first_us, format, live in sql.rows(_REPORTED, *side):
+                self._sides[side][source][trading_day(first_us, venue)].add((format, live))
         return self._sides[side]

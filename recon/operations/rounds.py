@@ -9,15 +9,15 @@ from math import ceil
 
 import polars as pl
 from django.db import connection
-from django.db.models import Sum
 
 from journal import bulk
+from journal.domain.frames import no_rows
 from journal.models import Part, Row
 from journal.spool import Spool
 from recon.domain.events import Events
 from recon.models import ChildFill, OrderEvent, Work
 from recon.operations.work import SAMPLED_ONE_IN
-from recon.queries import statements
+from recon.queries import pending, statements
 from recon.queries.stored import View
 
 # This bounds the memory of a fold, however large the load.
@@ -60,8 +60,7 @@ def side_by_side() -> list[list[str]]:
     """Groups of venues with work, any two of which fit in memory at once. A larger venue is in none."""
     if statements.exist():
         return []
-    pending = dict(Work.objects.values_list("venue").annotate(Sum("rows")))
-    rows = {venue: count for venue, count in pending.items() if count <= ROWS_PER_ROUND * 0.6}
+    rows = {venue: count for venue, count in pending.rows_by_venue().items() if count <= ROWS_PER_ROUND * 0.6}
     total, groups = sum(rows.values()), []
     while rows and total >= _WORTH_SHARING:
         groups.append(venues_first(rows, min(ROWS_PER_ROUND, total) // 2))
@@ -115,7 +114,7 @@ def rows_of(model: type[Row], work: list[Work], left: list[Work], at_hand: Spool
     work = [item for item in work if item.part and item.part.table == model.LOG_NAME]
     schema, parts = bulk.schema_of(model), sorted({item.part for item in work if item.part}, key=lambda part: part.pk)
     if not work:
-        return schema.to_frame()
+        return no_rows(schema)
     rest = {(item.part_id, item.venue): item for item in left}
     counts = {(item.part_id, item.venue): item.rows for item in work}
     if rest.keys().isdisjoint(counts) and sum(counts.values()) == sum(part.count for part in parts) and not at_hand:
@@ -131,7 +130,7 @@ def rows_of(model: type[Row], work: list[Work], left: list[Work], at_hand: Spool
     for key in rest.keys() & pieces.keys():
         rest[key].rows = max(0, rest[key].rows - pieces[key].height)
     rows = pl.concat(pieces.values(), how="diagonal", rechunk=True) if pieces else pl.DataFrame()
-    return bulk.compact(rows, schema) if rows.height else schema.to_frame()
+    return bulk.compact(rows, schema) if rows.height else no_rows(schema)
 
 
 def _between(rows: pl.DataFrame, first_us: int, last_us: int) -> pl.DataFrame:

@@ -1,17 +1,18 @@
 """Keeps the tails of live orders, and takes new fills into them. It all runs under the venues' locks."""
 
 import zlib
+from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from operator import attrgetter
 
 import msgspec
 import polars as pl
 import zstandard
 from django.db import connection
-from msgspec.structs import replace
 
-from journal import bulk
+from journal import bulk, sql
 from journal.domain.time import DAY_US, HOUR_US
 from recon.domain import clocks, states, tails
 from recon.domain.book import Grace, Outcome, set_aside
@@ -22,6 +23,7 @@ from recon.domain.fold import Fold
 from recon.domain.sources import Venue, venues_of
 from recon.domain.tails import Tail
 from recon.models import LiveTail, Segment
+from recon.operations.tally import Changes
 from recon.queries import neighbourhood
 from recon.queries.stored import View
 
@@ -33,8 +35,13 @@ _LISTED, _SEGMENT_FILLS = 16, 48
 _LAYOUT = zlib.crc32(repr((Tail.__struct_fields__, Fill.__struct_fields__)).encode())
 _DECODER = msgspec.json.Decoder(Tail)
 
+# The tails that this process saved last, by their bytes. Each is taken out when it is read, since it is then changed.
+_last_saved: dict[bytes, Tail] = {}
+_MOST_REMEMBERED = 10_000
+
 _FIND = """
-SELECT tail.signatures, tail.content, book.venue, book.opened_us, book.last_us, book.fill_ids, book.match_ids,
+SELECT tail.signatures, tail.content, book.due_us IS NOT DISTINCT FROM %s, book.venue, book.opened_us, book.last_us,
+       book.fill_ids, book.match_ids,
        right(book.states, cardinality(book.fill_ids)), octet_length(book.states) - cardinality(book.fill_ids)
 FROM recon_livetail tail JOIN recon_book book ON book.id = tail.book_id
 WHERE (tail.signatures && %s::bigint[] OR tail.book_id = ANY(%s::bigint[])) AND tail.layout = %s
@@ -44,18 +51,23 @@ _REPEATED = """
 SELECT exec_id FROM recon_childfill WHERE exec_id = ANY(%s) AND valid_us >= %s
 GROUP BY exec_id, venue, source_side, source, valid_us / %s HAVING count(*) > 1
 """
+# Only the changed end of a book's lists is sent. `spilt` entries leave their start, and those up to `kept` stay.
 _SAVE = """
 WITH new AS (
-    SELECT * FROM unnest(%s::bigint[], %s::bigint[], %s::bigint[], %s::bigint[], %s::text[], %s::text[], %s::int[],
-                         %s::text[], %b::bytea[])
-    AS new (id, last_us, due_us, until_us, fill_ids, match_ids, kept, letters, content)
+    SELECT * FROM ROWS FROM (
+        json_to_recordset(%s::json) AS (id bigint, last_us bigint, due_us bigint, until_us bigint, earlier int,
+                                        spilt int, kept int, fill_ids bigint[], match_ids bigint[], letters text),
+        unnest(%b::bytea[])
+    ) AS new (id, last_us, due_us, until_us, earlier, spilt, kept, fill_ids, match_ids, letters, content)
 ), books AS (
-    UPDATE recon_book book SET last_us = new.last_us, due_us = new.due_us, fill_ids = new.fill_ids::bigint[],
-        match_ids = new.match_ids::bigint[], states = left(book.states, new.kept) || new.letters
-    FROM new WHERE book.id = new.id
+    UPDATE recon_book book SET last_us = new.last_us, due_us = new.due_us,
+        fill_ids = book.fill_ids[spilt + 1:kept] || new.fill_ids,
+        match_ids = book.match_ids[spilt + 1:kept] || new.match_ids,
+        states = left(book.states, earlier + kept) || letters
+    FROM new WHERE book.id = new.id AND book.id = ANY(%s::bigint[])
 )
 UPDATE recon_livetail tail SET due_us = new.due_us, until_us = new.until_us, content = new.content
-FROM new WHERE tail.book_id = new.id
+FROM new WHERE tail.book_id = new.id AND tail.book_id = ANY(%s::bigint[])
 """
 
 
@@ -64,6 +76,7 @@ class Working:
     """An order's tail, and the end of its book's lists. `earlier` fills come before these, in segments."""
 
     tail: Tail
+    has_new_sample: bool  # Of its venue's clock, since it was last tied out.
     venue: str
     opened_us: int
     last_us: int
@@ -97,15 +110,20 @@ class Advanced:
 
 def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> dict[int, Working]:
     """The books among those that are due, or that these new fills belong to, for which the tail is enough."""
+    if fills.is_empty() and due_ids.is_empty():
+        return {}
     fills = tails.with_signatures(fills)
-    working, owners = _find(fills["signature"].drop_nulls().unique(), due_ids)
+    working, owners = _find(fills["signature"], due_ids)
     if not working:
         return {}
-    fills = fills.filter(pl.col("signature").is_in(list(owners)), tails.is_after_statements(view.statements))
+    is_taken = pl.Series([signature in owners for signature in fills["signature"].to_list()], dtype=pl.Boolean)
+    if view.statements:
+        is_taken &= fills.select(tails.is_after_statements(view.statements)).to_series()
+    fills = fills if is_taken.all() else fills.filter(is_taken)
     fills, refused = _with_windows(view, fills, working)
     refused.update(id for id, each in working.items() if (each.tail.settled_due_us or now_us + 1) <= now_us)
     known = _exec_ids_in_use(fills)
-    for fill, signature, seen_us in zip(as_fills(fills), fills["signature"], fills["seen_us"], strict=True):
+    for fill, signature, seen_us in zip(as_fills(fills), *fills[["signature", "seen_us"]], strict=True):
         book = working[owners[signature]]
         book.arrivals.append(fill)
         book.last_us = max(book.last_us, seen_us)
@@ -117,29 +135,30 @@ def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> d
 def _find(signatures: pl.Series, book_ids: pl.Series) -> tuple[dict[int, Working], dict[int, int]]:
     """The books by id, and the id of the book that has each signature."""
     working, owners = {}, {}
-    with connection.cursor() as cursor:
-        cursor.execute(_FIND, [bulk.array(signatures), bulk.array(book_ids), _LAYOUT, RECHECK])
-        for own_signatures, content, *book in cursor.fetchall():
-            tail = _DECODER.decode(zstandard.decompress(content))
-            working[tail.book_id] = Working(tail, *book)
-            owners.update(dict.fromkeys(own_signatures, tail.book_id))
+    found = sql.rows(_FIND, RECHECK, bulk.array(signatures), bulk.array(book_ids), _LAYOUT, RECHECK)
+    for own_signatures, content, *book in found:
+        tail = _last_saved.pop(content, None) or _DECODER.decode(zstandard.decompress(content))
+        working[tail.book_id] = Working(tail, *book)
+        owners.update(dict.fromkeys(own_signatures, tail.book_id))
     return working, owners
 
 
 def _with_windows(view: View, fills: pl.DataFrame, working: dict[int, Working]) -> tuple[pl.DataFrame, set[int]]:
-    """The new fills with their windows. A clock sample may have come since, so the open ones get theirs again.
+    """The new fills with their windows. Where a clock sample has come since, the open ones get theirs again.
 
     Also gives the books in which a window has grown back over what had settled.
     """
-    open_fills = [(book, fill) for book in working.values() for fill in book.tail.fills]
-    times = fills.select("venue", "valid_us")
-    columns = [[book.venue for book, _ in open_fills], [fill.valid_us for _, fill in open_fills]]
-    times = pl.concat([times, pl.DataFrame(columns, times.schema, orient="col")])
-    windows = clocks.with_windows(times, view.clock(times), view.settings).select("dispersion_us", "slack_us")
+    open_fills = [(book, fill) for book in working.values() if book.has_new_sample for fill in book.tail.fills]
+    times = fills[["venue", "valid_us"]]
+    if open_fills:
+        columns = [[book.venue for book, _ in open_fills], [fill.valid_us for _, fill in open_fills]]
+        times = pl.concat([times, pl.DataFrame(columns, times.schema, orient="col")])
+    windows = clocks.with_windows(times, view.clock(times), view.settings)[["dispersion_us", "slack_us"]]
     refused = set()
     for (book, fill), window in zip(open_fills, windows[fills.height :].iter_rows(), strict=True):
         if window != (fill.dispersion_us, fill.slack_us):
             fill.dispersion_us, fill.slack_us = window
+            book.tail.paired = 0
             if not book.tail.admits(fill):
                 refused.add(book.tail.book_id)
     blurred = pl.max_horizontal("resolution_us", "blur_us")
@@ -150,48 +169,52 @@ def _exec_ids_in_use(fills: pl.DataFrame) -> set[str]:
     """Those of these fills' exec ids that another row of their day has too, or that a bust or correction names."""
     if fills.is_empty():
         return set()
-    first_day_us = int(fills.select(pl.col("stamp_us").min()).item()) // DAY_US * DAY_US
-    with connection.cursor() as cursor:
-        cursor.execute(_REPEATED, [bulk.array(fills["exec_id"]), first_day_us, DAY_US])
-        repeated = {exec_id for (exec_id,) in cursor.fetchall()}
+    first_day_us = min(fills["stamp_us"].to_list()) // DAY_US * DAY_US
+    repeated = {exec_id for (exec_id,) in sql.rows(_REPEATED, bulk.array(fills["exec_id"]), first_day_us, DAY_US)}
     return repeated.union(neighbourhood.naming_exec_ids(fills)["exec_id"])
 
 
-def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Advanced, pl.DataFrame]:
+def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Advanced, Changes]:
     """Ties out each tail with its arrivals and saves its book. Also gives the change to the tally."""
     venues = _venues(view, working.values())
     findings, failures, rows, segments = [], {}, [], []
-    tally: Counter[tuple[int, str, str]] = Counter()
+    saved: dict[bytes, Tail] = {}
+    tally: Changes = Counter()
     for book in working.values():
-        tail = book.tail
+        tail, venue = book.tail, venues[book.venue]
         try:
-            tail, outcome = tails.advanced(tail, book.arrivals, venues[book.venue], grace)
+            tail, tied, outcome = tails.advanced(tail, book.arrivals, venue, grace)
         except Exception as error:
             # The next round folds it whole, which sets it aside if the fault is still there.
             failures[tail.book_id] = error
-            outcome = replace(set_aside(tail.book(venues[book.venue], tail.fills), grace), due_us=0)
+            tied, outcome = tail.fills + book.arrivals, set_aside(tail.book(venue, tail.fills), grace)
+            outcome.due_us = 0
         findings += outcome.findings
-        _relist(book, outcome, tally)
-        kept, letters = book.earlier, book.letters
-        segments += _spill(book, tail)
-        lists = ("{" + ",".join(map(str, ids)) + "}" for ids in (book.fill_ids, book.match_ids))
-        rows.append((tail.book_id, book.last_us, outcome.due_us, tail.until_us, *lists, kept, letters, _packed(tail)))
-    with connection.cursor() as cursor:
-        cursor.execute(_SAVE, list(map(list, zip(*rows, strict=True))))
+        kept = _relist(book, tied, outcome, tally)
+        spilt = _settled_start(book, tail, kept)
+        if spilt:
+            lists = {"fill_ids": book.fill_ids[:spilt], "match_ids": book.match_ids[:spilt]}
+            segments.append(Segment(book_id=tail.book_id, position=book.earlier, **lists))
+        times = {"last_us": book.last_us, "due_us": outcome.due_us, "until_us": tail.until_us}
+        ends = {"fill_ids": book.fill_ids[kept:], "match_ids": book.match_ids[kept:], "letters": book.letters[kept:]}
+        rows.append({"id": tail.book_id, "earlier": book.earlier, "spilt": spilt, "kept": kept, **times, **ends})
+        saved[_packed(tail)] = tail
+    book_ids = bulk.array(pl.Series(list(working), dtype=pl.Int64))
+    sql.run(_SAVE, msgspec.json.encode(rows).decode(), list(saved), book_ids, book_ids)
     Segment.objects.bulk_create(segments)
-    schema = {"hour_us": pl.Int64, "venue": pl.String, "state": pl.String, "count": pl.Int64}
-    change = pl.DataFrame([(*key, count) for key, count in tally.items() if count], schema, orient="row")
-    return Advanced(venues, findings, {book_id: book.tail for book_id, book in working.items()}, failures), change
+    if len(_last_saved) > _MOST_REMEMBERED:
+        _last_saved.clear()
+    _last_saved.update(saved)
+    return Advanced(venues, findings, {book_id: book.tail for book_id, book in working.items()}, failures), tally
 
 
 def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
     seen: set[tuple[str, bool, str]] = set()
     first_us = []
     for book in books:
-        fills = book.tail.fills + book.arrivals
-        seen.update((book.venue, fill.firm, fill.source) for fill in fills)
-        seen.update((book.venue, firm, source) for firm, source, _ in book.tail.filled)
-        first_us.append(min((fill.valid_us for fill in fills), default=book.last_us))
+        records = {(fill.firm, fill.source) for fill in book.tail.fills + book.arrivals}
+        seen.update((book.venue, *record[:2]) for record in (*records, *book.tail.filled))
+        first_us += [book.last_us, *(fill.valid_us for fill in book.tail.fills[:1] + book.arrivals)]
     reports = view.reports({venue for venue, _, _ in seen}, min(first_us))
     venues = venues_of(view.settings, view.statements.with_order_ids(reports), seen)
     for name, venue in venues.items():
@@ -199,33 +222,34 @@ def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
     return venues
 
 
-def _relist(book: Working, outcome: Outcome, tally: Counter[tuple[int, str, str]]) -> None:
-    """Puts the outcome in the book's lists, which are in order of id."""
-    listed = dict(zip(book.fill_ids, zip(book.match_ids, book.letters, strict=True), strict=True))
-    for fill in book.tail.fills + book.arrivals:
-        letter, before = outcome.states.get(fill.id, states.WAITING), listed.get(fill.id)
-        listed[fill.id] = outcome.match_ids.get(fill.id, 0), letter
-        if before is None or before[1] != letter:
+def _relist(book: Working, tied: list[Fill], outcome: Outcome, tally: Changes) -> int:
+    """Puts the outcome in the book's lists, which are in order of id. Gives how many at their start are unchanged."""
+    fill_ids, match_ids, letters = book.fill_ids, book.match_ids, list(book.letters)
+    kept = len(fill_ids)
+    for fill in sorted(tied, key=attrgetter("id")):
+        letter, match_id = outcome.states.get(fill.id, states.WAITING), outcome.match_ids.get(fill.id, 0)
+        at = bisect_left(fill_ids, fill.id)
+        if at == len(fill_ids) or fill_ids[at] != fill.id:
+            fill_ids.insert(at, fill.id)
+            match_ids.insert(at, 0)
+            letters.insert(at, "")
+        if (match_id, letter) != (match_ids[at], letters[at]):
             hour_us = book.tail.stamps_us.get(fill.id, fill.valid_us) // HOUR_US * HOUR_US
             tally[hour_us, book.venue, letter] += 1
-            if before:
-                tally[hour_us, book.venue, before[1]] -= 1
-    book.fill_ids = sorted(listed)
-    book.match_ids = [listed[fill_id][0] for fill_id in book.fill_ids]
-    book.letters = "".join([listed[fill_id][1] for fill_id in book.fill_ids])
+            if letters[at]:
+                tally[hour_us, book.venue, letters[at]] -= 1
+            match_ids[at], letters[at], kept = match_id, letter, min(kept, at)
+    book.letters = "".join(letters)
+    return kept
 
 
-def _spill(book: Working, tail: Tail) -> list[Segment]:
-    """Moves the settled start of a book's lists out of its row, so that a round need not write them again."""
+def _settled_start(book: Working, tail: Tail, unchanged: int) -> int:
+    """How many entries to move from a book's row to a segment, so that later rounds need not write them again."""
+    if len(book.fill_ids) - len(tail.fills) < _LISTED + _SEGMENT_FILLS:
+        return 0
     first_open = min((fill.id for fill in tail.fills), default=book.fill_ids[-1])
-    count = book.fill_ids.index(first_open) - _LISTED
-    if count < _SEGMENT_FILLS:
-        return []
-    segment = Segment(
-        book_id=tail.book_id, position=book.earlier, fill_ids=book.fill_ids[:count], match_ids=book.match_ids[:count]
-    )
-    book.fill_ids, book.match_ids = book.fill_ids[count:], book.match_ids[count:]
-    return [segment]
+    count = min(bisect_left(book.fill_ids, first_open) - _LISTED, unchanged)
+    return count if count >= _SEGMENT_FILLS else 0
 
 
 def _packed(tail: Tail) -> bytes:

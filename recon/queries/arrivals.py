@@ -3,9 +3,8 @@
 from typing import Any
 
 import polars as pl
-from django.db import connection
 
-from journal import bulk
+from journal import bulk, sql
 from journal.models import Part
 from journal.queries import snapshot
 from recon.domain.events import IdKind, day, name
@@ -21,10 +20,13 @@ WHERE part.batch_id = %s AND part.table = %s
 """
 _CROWDED = """
 SELECT asked.id FROM unnest(%s::text[], %s::text[], %s::bigint[], %s::bigint[]) AS asked (name, id, day, fills)
-JOIN recon_alias alias ON alias.name = asked.name AND alias.last_day >= asked.day
+JOIN recon_alias alias ON alias.name = asked.name COLLATE "C" AND alias.last_day >= asked.day
 JOIN recon_book book ON book.id = alias.book_id AND book.first_us < (asked.day + 1) * 86400000000
 WHERE octet_length(book.states) + asked.fills > %s LIMIT 1
 """
+_ORDER_IDS = {"key": IdKind.KEY, "client_order_id": IdKind.CLIENT_ORDER, "venue_order_id": IdKind.VENUE_ORDER}
+_ORDER_NAME = pl.coalesce(name(column, kind) for column, kind in _ORDER_IDS.items()).alias("name")
+_ORDER_ID = pl.coalesce(list(_ORDER_IDS)).alias("id")
 
 
 def keys_of_batch(batch_id: int, venue: str) -> list[dict[str, Any]]:
@@ -44,16 +46,7 @@ def keys_of_batch(batch_id: int, venue: str) -> list[dict[str, Any]]:
 
 def crowded_order(fills: pl.DataFrame, limit: int) -> str | None:
     """The id of an order that these new fills would take past `limit`, counting those already folded."""
-    ids = {"key": IdKind.KEY, "client_order_id": IdKind.CLIENT_ORDER, "venue_order_id": IdKind.VENUE_ORDER}
-    asked = (
-        fills.lazy()
-        .filter(pl.col("action") == "new")
-        .group_by(name=pl.coalesce(name(column, kind) for column, kind in ids.items()), id=pl.coalesce(list(ids)))
-        .agg(day=day("valid_us").max(), fills=pl.len())
-        .drop_nulls()
-        .collect()
-    )
-    with connection.cursor() as cursor:
-        cursor.execute(_CROWDED, [*map(bulk.array, asked), limit])
-        row = cursor.fetchone()
-    return str(row[0]) if row else None
+    new = fills[["action", "venue", "valid_us", *_ORDER_IDS]].filter(pl.col("action") == "new")
+    asked = new.group_by(_ORDER_NAME, _ORDER_ID).agg(day=day("valid_us").max(), fills=pl.len()).drop_nulls()
+    order_id: str | None = sql.value(_CROWDED, *map(bulk.array, asked), limit)
+    return order_id

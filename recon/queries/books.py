@@ -1,6 +1,8 @@
 """Reads the books as they were last folded."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import Any
 
 import polars as pl
@@ -53,9 +55,13 @@ def in_chunks(books: QuerySet[Book]) -> Iterator[pl.Series]:
 
 
 def first_chunk(books: QuerySet[Book], most: int = 100_000) -> pl.Series:
-    rows = list(books.values_list("id", Length("states"))[:most])
-    sized = pl.DataFrame(rows, {"id": pl.Int64, "size": pl.Int64}, orient="row")
-    return sized.filter(pl.col("size").cum_sum() - pl.col("size") < FILLS_PER_CHUNK)["id"]
+    return that_fit(list(books.values_list("id", Length("states"))[:most]))
+
+
+def that_fit(sized: Sequence[tuple[int, int]]) -> pl.Series:
+    """Of books' ids and numbers of fills, the first ids: as many as fit comfortably in memory, and at least one."""
+    count = bisect_left(list(accumulate(size for _, size in sized)), FILLS_PER_CHUNK) + 1
+    return pl.Series("id", [book_id for book_id, _ in sized[:count]], pl.Int64)
 
 
 def named(identifier: str, kinds: Sequence[IdKind] = ORDER_IDS, venue: str | None = None) -> QuerySet[Book]:

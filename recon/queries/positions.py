@@ -10,7 +10,7 @@ from functools import cached_property
 import polars as pl
 from django.db.models import Max, Q
 
-from journal import bulk, log
+from journal import bulk, log, sql
 from journal.domain.time import DAY_US, to_us
 from journal.models import Batch, Entry, Part
 from recon.domain import identifying
@@ -199,6 +199,12 @@ def fills_in(records: Records, symbols: Sequence[str], scope: Scope, most_books:
     return named, len(book_ids) <= most_books
 
 
+_LATEST_STATEMENT = """
+SELECT date, (SELECT at FROM journal_batch b WHERE b.id = batch_id)
+FROM (SELECT date, batch_id FROM recon_holdingday WHERE source_side = %s ORDER BY date DESC, id DESC LIMIT 1) AS latest
+"""
+
+
 @dataclass(frozen=True)
 class Horizon:
     until_us: int  # A live fill that is any later is of a day that no statement covers yet.
@@ -211,11 +217,9 @@ class Horizon:
 
 def horizon() -> Horizon | None:
     """None if no positions were ever loaded."""
-    latest = HoldingDay.objects.filter(source_side=EXCHANGE).order_by("-date", "-id").first()
-    if latest is None:
-        return None
-    received_us = to_us(Batch.objects.get(id=latest.batch_id).at)
-    return Horizon(max(start_us(latest.date) + DAY_US, min(received_us, start_us(latest.date) + 2 * DAY_US)))
+    for day, received_at in sql.rows(_LATEST_STATEMENT, EXCHANGE):
+        return Horizon(max(start_us(day) + DAY_US, min(to_us(received_at), start_us(day) + 2 * DAY_US)))
+    return None
 
 
 def await_matching(venues: Sequence[str]) -> bool:

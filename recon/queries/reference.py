@@ -1,13 +1,12 @@
 """Reads what has been learnt about instruments, accounts and fees, as of a point of the log."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable
 from functools import lru_cache
 
 import polars as pl
-from django.db import connection
 
-from journal import bulk
+from journal import bulk, queries, sql
 from journal.models import Entry
 from recon.domain import identifying
 from recon.domain.conventions import Account, Conventions, Stream
@@ -25,9 +24,7 @@ AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'w
 _VERSIONS = """
 SELECT (SELECT e.hash FROM recon_instrumentnote n JOIN journal_batch b ON b.id = n.batch_id
         JOIN journal_entry e ON e.seq = b.seq WHERE n.id = (SELECT max(id) FROM recon_instrumentnote)),
-       (SELECT hash FROM journal_entry WHERE seq = (SELECT max(seq) FROM recon_mark WHERE kind = 'withdrawn')),
-       (SELECT hash FROM journal_entry WHERE kind = %s ORDER BY seq DESC LIMIT 1),
-       (SELECT hash FROM journal_entry WHERE kind = %s ORDER BY seq DESC LIMIT 1)
+       (SELECT hash FROM journal_entry WHERE seq = (SELECT max(seq) FROM recon_mark WHERE kind = 'withdrawn'))
 """
 _ACCOUNTS = pl.Schema(dict.fromkeys(("venue", "source_side", "source", "account", "beside"), pl.String))
 
@@ -35,9 +32,8 @@ _last_directory: list[tuple[object, Directory]] = []
 
 
 def as_of(seq: int, settings: Settings) -> Reference:
-    with connection.cursor() as cursor:
-        cursor.execute(_VERSIONS, [AccountsPaired.KIND, ChargeSignsLearnt.KIND])
-        noted, withdrawn, paired, signed = cursor.fetchone()
+    [(noted, withdrawn)] = sql.rows(_VERSIONS)
+    paired, signed = (queries.latest_of_kind(event.KIND) for event in (AccountsPaired, ChargeSignsLearnt))
     version = (seq, noted, withdrawn, settings)
     directory = next((kept for known, kept in _last_directory if known == version), None)
     if directory is None:
@@ -53,7 +49,7 @@ def notes(seq: int, without_batch: int = 0) -> pl.DataFrame:
 
 
 @lru_cache(maxsize=4)
-def _conventions(seq: int, last_pairing: str | None, last_signs: str | None) -> Conventions:
+def _conventions(seq: int, last_pairing: Hashable, last_signs: Hashable) -> Conventions:
     accounts: dict[Account, str] = {}
     signs: dict[Stream, int] = {}
     # Latest first, so that the earliest lesson is the one that stays.

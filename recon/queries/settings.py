@@ -2,6 +2,7 @@
 
 from functools import lru_cache
 
+from journal import queries
 from journal.models import Entry
 from recon.domain.log_events import SettingsChanged
 from recon.domain.settings import Settings
@@ -15,12 +16,11 @@ def in_force(as_of: int | None = None) -> Settings:
 
 def versioned(as_of: int | None = None) -> tuple[int, Settings]:
     """The settings and their version: the sequence number of the change that made them, or 0 for the defaults."""
-    entries = Entry.objects.filter(kind=CHANGED)
-    latest = (entries if as_of is None else entries.filter(seq__lte=as_of)).order_by("-seq").values_list("seq", "hash")
-    return next(((seq, _read(seq, digest)) for seq, digest in latest[:1]), (0, Settings()))
+    latest = queries.latest_of_kind(CHANGED, as_of)
+    return (latest[0], _read(*latest)) if latest else (0, Settings())
 
 
 @lru_cache(maxsize=4)
 def _read(seq: int, digest: str) -> Settings:
-    """The table of instruments may be long. The hash tells this entry from one that was rolled back."""
+    """The table of instruments may be long."""
     return Entry.objects.get(seq=seq).read(SettingsChanged).settings

@@ -13,12 +13,14 @@ from tieout.stack import postgres
 # Each end gives up on a machine that has vanished after about half a minute, rather than two hours.
 _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_count": 4, "tcp_user_timeout": 30_000}
 _SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+# Django turns prepared statements off, and `journal.sql` asks for them.
+_PREPARED_ON_REQUEST = {"prepare_threshold": 2**31}
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
     def get_connection_params(self) -> dict[str, Any]:
         defaults = {"application_name": "tieout", "connect_timeout": 10, **_KEEPALIVES}
-        parameters = defaults | super().get_connection_params()
+        parameters = defaults | super().get_connection_params() | _PREPARED_ON_REQUEST
         if settings.TIEOUT_DATABASE_URL:
             return parameters | _parse(settings.TIEOUT_DATABASE_URL)
         # Asked on every new connection, so that a long-lived process brings a crashed cluster back.

@@ -64,7 +64,7 @@ def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed):
             whole = replace(book, fills=[fill for fill in book.fills if fill in so_far])
             expected = outcome = tie_out(whole)
             if tail and all(map(tail.admits, batch)):
-                tail, outcome = tails.advanced(tail, batch, book.venue, Grace())
+                tail, _, outcome = tails.advanced(tail, batch, book.venue, Grace())
             else:
                 tail = tails.opened(whole, (0, 0), {}, Grace())
             placed |= placements(outcome)
