@@ -10,12 +10,13 @@ import psycopg
 from django.db import connection
 
 Job = Callable[[psycopg.Cursor[Any]], object]
-Submit = Callable[[Job], None]
+Submit = Callable[[Job, int], None]  # Takes a job and the number of bytes that it holds.
 
-_MOST_WAITING = 24
+_MOST_BYTES_WAITING = 96 << 20
+_WORTH_A_THREAD = 64 << 10  # Bytes. PostgreSQL takes fewer before a thread could start.
 
 
-def at_once(job: Job) -> None:
+def at_once(job: Job, size: int = 0) -> None:
     connection.ensure_connection()
     with connection.wrap_database_errors, psycopg.Cursor(connection.connection) as cursor:
         job(cursor)
@@ -29,26 +30,29 @@ def in_background() -> Iterator[Submit]:
     """
     connection.ensure_connection()
     session, errors = connection.connection, connection.wrap_database_errors
-    waiting: deque[Future[None]] = deque()
+    waiting: deque[tuple[Future[None], int]] = deque()
 
     def run(job: Job) -> None:
         with errors, psycopg.Cursor(session) as cursor:
             job(cursor)
 
-    def submit(job: Job) -> None:
-        while waiting and (waiting[0].done() or len(waiting) >= _MOST_WAITING):
-            waiting.popleft().result()
-        waiting.append(thread.submit(run, job))
+    def submit(job: Job, size: int) -> None:
+        while waiting and (waiting[0][0].done() or sum(held for _, held in waiting) > _MOST_BYTES_WAITING):
+            waiting.popleft()[0].result()
+        if waiting or size > _WORTH_A_THREAD:
+            waiting.append((thread.submit(run, job), size))
+        else:
+            run(job)
 
     thread = ThreadPoolExecutor(1)
     try:
         yield submit
         while waiting:
-            waiting.popleft().result()
+            waiting.popleft()[0].result()
     except BaseException:
         thread.shutdown(cancel_futures=True)
         # A failed job aborts the transaction, so its error is the cause of whatever the caller met.
-        for future in waiting:
+        for future, _ in waiting:
             if not future.cancelled():
                 future.result()
         raise

@@ -84,8 +84,9 @@ def seal(drafts: Sequence[Draft], actor: str) -> list[Batch]:
     entries = log.record_all((actor, draft.event()) for draft in drafts)
     batches = []
     for draft, entry in zip(drafts, entries, strict=True):
-        described = (draft.id, entry.seq, entry.at, draft.name, draft.format, draft.fingerprint)
+        batch = Batch(draft.id, entry.seq, entry.at, draft.name, draft.format, draft.fingerprint, entry.body["details"])
+        described = (batch.id, batch.seq, batch.at, batch.name, batch.format, batch.fingerprint)
         parts = ([getattr(part, field) for part in draft.parts] for field in ("first_id", "count", "table"))
-        sql.run(_SEAL, *described, msgspec.json.encode(entry.body["details"]).decode(), *parts)
-        batches.append(Batch(*described, entry.body["details"]))
+        sql.run(_SEAL, *described, msgspec.json.encode(batch.details).decode(), *parts)
+        batches.append(batch)
     return batches

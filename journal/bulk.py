@@ -16,6 +16,7 @@ from journal.domain import frames
 from journal.models import Part
 
 _WORTH_COMPACTING = 2_000  # Rows.
+_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _TYPES: dict[str, pl.DataType] = {
     "BigIntegerField": pl.Int64(),
     "BigAutoField": pl.Int64(),
@@ -51,26 +52,35 @@ def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFram
     return frame.with_columns(nulls)[schema.names()] if given else frame
 
 
-def as_csv(frame: pl.DataFrame) -> memoryview:
-    """The bytes that COPY takes, and that a batch's digests cover."""
+def as_csv(frame: pl.DataFrame) -> bytes:
+    """The bytes that a batch's digests cover."""
     buffer = io.BytesIO()
     frame.write_csv(buffer, include_header=False)
-    return buffer.getbuffer()
+    return buffer.getvalue()
 
 
 def write(model: type[models.Model], frame: pl.DataFrame, submit: Submit = at_once) -> None:
     if frame.height:
-        write_csv(model, frame.columns, as_csv(frame), submit)
+        buffer = io.BytesIO()
+        escaped = frame.with_columns(pl.col(pl.String).str.replace_many(_ESCAPES))
+        escaped.write_csv(buffer, include_header=False, separator="\t", quote_style="never", null_value="\\N")
+        _copy(model, frame.columns, "FORMAT text", buffer.getvalue(), submit)
 
 
-def write_csv(model: type[models.Model], columns: Sequence[str], csv: memoryview, submit: Submit = at_once) -> None:
-    statement = f"COPY {model._meta.db_table} ({quoted(columns)}) FROM STDIN (FORMAT csv)"
+def write_csv(model: type[models.Model], columns: Sequence[str], csv: bytes, submit: Submit = at_once) -> None:
+    # With nothing quoted or escaped, it is also in the text format, which PostgreSQL takes an eighth sooner.
+    is_plain = b'"' not in csv and b"\\" not in csv
+    _copy(model, columns, "FORMAT text, DELIMITER ',', NULL ''" if is_plain else "FORMAT csv", csv, submit)
+
+
+def _copy(model: type[models.Model], columns: Sequence[str], options: str, content: bytes, submit: Submit) -> None:
+    statement = f"COPY {model._meta.db_table} ({quoted(columns)}) FROM STDIN ({options})"
 
     def send(cursor: psycopg.Cursor[Any]) -> None:
         with cursor.copy(statement) as copy:
-            copy.write(csv)
+            copy.write(memoryview(content))
 
-    submit(send)
+    submit(send, len(content))
 
 
 def from_csv(csv: bytes, schema: pl.Schema) -> pl.DataFrame:

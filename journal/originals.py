@@ -26,7 +26,8 @@ def store(batch_id: int, pieces: Iterable[bytes], submit: Submit) -> str:
     statement = "INSERT INTO journal_block (batch_id, number, first_line, data) VALUES (%s, %s, %s, %b)"
     for number, block in enumerate(blocks):
         digest.update(block)
-        submit(methodcaller("execute", statement, (batch_id, number, line, compressor.compress(block))))
+        packed = compressor.compress(block)
+        submit(methodcaller("execute", statement, (batch_id, number, line, packed), prepare=True), len(packed))
         line += block.count(b"\n")
     return digest.hexdigest()
 

@@ -72,7 +72,7 @@ def parts_of(entry: Entry) -> list[PartDigest]:
     return entry.read(BatchStored).parts
 
 
-def stored_bytes(parts: Sequence[PartDigest]) -> Iterator[memoryview]:
+def stored_bytes(parts: Sequence[PartDigest]) -> Iterator[bytes]:
     """Each part's rows as they are now, in the form that its digest covers."""
     group: list[PartDigest] = []
     rows = 0
@@ -84,7 +84,7 @@ def stored_bytes(parts: Sequence[PartDigest]) -> Iterator[memoryview]:
             group, rows = [], 0
 
 
-def _bytes_of_group(parts: list[PartDigest]) -> Iterator[memoryview]:
+def _bytes_of_group(parts: list[PartDigest]) -> Iterator[bytes]:
     alike = defaultdict(list)
     for part in parts:
         alike[part.table, tuple(part.columns)].append(part)

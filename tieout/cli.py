@@ -19,6 +19,8 @@ EXIT_REFUSED = 2
 EXIT_FAULT = 70
 # The engine makes millions of short-lived objects and almost no cycles, so the default wastes whole seconds.
 GC_THRESHOLD = 200_000
+# A thread that feeds PostgreSQL or Polars needs Python only briefly, and by default would wait 5 ms for each turn.
+THREAD_TURN_SECONDS = 0.0003
 # A sender is better told to try again than kept waiting, and a waiting thread cannot answer a health check.
 LOCK_WAIT_SECONDS = {"web": 8, "worker": 60}
 
@@ -70,6 +72,7 @@ def _run(arguments: list[str]) -> None:
             if name in ("reconcile", "ingest", "rebuild", "verify"):
                 # Large pages, since these fill and free gigabytes, and would spend seconds on page faults.
                 os.environ.setdefault("POLARS_THP", "1")
+                sys.setswitchinterval(THREAD_TURN_SECONDS)
             django.setup()
             if name not in get_commands():
                 guesses = difflib.get_close_matches(name, _product_commands(), n=1)

@@ -17,13 +17,14 @@ from recon.domain.groups import Tolerance
 from recon.domain.sources import Pairing
 
 _FIELDS = [field.name for field in msgspec.structs.fields(Fill) if field.required]  # All that grouping reads.
-_MATCHED = pl.Schema({"row": pl.UInt32, "match_id": pl.Int64, "state": pl.String})
+MATCHED = pl.Schema({"id": pl.Int64, "book": pl.Int64, "match_id": pl.Int64, "state": pl.String})
+_GROUPED = pl.Schema({"row": pl.UInt32, "match_id": pl.Int64, "state": pl.String})
 
 
 def tie_out(book_set: BookSet, besides: pl.Series) -> pl.DataFrame:
     """The id, book, match_id and state of each live fill of those orders, leaving out the books `besides`."""
     live = book_set.live.with_row_index("row")
-    found, dropped = [_MATCHED.to_frame()], [besides]
+    found, dropped = [_GROUPED.to_frame()], [besides]
     pairings = {name: list(venue.pairings.items()) for name, venue in book_set.venues.items()}
     for turn in range(max(map(len, pairings.values()), default=0)):
         in_turn = {name: of_venue[turn] for name, of_venue in pairings.items() if turn < len(of_venue)}
@@ -68,7 +69,7 @@ def _search(
 ) -> tuple[pl.DataFrame, pl.Series]:
     """The fills of these stretches that the matcher groups, and the books in which it leaves any."""
     if knotted.is_empty():
-        return _MATCHED.to_frame(), pl.Series(dtype=pl.Int64)
+        return _GROUPED.to_frame(), pl.Series(dtype=pl.Int64)
     rows = live.select("row", "book", *_FIELDS)[knotted["row"]]
     venues = dict(books.join(rows, on="book", how="semi").select("book", "venue").iter_rows())
     fills = list(map(Fill, *(rows[field].to_list() for field in _FIELDS)))
@@ -90,4 +91,4 @@ def _search(
         for group in (group for piece in pieces for group in piece.groups):
             match_id, state = group.firm[0].id, states.OF_SHAPE[group.shape]
             grouped += [(row_of[fill], match_id, state) for fill in group.fills]
-    return pl.DataFrame(grouped, _MATCHED, orient="row"), pl.Series(unfinished, dtype=pl.Int64)
+    return pl.DataFrame(grouped, _GROUPED, orient="row"), pl.Series(unfinished, dtype=pl.Int64)

@@ -8,18 +8,15 @@ from recon.domain.settings import Settings
 
 def with_windows(fills: pl.DataFrame, samples: pl.DataFrame, settings: Settings) -> pl.DataFrame:
     """Adds `dispersion_us`, that of the latest sample at or before the fill, and `slack_us`, its multiple."""
-    if samples.height:
-        latest = samples.group_by("venue", "valid_us").agg(pl.col("dispersion_us").max()).sort("valid_us")
-        measured = (
-            fills.select("venue", "valid_us")
-            .with_row_index()
-            .sort("valid_us")
-            .join_asof(latest, on="valid_us", by="venue", check_sortedness=False)
-        )
-        dispersion = measured["dispersion_us"].gather(measured["index"].arg_sort())
-    else:
-        dispersion = pl.repeat(None, fills.height, dtype=pl.Int64, eager=True)
     venues = {venue: settings.venue(venue) for venue in fills["venue"].unique()}
+    dispersion = pl.repeat(None, fills.height, dtype=pl.Int64, eager=True)
+    by_venue = samples.sort("valid_us", "dispersion_us").partition_by("venue", as_dict=True) if samples.height else {}
+    for (venue,), own in by_venue.items():
+        if venue in venues:
+            places = (fills["venue"] == venue).arg_true()
+            earlier = own["valid_us"].search_sorted(fills["valid_us"].gather(places), side="right")
+            # A fill with no earlier sample takes the null that is put first.
+            dispersion.scatter(places, own["dispersion_us"].clear(1).append(own["dispersion_us"]).gather(earlier))
 
     def setting(field: str, scale: int = 1) -> pl.Expr:
         values = {name: float(getattr(venue, field) * scale) for name, venue in venues.items()}

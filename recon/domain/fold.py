@@ -5,12 +5,15 @@ from typing import Protocol
 
 import polars as pl
 
+from journal.domain.frames import no_rows
 from recon.domain import clean_orders, frames, screen, states
 from recon.domain.book import Grace, set_aside, tie_out
 from recon.domain.book_set import BookSet
 from recon.domain.findings import Finding
 from recon.domain.sources import Venue
 from recon.domain.statements.fold import StatementFold
+
+_WORTH_SCREENING = 600  # Fills. The plain matcher is through fewer before the screen has made its hundred calls.
 
 
 class Folded(Protocol):
@@ -54,21 +57,25 @@ class Fold:
         return {book_id: (ordered.get(book_id, 0), amended.get(book_id, 0)) for book_id in book_ids}
 
 
-def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
-    """Unless `screened`, every book goes to the plain matcher. The result is the same, and only slower."""
+def fold(book_set: BookSet, grace: Grace, *, screened: bool | None = None) -> Fold:
+    """Unless `screened`, every book goes to the plain matcher. The result is the same; the default is the quicker."""
+    screened = book_set.live.height > _WORTH_SCREENING if screened is None else screened
     suspects = _maybe_over_filled(book_set) if screened else book_set.heads["book"]
     statements = StatementFold(book_set, grace) if book_set.context.statements else None
     deferred = statements.deferred if statements else pl.Series(dtype=pl.Int64)
     with_deferred, left_to_statements = _books_deferring(book_set, deferred)
-    plain = clean_orders.tie_out(book_set, pl.concat([_unusual(book_set, suspects), with_deferred]))
-    done = pl.concat([plain["book"], left_to_statements.filter(~left_to_statements.is_in(suspects.implode()))])
+    plain, left = no_rows(clean_orders.MATCHED), book_set.heads["book"]
+    if screened:
+        plain = clean_orders.tie_out(book_set, pl.concat([_unusual(book_set, suspects), with_deferred]))
+        done = pl.concat([plain["book"], left_to_statements.filter(~left_to_statements.is_in(suspects.implode()))])
+        left = left.filter(~left.is_in(done.implode()))
     suspect_ids = set(suspects)
     fill_states: dict[int, str] = {}
     match_ids: dict[int, int] = {}
     due: dict[int, int] = {}
     findings = []
     failures = {}
-    for book in book_set.books(book_set.heads.join(done.to_frame("book"), on="book", how="anti")["book"], deferred):
+    for book in book_set.books(left, deferred):
         try:
             outcome = tie_out(book, grace, may_be_over_filled=book.id in suspect_ids)
         except Exception as error:
@@ -83,9 +90,9 @@ def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
         {"id": pl.Int64, "match_id": pl.Int64, "state": pl.String},
         orient="col",
     )
-    placed = pl.concat([plain.select("id", "match_id", "state"), decided])
+    placed = pl.concat([plain[decided.columns], decided])
     deadlines = pl.DataFrame([list(due), list(due.values())], {"book": pl.Int64, "due_us": pl.Int64}, orient="col")
-    day_keys = frames.DAY_KEYS.to_frame()
+    day_keys = no_rows(frames.DAY_KEYS)
     if statements:
         placed, deadlines, findings, day_keys = statements.finish(placed, deadlines, findings)
     state = (
@@ -95,10 +102,9 @@ def fold(book_set: BookSet, grace: Grace, *, screened: bool = True) -> Fold:
         .then(pl.lit(states.VOID))
         .otherwise(pl.col("state").fill_null(states.WAITING))
     )
-    fills = book_set.fills.join(placed, on="id", how="left", maintain_order="left").with_columns(state=state)
-    return Fold(
-        book_set, fills if fills["id"].is_sorted() else fills.sort("id"), deadlines, findings, failures, day_keys
-    )
+    fills = book_set.fills if book_set.fills["id"].is_sorted() else book_set.fills.sort("id")
+    outcomes = fills[["id"]].join(placed, on="id", how="left", maintain_order="left").drop("id")
+    return Fold(book_set, fills.hstack(outcomes).with_columns(state=state), deadlines, findings, failures, day_keys)
 
 
 def _books_deferring(book_set: BookSet, deferred: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -1,7 +1,6 @@
 """The bounded search for groups in a stretch that pairs alone do not settle."""
 
 from collections.abc import Iterator
-from heapq import merge
 from itertools import islice
 from operator import attrgetter
 
@@ -23,12 +22,14 @@ class Search:
         self._taken = {fill for group in found for fill in group.fills}
         self._firm, self._exchange = self._free(firm), self._free(exchange)
         self._legs = {True: Legs(firm, self._firm, tolerance), False: Legs(exchange, self._exchange, tolerance)}
-        self._merged = list(merge(self._firm, self._exchange, key=attrgetter("valid_us")))
+        self._merged = sorted(self._firm + self._exchange, key=attrgetter("valid_us"))
 
     def greedy(self) -> list[Group]:
         """Takes each run, and then each many-to-many block, as it is found."""
-        groups = []
+        groups: list[Group] = []
         for reorder in (False, True):
+            if self._taken.issuperset(self._merged):
+                return groups
             budget = self._budget()
             for summary in self._merged:
                 if summary not in self._taken:

@@ -1,6 +1,7 @@
 """When fills of one symbol and side tie out. Lists of fills are always in valid-time order."""
 
 from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
 from operator import attrgetter
 from typing import Literal
 
@@ -74,7 +75,7 @@ def pair_holds(a: Fill, b: Fill, tolerance: Tolerance) -> bool:
 def run_holds(summary: Fill, legs: list[Fill], tolerance: Tolerance) -> bool:
     """Whether one fill summarises several. That they are consecutive is for the caller to know."""
     qty = total_qty(legs)
-    if not same(qty, summary.qty, tolerance.qty) or not one_currency([summary, *legs]):
+    if not same(qty, summary.qty, tolerance.qty):
         return False
     first, last = legs[0], legs[-1]
     if not first.valid_us - window(summary, first) <= summary.valid_us <= last.valid_us + window(summary, last):
@@ -83,13 +84,13 @@ def run_holds(summary: Fill, legs: list[Fill], tolerance: Tolerance) -> bool:
     rounding = unit(max(summary.decimals, min(leg_decimals + 2, AVERAGE_DECIMALS)))
     if all(leg.price == first.price for leg in legs):
         rounding -= 1  # Rounding one price never moves it by a whole unit, so that much is a price error.
-    return averages_agree(summary.price, notional(legs), qty, rounding, tolerance)
+    return averages_agree(summary.price, notional(legs), qty, rounding, tolerance) and one_currency([summary, *legs])
 
 
 def block_holds(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> bool:
     """Whether two runs are the same executions, cut differently."""
     firm_qty, exchange_qty, fills = total_qty(firm), total_qty(exchange), firm + exchange
-    rounding = unit(min(max(fill.decimals for fill in fills), AVERAGE_DECIMALS))
+    rounding = unit(min(max([fill.decimals for fill in fills]), AVERAGE_DECIMALS))
     return (
         same(firm_qty, exchange_qty, tolerance.qty)
         and coincide(firm[-1], exchange[-1])
@@ -147,6 +148,8 @@ def one_for_one(firm: list[Fill], exchange: list[Fill]) -> bool:
 
 def _can_avoid_cuts(firm: list[Fill], exchange: list[Fill]) -> bool:
     """Whether, in some order that the window allows, the running quantities first agree at the very end."""
+    if _meet_only_at_the_end(firm, exchange):
+        return True
     sides, everything = (firm, exchange), ((1 << len(firm)) - 1, (1 << len(exchange)) - 1)
     stack, seen = [((0, 0), (0, 0))], set()
     for _ in range(_REORDERING_STEPS + len(firm) + len(exchange)):
@@ -164,6 +167,13 @@ def _can_avoid_cuts(firm: list[Fill], exchange: list[Fill]) -> bool:
                 seen.add(now_used)
                 stack.append((now_used, now_running))
     return False
+
+
+def _meet_only_at_the_end(firm: list[Fill], exchange: list[Fill]) -> bool:
+    """In the order of their times, which is the likeliest."""
+    ours, theirs = (list(accumulate([fill.qty for fill in side])) for side in (firm, exchange))
+    totals = [*sorted(ours[:-1] + theirs[:-1]), min(ours[-1], theirs[-1])]
+    return all(a < b and not same(a, b) for a, b in pairwise(totals))
 
 
 def _may_come_next(fills: list[Fill], used: int, most: int = 16) -> Iterator[int]:

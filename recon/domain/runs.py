@@ -3,8 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator, Set
-from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any
 
 from recon.domain.fills import Fill, coincide, widest_window, window
@@ -29,14 +28,18 @@ class Line:
     """The fills among which a run must be consecutive, and those of them that it may use."""
 
     def __init__(self, everyone: list[Fill], free: list[Fill]) -> None:
-        self._all_times = [fill.valid_us for fill in everyone]
         self.free = free
         self._times = [fill.valid_us for fill in free]
-        self._sums = [0, *accumulate(fill.qty for fill in free)]
-        self._smallest = min(fill.qty for fill in free)
-        self._slack_us = max(fill.slack_us for fill in free)
-        self._resolution_us = max(fill.resolution_us for fill in free)
-        self._has_ties = any(coincide(a, b) for a, b in pairwise(free))
+        self._all_times = self._times if len(free) == len(everyone) else [fill.valid_us for fill in everyone]
+        sizes = [fill.qty for fill in free]
+        self._sums = list(accumulate(sizes, initial=0))
+        self._smallest = min(sizes)
+        self._slack_us = max([fill.slack_us for fill in free])
+        self._resolution_us = max([fill.resolution_us for fill in free])
+        self._has_ties: bool | None = None
+
+    def could_make(self, qty: int, slack: int) -> bool:
+        return len(self.free) > 1 and 2 * self._smallest - slack <= qty <= self._sums[-1] + slack
 
     def is_consecutive(self, run: list[Fill]) -> bool:
         """No other fill is known to lie inside it. Those within the window of either end might lie outside."""
@@ -66,9 +69,11 @@ class Line:
 
     def reordered(self, summary: Fill, slack: int, taken: Set[Fill], budget: Budget) -> Iterator[list[Fill]]:
         """Runs that leave out fills near either end, whose true order the window does not settle."""
+        free, sums, steps = self.free, self._sums, Budget(_STEPS_PER_SUMMARY)
+        if self._has_ties is None:
+            self._has_ties = any(map(coincide, free, free[1:]))
         if not self._has_ties:
             return
-        free, sums, steps = self.free, self._sums, Budget(_STEPS_PER_SUMMARY)
         for start in self._starts(summary, slack, fringes=1):
             if not budget.spend():
                 return
@@ -97,7 +102,7 @@ class Line:
         """Where a run could start whose span, widened by the window, holds the summary's time."""
         reach_us = max(self._slack_us, summary.slack_us) + max(self._resolution_us, summary.resolution_us)
         times = self._times
-        if summary.qty + slack < 2 * self._smallest or times[-1] < summary.valid_us - reach_us:
+        if times[-1] < summary.valid_us - reach_us:
             return range(0)
         earliest_end = bisect_left(times, summary.valid_us - reach_us * (1 + fringes))
         # A run ends with that fill or a later one, or else, when fringes may be left out, with any in their place.
@@ -124,23 +129,31 @@ class Legs:
         self._everyone = everyone
         self._tolerance = tolerance
         self.line = Line(everyone, free)
+        self._by_price: tuple[list[int], list[Line]] | None = None
 
     def runs(self, summary: Fill, taken: Set[Fill], budget: Budget, reorder: bool) -> Iterator[list[Fill]]:
         slack = max(self._tolerance.qty, summary.qty // NOISE)
-        for line in (self.line, *self._lines_near(summary.price)):
+        for line in self._lines_for(summary, slack):
             for run in (line.reordered if reorder else line.in_order)(summary, slack, taken, budget):
                 if not budget.spend(len(run)):
                     return
                 if taken.isdisjoint(run) and run_holds(summary, run, self._tolerance) and line.is_consecutive(run):
                     yield run
 
-    def _lines_near(self, price: int) -> list[Line]:
-        prices, lines = self._lines_by_price
-        slack = max(self._tolerance.average, abs(price) // NOISE)
-        return lines[bisect_left(prices, price - slack) : bisect_right(prices, price + slack)]
+    def _lines_for(self, summary: Fill, slack: int) -> Iterator[Line]:
+        """All of the side's fills, and then those at the summary's own price."""
+        if not self.line.could_make(summary.qty, slack):
+            return
+        yield self.line
+        prices, lines = self._by_price = self._by_price or self._lines_by_price()
+        price, leeway = summary.price, max(self._tolerance.average, abs(summary.price) // NOISE)
+        for line in lines[bisect_left(prices, price - leeway) : bisect_right(prices, price + leeway)]:
+            if line.could_make(summary.qty, slack):
+                yield line
 
-    @cached_property
     def _lines_by_price(self) -> tuple[list[int], list[Line]]:
+        if len({fill.price for fill in self.line.free}) == len(self.line.free):
+            return [], []
         everyone: dict[int, list[Fill]] = defaultdict(list)
         free: dict[int, list[Fill]] = defaultdict(list)
         for fills, by_price in ((self._everyone, everyone), (self.line.free, free)):

@@ -213,7 +213,8 @@ def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
     first_us = []
     for book in books:
         records = {(fill.firm, fill.source) for fill in book.tail.fills + book.arrivals}
-        seen.update((book.venue, *record[:2]) for record in (*records, *book.tail.filled))
+        records.update((firm, source) for firm, source, _ in book.tail.filled)
+        seen.update((book.venue, firm, source) for firm, source in records)
         first_us += [book.last_us, *(fill.valid_us for fill in book.tail.fills[:1] + book.arrivals)]
     reports = view.reports({venue for venue, _, _ in seen}, min(first_us))
     venues = venues_of(view.settings, view.statements.with_order_ids(reports), seen)

@@ -7,7 +7,7 @@ from tests.books import fill, order
 TICK = Decimal("0.01")
 
 
-def stream(random, name, sources=("",), mishap=None, executions=None, dense=False):
+def stream(random, name, sources=("",), mishap=None, executions=None, dense=False, summarised=True):
     """The (kind, row) pairs of one order, the fills in order of time."""
     mishap = random.choice([0, 0, 0.01, 0.05]) if mishap is None else mishap
     gaps = [0.00002, 0.05, 0.1] if dense else random.choice([[0.00002, 0.05, 0.1], [0.00002, 0.1, 3], [0.1], [3]])
@@ -16,7 +16,7 @@ def stream(random, name, sources=("",), mishap=None, executions=None, dense=Fals
         now += random.choice(gaps) + random.random() / 1e5
         price += TICK * random.choice([-1, 0, 0, 1])
         trades.append((now, random.choice([100, 100, 200, 300, 37]), price))
-    styles = [_by_execution] * 3 + [_by_run, _by_run, _by_price]
+    styles = [_by_execution] * 3 + [_by_run, _by_run, _by_price] * summarised
     rows = []
     for kind, source in [("firm", ""), *(("exchange", source) for source in sources)]:
         for number, line in enumerate(random.choice(styles)(random, trades)):

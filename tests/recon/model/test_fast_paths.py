@@ -6,7 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from recon.domain import clean_orders, tails
-from recon.domain.book import Grace, tie_out
+from recon.domain.book import NEVER_US, Grace, tie_out
 from recon.domain.fold import fold
 from recon.domain.settings import Settings, parse
 from tests.recon.model.engines import InMemory
@@ -42,35 +42,42 @@ def test_the_screen_agrees_with_the_plain_matcher(seed, make_rows, sources, sett
     engine = InMemory(settings)
     engine.load(make_rows(seed, sources=sources))
     book_set = engine.book_set()
-    assert substance(fold(book_set, Grace())) == substance(fold(book_set, Grace(), screened=False))
+    assert substance(fold(book_set, Grace(), screened=True)) == substance(fold(book_set, Grace(), screened=False))
     screened = clean_orders.tie_out(book_set, besides=book_set.heads["book"].clear())
     assert screened.height > book_set.live.height / 10
     assert set(screened["state"]) == ({"1", "s"} if settings is TOLERANT else {"1", "s", "m"})
 
 
-def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed):
-    random, engine = Random(seed), InMemory()
-    engine.load(row for number in range(60) for row in stream(random, f"O{number}", executions=80))
-    book_set, settled = engine.book_set(), 0
+@pytest.mark.parametrize("grace", [Grace(), Grace(NEVER_US)], ids=["overdue", "waiting"])
+@pytest.mark.parametrize("summarised", [True, False], ids=["summarised", "one to one"])
+@pytest.mark.parametrize("settings", [Settings(), LOOSE], ids=["strict", "loose"])
+def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed, settings, summarised, grace):
+    random, engine = Random(seed), InMemory(settings)
+    orders = (stream(random, f"O{number}", executions=80, summarised=summarised) for number in range(40))
+    engine.load(row for rows in orders for row in rows)
+    book_set, settled, passed_over = engine.book_set(), 0, 0
     for book in book_set.books(book_set.heads["book"]):
         # Each side's fills come nearly in order, and one side may be well behind the other.
         lag_us = random.choice([0, 100_000, 2_000_000])
         coming = sorted(book.fills, key=lambda fill: fill.valid_us + lag_us * fill.firm + random.randrange(50_000))
         so_far, placed, tail = set(), {}, None
         while coming:
-            count = random.randint(1, 20)
+            count = random.choice([1, 2, random.randint(1, 20)])
             batch, coming = coming[:count], coming[count:]
             so_far.update(batch)
             whole = replace(book, fills=[fill for fill in book.fills if fill in so_far])
-            expected = outcome = tie_out(whole)
+            expected = outcome = tie_out(whole, grace)
             if tail and all(map(tail.admits, batch)):
-                tail, _, outcome = tails.advanced(tail, batch, book.venue, Grace())
+                open_fills = len(tail.fills) + len(batch)
+                tail, tied, outcome = tails.advanced(tail, batch, book.venue, grace)
+                passed_over += open_fills - len(tied)
             else:
-                tail = tails.opened(whole, (0, 0), {}, Grace())
+                tail = tails.opened(whole, (0, 0), {}, grace)
             placed |= placements(outcome)
-            assert (placed, found(outcome)) == (placements(expected), found(expected))
+            assert (placed, found(outcome), outcome.due_us) == (placements(expected), found(expected), expected.due_us)
         settled += len(book.fills) - len(tail.fills)
-    assert settled > book_set.live.height / 3
+    assert settled > book_set.live.height / 4
+    assert summarised or passed_over > book_set.live.height / 10
 
 
 def placements(outcome):
