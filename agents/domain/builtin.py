@@ -46,7 +46,7 @@ class BuiltIn:
             return _for_position(file, file.position)
         if file.on_statement:
             return _for_statement(file)
-        placing = self._placing(file)
+        placing = self._placing(file) if file.candidates else Placing()
         order = placing.homes.get(file, file)
         if strays := placing.strays.get(order):
             if order not in self._aliases:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -16,6 +17,7 @@ from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
 from journal import queries as journal
 from journal import statistics
+from journal.threads import two_at_a_time
 from recon.domain.book import FOREVER_US
 from recon.operations import folding
 from recon.queries import statements
@@ -43,9 +45,9 @@ def answer_after_round(changed: Iterable[CaseState]) -> None:
         return
     statistics.refresh()
     latest = {case.id: case for case in changed if case.venue not in unfinished}
-    for case_ids in _batches(sorted((case.venue, case.symbol, case.id) for case in latest.values())):
-        # The round has just held these locks for longer than any batch will.
-        answer(case_ids, latest, CASES_AT_ONCE)
+    batches = list(_batches(sorted((case.venue, case.symbol, case.id) for case in latest.values() if case.awaits)))
+    # Answers are recorded in large lots, since the round has just held the same locks for longer.
+    list(two_at_a_time(partial(answer, seen=latest, at_once=CASES_AT_ONCE), batches))
 
 
 def _batches(by_symbol: Iterable[tuple[str, str, int]]) -> Iterator[list[int]]:

@@ -101,6 +101,8 @@ class CaseFile:
     @cached_property
     def unpaired(self) -> set[int]:
         """With those that are still waiting."""
+        if len(self.lanes) == 1 and len(self.fills) == len(self.book.fills):
+            return set(self.fill_ids)
         return unpaired_in(self._outcome)
 
     @cached_property
