@@ -16,6 +16,9 @@ from journal.domain.events import LogEvent
 from journal.domain.time import iso
 from journal.models import Entry
 
+# Binary, so that neither end has to look through each payload for characters to escape.
+_COPY = "COPY journal_entry (seq, at, kind, actor, subject, tags, payload, hash) FROM STDIN (FORMAT binary)"
+
 # Set once this process has written to the log, so that a command knows to sign a checkpoint as it ends.
 appended = threading.Event()
 
@@ -85,11 +88,12 @@ def append(acts: Iterable[tuple[str, LogEvent]]) -> list[Written]:
         head_seq, digest, at = cursor.fetchone()
         at_text = iso(at)
         entries = []
-        with cursor.copy("COPY journal_entry (seq, at, kind, actor, subject, tags, payload, hash) FROM STDIN") as copy:
+        with cursor.copy(_COPY) as copy:
+            copy.set_types(["int8", "timestamptz", "text", "text", "text", "bytea", "text", "text"])
             for seq, (actor, event) in enumerate(events, start=max(head_seq, _rehearsed_after.get()) + 1):
                 kind, subject, tags = event.KIND, event.log_subject(), list(event.log_tags())
                 payload = chain.payload_of(chain.Hashed(seq, at_text, kind, event.VERSION, actor, subject, tags, event))
                 digest = chain.link(digest, payload)
-                copy.write_row((seq, at_text, kind, actor, subject, literals.array(tags), payload, digest))
+                copy.write_row((seq, at, kind, actor, subject, literals.binary_array(tags), payload, digest))
                 entries.append(Written(seq, at, kind, actor, subject, tags, payload, digest))
     return entries

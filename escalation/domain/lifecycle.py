@@ -43,6 +43,8 @@ def _raised(event: events.Raised, seq: int, at: datetime) -> CaseState:
 
 def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
     match event:
+        case events.Suggested():
+            return _suggested(case, event)
         case events.Revised():
             return _revised(case, event)
         case events.Rerouted():
@@ -73,8 +75,6 @@ def _after(case: CaseState, event: events.CaseEvent, at: datetime) -> CaseState:
             return _decided(case, event, at)
         case events.Undone():
             return _undone(case, event)
-        case events.Suggested():
-            return _suggested(case, event)
         case events.SuggestionRejected():
             return replace(_with_a_person(case), suggestion=None)
         case events.SuggestionWithdrawn():

@@ -54,7 +54,7 @@ class Dossier:
         on_orders = [case for case in cases if not (case.is_position or case.statement)]
         nearness = Nearness(on_orders, view.settings)
         lone = {case.id: case for case in on_orders if sparing and nearness.is_lone(case)}
-        found = nearness.with_neighbours([case for case in on_orders if case.id not in lone])
+        found = nearness.with_neighbours([case for case in on_orders if case.id not in lone], besides=lone)
         found |= _with_counterparts([case for case in cases if case.statement and not case.is_position])
         book_ids = pl.Series([case.book_id for case in found.values() if not case.statement], dtype=pl.Int64)
         around = neighbourhood.gather(view, view.events(no_ids(), no_ids()), book_ids, False) if found else None

@@ -1,10 +1,8 @@
 """Which open exceptions are near enough to bear on each other. One of any two that do is an unknown key."""
 
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Sequence
-from itertools import accumulate
-from typing import Any
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import polars as pl
 from django.db import connection
@@ -17,13 +15,11 @@ from journal.domain.time import DAY_US, SECOND_US
 from recon.domain.findings import Cause
 from recon.domain.settings import Settings
 
-Symbol = tuple[str, str]  # With its venue first.
-
 # An unknown key's candidate orders, their other strays, and where else those could go.
 _STEPS_OUT = 3
 _ONE_SIDED = ([Cause.NO_EXCHANGE_FILL], [Cause.NO_FIRM_FILL])
 _UNKNOWN_KEYS = """
-SELECT venue, symbol, first_us, last_us FROM escalation_case
+SELECT venue, symbol, firm_fill_ids <> '{}', first_us, last_us FROM escalation_case
 WHERE status = 'open' AND kind = 'unknown-key' AND venue = ANY(%s::text[]) AND symbol = ANY(%s::text[])
 ORDER BY first_us
 """
@@ -36,11 +32,25 @@ status = 'open' AND kind <> 'over-fill' AND statement IS NULL AND id <> ALL(%s::
 """
 # Whether a file gave only dates is known from its fills, since that may have been said for one run alone.
 _DATED_ONLY = """
-SELECT DISTINCT c.venue, c.symbol FROM escalation_case c
-JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1]) AND f.resolution_us >= %s
-WHERE c.status = 'open' AND c.statement IS NULL
-  AND (c.venue, c.symbol) IN (SELECT * FROM unnest(%s::text[], %s::text[]))
+SELECT DISTINCT c.venue, c.symbol FROM unnest(%s::text[], %s::text[], %s::boolean[]) AS stray (venue, symbol, firm)
+JOIN escalation_case c USING (venue, symbol)
+JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1])
+WHERE c.status = 'open' AND c.statement IS NULL AND f.resolution_us >= %s
+  AND (c.kind = 'unknown-key' OR CASE WHEN stray.firm THEN c.exchange_fill_ids ELSE c.firm_fill_ids END <> '{}')
 """
+
+
+class _Spans(NamedTuple):
+    starts_us: list[int]  # In order.
+    latest_ends_us: list[int]  # By each start, the latest end so far.
+
+    def add(self, first_us: int, last_us: int) -> None:
+        self.starts_us.append(first_us)
+        self.latest_ends_us.append(max([last_us, *self.latest_ends_us[-1:]]))
+
+    def meet(self, first_us: int, last_us: int) -> bool:
+        begun = bisect_right(self.starts_us, last_us)
+        return begun > 0 and self.latest_ends_us[begun - 1] >= first_us
 
 
 class Nearness:
@@ -48,13 +58,10 @@ class Nearness:
 
     def __init__(self, cases: Sequence[CaseState], settings: Settings) -> None:
         symbols = {(case.venue, case.symbol) for case in cases}
-        spans = defaultdict(list)
-        for venue, symbol, *span in _rows(_UNKNOWN_KEYS, symbols):
-            spans[venue, symbol].append(span)
-        # The unknown keys' starts, and by each the latest end so far.
-        self._starts_us = {symbol: [first_us for first_us, _ in spans[symbol]] for symbol in symbols}
-        self._ends_us = {symbol: list(accumulate((end for _, end in spans[symbol]), max)) for symbol in symbols}
-        dated_only = set(_rows(_DATED_ONLY, {symbol for symbol in symbols if spans[symbol]}, DAY_US // 2))
+        self._unknown_keys: dict[tuple[str, str, bool], _Spans] = {}  # By venue, symbol and being the firm's.
+        for venue, symbol, firm, first_us, last_us in _rows(_UNKNOWN_KEYS, symbols):
+            self._unknown_keys.setdefault((venue, symbol, firm), _Spans([], [])).add(first_us, last_us)
+        dated_only = set(_rows(_DATED_ONLY, self._unknown_keys.keys(), DAY_US // 2))
         self._window_us = {venue: _widest_window_us(settings, venue) for venue, _ in symbols}
         self._reach_us = {
             symbol: self._window_us[symbol[0]] + (DAY_US if is_coarse else LEG_REACH_US)
@@ -70,12 +77,15 @@ class Nearness:
         return is_one_sided and case.all_legs is False and not self._has_unknown_key_near(case, margin_us)
 
     def _has_unknown_key_near(self, case: CaseState, margin_us: int = 0) -> bool:
-        symbol = case.venue, case.symbol
-        reach_us = self._reach_us[symbol] + margin_us
-        begun = bisect_right(self._starts_us[symbol], case.last_us + reach_us)
-        return begun > 0 and self._ends_us[symbol][begun - 1] >= case.first_us - reach_us
+        """One that has fills of the side that it lacks."""
+        reach_us = self._reach_us[case.venue, case.symbol] + margin_us
+        for firm, others in ((True, case.exchange_fill_ids), (False, case.firm_fill_ids)):
+            spans = self._unknown_keys.get((case.venue, case.symbol, firm))
+            if others and spans and spans.meet(case.first_us - reach_us, case.last_us + reach_us):
+                return True
+        return False
 
-    def with_neighbours(self, cases: Sequence[CaseState]) -> dict[int, CaseState]:
+    def with_neighbours(self, cases: Sequence[CaseState], besides: Collection[int] = ()) -> dict[int, CaseState]:
         found = {case.id: case for case in cases}
         for _ in range(_STEPS_OUT):
             spans = [
@@ -87,17 +97,17 @@ class Nearness:
             if not spans:
                 break
             merged = _merged(pl.DataFrame(spans, ["venue", "symbol", "first_us", "last_us", "stray"], orient="row"))
-            near = history.states_where(_NEIGHBOURS, literals.array(list(found)), *map(bulk.array, merged))
+            near = history.states_where(_NEIGHBOURS, literals.array([*found, *besides]), *map(bulk.array, merged))
             found |= near
             cases = list(near.values())
         return found
 
 
-def _rows(query: str, symbols: set[Symbol], *first: int) -> list[tuple[Any, ...]]:
+def _rows(query: str, symbols: Collection[tuple[Any, ...]], *more: int) -> list[tuple[Any, ...]]:
     if not symbols:
         return []
     with connection.cursor() as cursor:
-        cursor.execute(query, [*first, *map(literals.array, zip(*symbols, strict=True))])
+        cursor.execute(query, [*map(literals.array, zip(*symbols, strict=True)), *more])
         return cursor.fetchall()
 
 

@@ -73,6 +73,7 @@ class _Timeline:
         self.is_stray = np.array([file.is_stray for file in files])
         self.firm = np.array([file.fills[0].firm for file in files])
         self.two_sided = np.array([len(file.lanes) > 1 for file in files])
+        self.mixed = np.array([len({firm for firm, _ in file.lanes}) > 1 for file in files])
         # Floats only choose whom to look at. The matcher decides.
         self.surplus = np.array([float(file.surplus) for file in files])
         self.lowest = np.array([float(min(fill.price for fill in file.fills)) for file in files])
@@ -114,8 +115,9 @@ class _Timeline:
         for_order = (gap_us <= 0) | ((mine == -theirs) & (gap_us <= LEG_REACH_US))
         if self.files[at].book.unknown_id is None:
             for_order |= (mine * theirs < 0) & (abs(mine) < abs(theirs)) & (gap_us <= _PART_US)
-        # Two strays of one side say nothing about each other, but through an order.
-        return np.where(self.is_stray[near], (gap_us <= 0) & (self.firm[near] != self.firm[at]), for_order)
+        # Fills of one side are never each other's pair, however many of them are near.
+        is_opposite = self.firm[near] != self.firm[at]
+        return np.where(self.is_stray[near], (gap_us <= 0) & is_opposite, for_order & (is_opposite | self.mixed[near]))
 
     def _gap_us(self, at: int, near: slice | NDArray[np.intp]) -> NDArray[np.int64]:
         return np.maximum(self.start[near] - self.end[at], self.start[at] - self.end[near])
