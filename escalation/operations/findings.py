@@ -1,6 +1,6 @@
 """Turns a fold's findings into exception events. This is the deterministic tier, and the way into the others."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from typing import Any
 
@@ -16,7 +16,7 @@ from escalation.operations import events
 from escalation.operations.succession import Predecessors
 from escalation.queries import agent_turns
 from escalation.queries import policy as stored_policy
-from escalation.queries.cases import fills_withdrawn_since
+from escalation.queries.cases import as_they_stand, fills_withdrawn_since
 from journal import bulk
 from recon.domain.findings import Finding, FindingClass
 from recon.domain.fold import Folded
@@ -25,7 +25,7 @@ from recon.domain.fold import Folded
 Receipts = dict[int, tuple[int, int]]
 
 
-def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now: datetime) -> list[CaseEvent]:
+def changes(fold: Folded | None, findings: list[Finding], cases: list[CaseState], now: datetime) -> list[CaseEvent]:
     """What to record, given every exception, open or not, of the books that were folded.
 
     Only over-fills need the fold.
@@ -46,17 +46,21 @@ def changes(fold: Folded | None, findings: list[Finding], cases: list[Case], now
     endings = [change for case in still_open.values() for change in _ending(case, fold, receipts)]
     if not (fresh or changed):
         return endings
-    router = router_at(now)
-    earlier = Predecessors(router.policy, cases, [*fresh, *(finding for _, finding, _ in changed)], kept)
+    to_route = [*fresh, *(finding for _, finding, _ in changed)]
+    router = router_at(now, only_over_fills=all(map(_is_over_fill, to_route)))
+    earlier = Predecessors(router.policy, cases, to_route, kept)
     revisions = [_revision(*each, router, earlier) for each in changed]
     return [*endings, *revisions, *_raisings(fresh, cases, receipts, router, earlier)]
 
 
-def record(found: Iterable[CaseEvent]) -> list[CaseState]:
-    return events.append([(SYSTEM.name, event) for event in found])
+def record(found: Sequence[CaseEvent], cases: Iterable[CaseState]) -> list[CaseState]:
+    """`cases` are those from which the changes were worked out."""
+    known = {event.id for event in found if not isinstance(event, Raised)}
+    current = as_they_stand(known, {case.id: case for case in cases})
+    return events.append([(SYSTEM.name, event) for event in found], current)
 
 
-def unfounded(findings: list[Finding], cases: list[Case]) -> set[int]:
+def unfounded(findings: list[Finding], cases: list[CaseState]) -> set[int]:
     """The over-fills that stay open although their excess has gone."""
     found = {identity(finding) for finding in findings if _is_over_fill(finding)}
     return {
@@ -64,22 +68,23 @@ def unfounded(findings: list[Finding], cases: list[Case]) -> set[int]:
     }
 
 
-def router_at(now: datetime) -> Router:
+def router_at(now: datetime, only_over_fills: bool = False) -> Router:
     version, policy = stored_policy.versioned()
-    return Router(version, policy, agent_turns.agents_in_turn(policy), now)
+    # No agent ever sees an over-fill, and it is in a hurry.
+    return Router(version, policy, () if only_over_fills else agent_turns.agents_in_turn(policy), now)
 
 
-def identity(item: Case | Finding) -> tuple[str, str, str]:
+def identity(item: Case | CaseState | Finding) -> tuple[str, str, str]:
     """No two open exceptions share it."""
     return item.venue, item.subject, item.kind
 
 
-def _is_over_fill(item: Case | Finding) -> bool:
+def _is_over_fill(item: CaseState | Finding) -> bool:
     return item.kind == FindingClass.OVER_FILL
 
 
 def _raisings(
-    findings: list[Finding], cases: list[Case], receipts: Receipts, router: Router, earlier: Predecessors
+    findings: list[Finding], cases: list[CaseState], receipts: Receipts, router: Router, earlier: Predecessors
 ) -> Iterator[CaseEvent]:
     if not findings:
         return
@@ -122,7 +127,9 @@ def _stake(case_id: int, finding: Finding, facts: Facts) -> Stake:
     )
 
 
-def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors) -> Revised:
+def _revision(
+    case: CaseState, finding: Finding, facts: dict[str, Any], router: Router, earlier: Predecessors
+) -> Revised:
     if facts.keys() == {"book_id"}:
         return _moved(case, finding.book_id)
     voids = _voided(case, finding)
@@ -142,12 +149,12 @@ def _revision(case: Case, finding: Finding, facts: dict[str, Any], router: Route
     )
 
 
-def _moved(case: Case, book_id: int) -> Revised:
+def _moved(case: CaseState, book_id: int) -> Revised:
     """The same fills in another book, as after an undo, change nothing that anybody has judged."""
     return Revised(at_stake=case.stake, facts=FactChanges(book_id=book_id))
 
 
-def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
+def _voided(case: CaseState, finding: Finding) -> tuple[Voided, ...]:
     """Nobody approves what its maker never saw, and a confirmed break cannot hide a further one."""
     falls: dict[Voided, object] = {
         "suggestion": case.suggestion,
@@ -157,7 +164,7 @@ def _voided(case: Case, finding: Finding) -> tuple[Voided, ...]:
     return tuple(what for what, does_fall in falls.items() if does_fall)
 
 
-def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[CaseEvent]:
+def _ending(case: CaseState, fold: Folded | None, receipts: Receipts) -> Iterator[CaseEvent]:
     """For an open exception that the fold no longer finds."""
     if not _is_over_fill(case):
         yield Resolved(at_stake=case.stake, resolution=Resolution.RULE)
@@ -169,7 +176,7 @@ def _ending(case: Case, fold: Folded | None, receipts: Receipts) -> Iterator[Cas
         yield _moved(case, book_id)
 
 
-def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:
+def _has_lapsed(over_fill: CaseState, ordered_us: int, amended_us: int) -> bool:
     """An over-fill ends without a person only if an order row that came within its grace is what removed it."""
     known_us, grace_ends_us = over_fill.known_us or 0, over_fill.lapses_until_us or 0
     ordered_in_grace = known_us < ordered_us <= grace_ends_us
@@ -177,6 +184,6 @@ def _has_lapsed(over_fill: Case, ordered_us: int, amended_us: int) -> bool:
     return ordered_in_grace and amended_us <= known_us and not fills_withdrawn_since(over_fill)
 
 
-def _present_book(case: Case, fold: Folded | None) -> int:
+def _present_book(case: CaseState, fold: Folded | None) -> int:
     """A late order takes over the fills that an earlier order with the same id was holding."""
     return (fold and fold.book_of(case.fill_ids[0])) or case.book_id

@@ -66,10 +66,11 @@ def _compare(clearers: Set[str], now: datetime) -> list[CaseState]:
     differing = [line for each in comparisons for line in each.differing()]
     book_ids = [position_findings.book_id_of(line["id"]) for line in differing]
     concerned = Q(status=Case.Status.OPEN) | Q(book_id__in=book_ids)
-    known = list(Case.objects.filter(queries.IS_POSITION, concerned, venue__in=clearers).order_by("id"))
+    stored = Case.objects.filter(queries.IS_POSITION, concerned, venue__in=clearers).order_by("id")
+    known = [case.as_state for case in stored]
     since = {case.book_id: case.first_us for case in known if case.status == Case.Status.OPEN}
     found = map(position_findings.of_line, differing, map(since.get, book_ids))
-    changed = findings.record(findings.changes(None, list(found), known, now))
+    changed = findings.record(findings.changes(None, list(found), known, now), known)
     overtaken: list[LogEvent] = [BookingOvertaken(decision=seq) for each in comparisons for seq in each.overtaken]
     log.record_all((SYSTEM.name, event) for event in overtaken)
     return changed

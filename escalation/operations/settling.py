@@ -113,7 +113,7 @@ def rebuild() -> None:
     positions.rebuild()
 
 
-def _advance(round: folding.Round, now: datetime) -> tuple[Folded, list[Finding], list[Case]]:
+def _advance(round: folding.Round, now: datetime) -> tuple[Folded, list[Finding], list[CaseState]]:
     book_ids = pl.Series(list(round.working), dtype=pl.Int64)
     known = cases.of_books(book_ids, Case.Status.OPEN)
     advanced = folding.advance(round, Grace(to_us(now), cases.raised_fill_ids(known)))
@@ -149,7 +149,7 @@ def _record_fold(round: folding.Round, now: datetime) -> Settled:
     return replace(_record(fold, found, known, now), fills=fold.fills.height, looped=looped.to_series().to_list())
 
 
-def _record(fold: Folded, found: list[Finding], known: list[Case], now: datetime) -> Settled:
+def _record(fold: Folded, found: list[Finding], known: list[CaseState], now: datetime) -> Settled:
     if not (found or known or fold.failures):
         return Settled()
     # An over-fill follows its fills when they move to another book, and is still its own order's open one.
@@ -160,6 +160,6 @@ def _record(fold: Folded, found: list[Finding], known: list[Case], now: datetime
         )
     changes = findings.changes(fold, found, [case for case in known if case.book_id not in fold.failures], now)
     return Settled(
-        changed=findings.record(holding.routed_to_silent_feeds(changes, fold)),
+        changed=findings.record(holding.routed_to_silent_feeds(changes, fold), known),
         unfounded=findings.unfounded(found, known),
     )

@@ -9,7 +9,7 @@ from django.db.models.fields.json import KT
 from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.queries import history
-from journal import bulk
+from journal import bulk, literals
 from journal.models import Batch, Entry
 from recon.domain.findings import Finding, FindingClass
 from recon.models import BatchStatus, ChildFill, ReportedDay
@@ -28,7 +28,7 @@ def by_id(case_ids: Iterable[int]) -> dict[int, Case]:
 
 def as_they_stand(case_ids: Collection[int], seen: Mapping[int, CaseState]) -> dict[int, CaseState]:
     """Those that have been `seen` are read again only if an event has come since."""
-    if not seen:
+    if not (seen and case_ids):
         return history.stored_states(case_ids)
     with connection.cursor() as cursor:
         cursor.execute("SELECT id, version FROM escalation_case WHERE id = ANY(%s::bigint[])", [_array(case_ids)])
@@ -62,11 +62,11 @@ def open_identities(among: Collection[Case]) -> set[tuple[str, str, str]]:
     return set(alike.values_list("venue", "subject", "kind"))
 
 
-def of_books(book_ids: pl.Series, status: str) -> list[Case]:
+def of_books(book_ids: pl.Series, status: str) -> list[CaseState]:
     if book_ids.is_empty():
         return []
-    query = "SELECT * FROM escalation_case WHERE book_id = ANY(%s::bigint[]) AND status = %s ORDER BY id"
-    return list(Case.objects.raw(query, [bulk.array(book_ids), status]))
+    condition = "book_id = ANY(%s::bigint[]) AND status = %s ORDER BY id"
+    return list(history.states_where(condition, bulk.array(book_ids), status).values())
 
 
 def proposed_with_others() -> dict[int, int]:
@@ -75,26 +75,26 @@ def proposed_with_others() -> dict[int, int]:
     return {partner_id: case_id for case_id, partner_ids in pending for partner_id in partner_ids or ()}
 
 
-def open_over_fills(findings: list[Finding], besides: list[Case]) -> list[Case]:
+def open_over_fills(findings: list[Finding], besides: list[CaseState]) -> list[CaseState]:
     orders = {(finding.venue, finding.subject) for finding in findings}
     orders -= {
         (case.venue, case.subject) for case in besides if case.kind == FindingClass.OVER_FILL and case.status == "open"
     }
     if not orders:
         return []
-    venues, keys = {venue for venue, _ in orders}, {key for _, key in orders}
-    found = still_open().filter(kind=FindingClass.OVER_FILL, venue__in=venues, subject__in=keys)
-    return [case for case in found if (case.venue, case.subject) in orders]
+    condition = "status = 'open' AND kind = 'over-fill' AND venue = ANY(%s::text[]) AND subject = ANY(%s::text[])"
+    found = history.states_where(condition, *map(literals.array, zip(*orders, strict=True)))
+    return [case for case in found.values() if (case.venue, case.subject) in orders]
 
 
-def fills_withdrawn_since(case: Case) -> bool:
+def fills_withdrawn_since(case: CaseState) -> bool:
     """Whether a file of its venue's fills has been withdrawn since it was raised."""
     withdrawals = Entry.objects.filter(kind="batch.withdrawn", at__gte=case.raised_at)
     batch_ids = BatchStatus.objects.filter(seq__in=withdrawals.values("seq")).values("batch_id")
     return ReportedDay.objects.filter(venue=case.venue, batch_id__in=batch_ids).exists()
 
 
-def raised_fill_ids(open_cases: Iterable[Case]) -> set[int]:
+def raised_fill_ids(open_cases: Iterable[Case | CaseState]) -> set[int]:
     """The fills that these exceptions name as unpaired. An over-fill's may well be matched.
 
     A fill that a statement lacks may still be waiting for its venue's record, so it is not among them.

@@ -27,6 +27,7 @@ DECIDED = frozenset(decided.KIND for decided in DECISION_EVENTS.values())
 JSON_FIELDS = tuple(field.name for field in Case._meta.fields if isinstance(field, JSONField))
 
 _FIELDS = CaseState.__struct_fields__
+_COLUMNS = bulk.quoted(_FIELDS)
 _ROWS_AT_ONCE = 1_000
 
 
@@ -81,7 +82,7 @@ def stored_states(case_ids: Collection[int] | None = None) -> dict[int, CaseStat
 def states_where(condition: str, *params: Any) -> dict[int, CaseState]:
     found = {}
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {bulk.quoted(_FIELDS)} FROM escalation_case c WHERE {condition}", params)
+        cursor.execute(f"SELECT {_COLUMNS} FROM escalation_case c WHERE {condition}", params)
         while rows := cursor.fetchmany(_ROWS_AT_ONCE):
             for row in rows:
                 fields = dict(zip(_FIELDS, row, strict=True))
