@@ -2,6 +2,9 @@
 -- Run it as the database's owner, after each `tieout migrate`:
 --   psql "$OWNER_URL" -v ON_ERROR_STOP=1 -v app=tieout_app -f least-privilege.sql
 
+-- A preview works on temporary tables.
+SELECT format('GRANT TEMPORARY ON DATABASE %I TO %I', current_database(), :'app') \gexec
+
 GRANT USAGE ON SCHEMA public TO :"app";
 GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO :"app";
 GRANT USAGE, SELECT, UPDATE ON ALL SEQUENCES IN SCHEMA public TO :"app";

@@ -1,6 +1,8 @@
 """Named PostgreSQL advisory locks. Take any others before the log's, which a writer holds until it commits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from django.conf import settings
 from django.db import connection
@@ -11,6 +13,18 @@ from journal import sql
 # Everyone needs these, so a holder that falls silent is cut off. Other locks may be held through the slow reading of
 # a large file, and keep out only another load of that file.
 _IN_DEMAND = ("log", "venue")
+
+_waived: ContextVar[tuple[str, ...]] = ContextVar("waived_locks", default=())
+
+
+@contextmanager
+def waived(*prefixes: str) -> Iterator[None]:
+    """Locks whose names start so count as held, and are not taken. It is for work on copies of what they guard."""
+    token = _waived.set(prefixes)
+    try:
+        yield
+    finally:
+        _waived.reset(token)
 
 
 def hold(*names: str) -> None:
@@ -43,8 +57,11 @@ def end_stuck_holders() -> None:
 def _ask(function: str, names: Iterable[str]) -> list[tuple[str, bool]]:
     if not connection.in_atomic_block:
         raise TransactionManagementError("A lock that is taken outside a transaction protects nothing.")
-    names = sorted(set(names))
+    names = set(names)
+    granted = [(name, True) for name in names if name.startswith(_waived.get())]
+    names = sorted(name for name in names if not name.startswith(_waived.get()))
     asked = f"name, {function}(hashtextextended(name, 0))"
     if any(name.startswith(_IN_DEMAND) for name in names):
         asked += f", set_config('idle_in_transaction_session_timeout', '{settings.TIEOUT_STALL_SECONDS:d}s', true)"
-    return [(name, taken) for name, taken, *_ in sql.rows(f"SELECT {asked} FROM unnest(%s::text[]) AS name", names)]
+    answers = sql.rows(f"SELECT {asked} FROM unnest(%s::text[]) AS name", names)
+    return granted + [(name, taken) for name, taken, *_ in answers]

@@ -32,7 +32,7 @@ LOCK = "acts"
 
 @transaction.atomic
 def attempt(
-    actor: Actor, wanted: A, act: Callable[[], object], approved: Proposal[A] | None = None
+    actor: Actor, wanted: A, act: Callable[[], object], approved: Proposal[A] | None = None, is_large: bool = False
 ) -> Proposal[A] | None:
     """Carries the act out, or else proposes it and returns the proposal. It always waits if `wanted` has a `why`.
 
@@ -43,7 +43,7 @@ def attempt(
         act()
         return None
     locks.hold(LOCK)
-    impact = rehearsal.impact_of(act) if wanted.why or cases.still_open().exists() else Impact()
+    impact = rehearsal.impact_of_any_size(act, is_large) if wanted.why or cases.still_open().exists() else Impact()
     because = impact.why_it_waits(actor)
     why = " ".join(filter(None, [wanted.why, because and f"It needs a second person, because {because}."]))
     is_approved = approved and approved.content.why.startswith(wanted.why) and not _unseen(actor, approved, impact)
@@ -70,7 +70,7 @@ def approve(
     try:
         with proposals.approving(actor, proposal_id, kind, note=note, alone=policy.why_alone()) as proposal:
             locks.hold(LOCK)
-            impact = rehearsal.impact_of(lambda: act(proposal))
+            impact = rehearsal.impact_of_any_size(lambda: act(proposal))
             _require_authority(actor, proposal, impact)
             act(proposal)
             cause = Cause(proposal.content.deed(), proposal.proposed_by, actor.name)

@@ -29,7 +29,7 @@ from recon.domain.settings import Settings
 from recon.models import Tally, Work
 from recon.operations import folding, settings, work
 
-# Matching waits while settings are rehearsed. Past this, only the orders with open exceptions are matched again.
+# A person waits while settings are rehearsed. Past this, only the orders with open exceptions are matched again.
 MOST_FILLS = 500_000
 MOST_EXAMPLES = 20
 
@@ -45,17 +45,18 @@ def with_impact(document: Policy | Settings) -> tuple[Preview, Impact | None]:
     if isinstance(document, Policy):
         with queries.snapshot():
             return _of_policy(document), None
-    # What is stored but not yet matched would otherwise be put down to the change.
-    if behind := folding.venues_with_work(to_us(queries.now())):
-        settling.settle_round(behind, wait=True)
     left_out = []
 
     def change() -> None:
         settings.change(document, SYSTEM.name)
         left_out.append(bound_rehearsal())
 
-    impact = rehearsal.impact_of(change)
-    return _of_settings(impact, sum(left_out)), impact.abridged()
+    with rehearsal.aside():
+        # What is stored but not yet matched would otherwise be put down to the change.
+        if behind := folding.venues_with_work(to_us(queries.now())):
+            settling.settle_round(behind, wait=True)
+        impact = rehearsal.impact_of(change)
+        return _of_settings(impact, sum(left_out)), impact.abridged()
 
 
 def bound_rehearsal() -> int:

@@ -1,15 +1,25 @@
 """Finds what an act would do, by doing it and rolling it back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from escalation.domain import second_person
 from escalation.domain.case_events import id_in
 from escalation.domain.second_person import Fate, Impact
 from escalation.domain.state import CaseState
+from escalation.models import Case
 from escalation.operations import settling
 from escalation.queries import history, policy
-from journal import log, queries
+from journal import copies, locks, log, queries
+from recon.models import Alias, Book, LiveTail, Position, Segment, Tally, TradedDay, Work
+from recon.queries import own_work
+
+# An act that bears on more fills is rehearsed aside. That costs a copy of the books, which is not worth it for fewer.
+MOST_FILLS_IN_PLACE = 10_000
+# All that a round changes in place, and the locks that a feed or a round may wait for. The rest is only added to.
+_CACHES = (Alias, Book, Case, LiveTail, Position, Segment, Tally, TradedDay, Work)
+_THEIR_LOCKS = ("venue", "log", "instruments", "settings", "policy")
 
 
 @dataclass(frozen=True)
@@ -27,6 +37,33 @@ class _Outcome:
         fates = [(second_person.fate_of(before, after, case_id in self.unfounded), after) for after in stages]
         found = [(fate, after) for fate, after in fates if fate and (fate.lowers or case_id in self.at_once)]
         return min(found, key=lambda each: not each[0].lowers, default=None)
+
+
+@contextmanager
+def aside() -> Iterator[None]:
+    """All inside runs on a private copy of the books and exceptions, holds up no matching, and is rolled back."""
+    with log.rehearsing(), locks.waived(*_THEIR_LOCKS):
+        copies.stand_in_for(_CACHES)
+        yield
+
+
+class _TooLarge(Exception):
+    pass
+
+
+def impact_of_any_size(act: Callable[[], object], is_large: bool = False) -> Impact:
+    """`is_large` spares an act that is itself slow from being tried in place first."""
+
+    def if_small() -> None:
+        act()
+        if own_work.fills_concerned() > MOST_FILLS_IN_PLACE:
+            raise _TooLarge
+
+    if not is_large:
+        with suppress(_TooLarge):
+            return impact_of(if_small)
+    with aside():
+        return impact_of(act)
 
 
 def impact_of(act: Callable[[], object]) -> Impact:
@@ -55,6 +92,7 @@ def impact_of(act: Callable[[], object]) -> Impact:
 
 def _rehearsed(act: Callable[[], object], venues: Iterable[str] = ()) -> _Outcome:
     with log.rehearsing() as first_seq:
+        first_seq = max(first_seq, queries.head_seq() + 1)  # It may be within another rehearsal.
         act()
         settled = settling.settle_own_work(venues)
         at_once = history.stored_states(settled.unfounded | _touched_since(first_seq))

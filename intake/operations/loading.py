@@ -23,6 +23,7 @@ from journal.errors import Refused
 logger = logging.getLogger(__name__)
 # Fewer rows are stored before anyone could see a figure.
 ROWS_WORTH_SHOWING = 50_000
+LARGE_BYTES = 2_000_000  # Sure to be more rows than are rehearsed in place.
 
 
 def lock_name(upload_id: int) -> str:
@@ -80,7 +81,8 @@ def _store_or_propose(upload: Upload) -> bool:
         _store(actor, upload)  # They cannot bear on an exception, so there is nothing to rehearse.
         return True
     approved = proposals.one(upload.approval, UploadProposed) if upload.approval else None
-    return acts.attempt(actor, wanted, partial(_store, actor, upload), approved) is None
+    is_large = sum(file.size for file in files) > LARGE_BYTES
+    return acts.attempt(actor, wanted, partial(_store, actor, upload), approved, is_large) is None
 
 
 def _store(actor: Actor, upload: Upload) -> None:
