@@ -29,10 +29,14 @@ def deliveries(fills: pl.DataFrame, *order: str | pl.Expr) -> pl.DataFrame:
     named = pl.col("written_account")
     account = pl.when(pl.col("compared").any().over(same_trade)).then(named.fill_null(named.min().over(same_trade)))
     nth = pl.when(has_id).then(0).otherwise(pl.col("id").rank("ordinal").over(*same_trade, "held_in", "batch_id"))
+    # Terms are taken from whichever delivery has them, but time and currency only from the one that counts.
+    is_outdated = pl.col("replaced")
+    if suspects["replaced"].any():
+        is_outdated &= pl.struct("stamp_us", "currency").hash().n_unique().over(same_trade) > 1
     return (
         suspects.with_columns(held_in=account)
         .with_columns(nth=nth)
-        .sort("stamp_us", "resolution_us", pl.col("currency").is_null(), "id")
+        .sort(is_outdated, "stamp_us", "resolution_us", pl.col("currency").is_null(), "id")
         .with_columns(stands_for=pl.col("id").first().over(*same_trade, "held_in", "nth"))
     )
 

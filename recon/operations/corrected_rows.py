@@ -100,12 +100,12 @@ class Correcting:
         }
 
     def _restate(self, file: _Incoming, new: pl.DataFrame, earlier: pl.DataFrame) -> None:
-        # Where a file has no order ids, whole stretches of it are replaced, unless the new one is only a part.
-        by_row = earlier if file.covers == "part" else earlier.filter(~pl.col("no_order_ids"))
-        changed = _not_amended(corrected_rows.replaced(new, by_row))
+        # Of a file with no order ids, whole stretches may have been replaced already.
+        is_left = pl.col("stands") | ~pl.col("no_order_ids")
+        changed = _not_amended(corrected_rows.replaced(new, earlier.filter(is_left)))
         omitted = earlier.clear().with_columns(verdict=pl.lit(None, pl.String))
         if file.covers != "part":
-            omitted = _omitted(new, earlier, file).filter(pl.col("stands") | ~pl.col("no_order_ids"))
+            omitted = _omitted(new, earlier, file).filter(is_left)
         removed = omitted.filter(verdict=Verdict.TAKEN_OUT.value).drop("verdict")
         self._note(file, pl.concat([changed, removed]), in_doubt=None)
         self._tell_replaced(file, new, earlier, _latest(changed), _latest(removed))

@@ -4,6 +4,7 @@ import datetime as dt
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import combinations
 from typing import NamedTuple
 
 import polars as pl
@@ -91,4 +92,19 @@ def standing(holdings: pl.DataFrame) -> pl.DataFrame:
     if holdings.select((pl.col("seq").n_unique().over(day) == 1).all()).item():
         return holdings
     replaced = holdings.filter(pl.col("seq") < pl.col("seq").max().over(*day, "symbol")).select(*day, "seq")
-    return holdings.join(replaced, on=[*day, "seq"], how="anti", nulls_equal=True)
+    return holdings.join(pl.concat([replaced, _dropped(holdings)]), on=[*day, "seq"], how="anti", nulls_equal=True)
+
+
+def _dropped(holdings: pl.DataFrame) -> pl.DataFrame:
+    """The one account that a file lacks when it is sent again. A file that corrects a single account drops no other."""
+    date = ["venue", "firm", "date"]
+    dropped = []
+    for rows in holdings.select(*date, "account", "seq", "symbol", "qty").partition_by(date):
+        for earlier, later in combinations(rows.sort("seq").partition_by("seq"), 2):
+            lacking = earlier.join(later, on="account", how="anti", nulls_equal=True).select(*date, "account", "seq")
+            if lacking["account"].n_unique() != 1:
+                continue
+            repeated = later.join(earlier, on=["account", "symbol", "qty"], how="semi", nulls_equal=True)
+            if repeated.height == later.height or repeated["account"].n_unique() > 1:
+                dropped.append(lacking.head(1))
+    return pl.concat([holdings.select(*date, "account", "seq").clear(), *dropped])

@@ -3,6 +3,8 @@
 A file may hold any part of its day, and exec ids come round again. So only the very same execution is replaced.
 """
 
+from collections.abc import Sequence
+
 import polars as pl
 
 from readers.schemas import ORDER_IDS
@@ -12,9 +14,10 @@ from recon.domain.numbers import PLACES
 from recon.domain.statements.restating import RECORD
 
 DAY = (*RECORD, "trade_date")
-EXECUTION = (*DAY, "exec_id", *ORDER_IDS, "account", "symbol", "side", "valid_us")
+_UNTIMED = (*DAY, "exec_id", *ORDER_IDS, "account", "symbol", "side")
+EXECUTION = (*_UNTIMED, "valid_us")
 _NUMBERS = ("qty", "price", "fee", "commission", "other_fees")
-FIGURES = (*_NUMBERS, "settle_date")
+FIGURES = (*_NUMBERS, "settle_date", "currency", "fee_currency")
 
 
 def outline(rows: pl.DataFrame, *also: str) -> pl.DataFrame:
@@ -23,7 +26,7 @@ def outline(rows: pl.DataFrame, *also: str) -> pl.DataFrame:
         pl.col(_NUMBERS).cast(pl.Decimal(38, PLACES)),
         pl.col("no_order_ids").fill_null(False),
         trade_date=trade_dates.written_date(),
-    ).select("id", *also, *EXECUTION, *FIGURES, "trade_id", "no_order_ids")
+    ).select("id", *also, *EXECUTION, *FIGURES, "trade_id", "no_order_ids", "resolution_us")
 
 
 def differ() -> pl.Expr:
@@ -32,18 +35,22 @@ def differ() -> pl.Expr:
 
 
 def replaced(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
-    """The earlier rows that the new file gives again with other figures.
+    """The earlier rows that the new file gives again with other figures, or with the same trade at another time.
 
     A row that leaves out a figure replaces nothing, since a break in that figure would go with the earlier row.
     """
-    pairs = _unambiguous(earlier).join(_unambiguous(new), on=EXECUTION, nulls_equal=True, suffix="_other")
+    at_once = _pairs(new, earlier, EXECUTION).filter(differ())
+    is_retimed = (pl.col("valid_us") - pl.col("valid_us_other")).abs() >= pl.max_horizontal("^resolution_us.*$")
+    retimed = _pairs(new, earlier, (*_UNTIMED, "qty", "price")).filter(is_retimed)
+    return earlier.filter(pl.col("id").is_in(pl.concat([at_once["id"], retimed["id"]]).implode())).sort("id")
+
+
+def _pairs(new: pl.DataFrame, earlier: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
+    """A file that itself gives one execution in two ways does not say which of them is meant."""
+    is_unambiguous = pl.struct(*FIGURES, "valid_us").hash().n_unique().over("file_id", *on) == 1
+    before, after = (rows.drop_nulls("exec_id").filter(is_unambiguous) for rows in (earlier, new))
     says_less = pl.any_horizontal(pl.col(name).is_not_null() & pl.col(f"{name}_other").is_null() for name in FIGURES)
-    return earlier.join(pairs.filter(differ(), ~says_less), on="id", how="semi").sort("id")
-
-
-def _unambiguous(rows: pl.DataFrame) -> pl.DataFrame:
-    """A file that itself gives one execution two sets of figures does not say which of them is meant."""
-    return rows.drop_nulls("exec_id").filter(pl.struct(FIGURES).hash().n_unique().over("file_id", *EXECUTION) == 1)
+    return before.join(after, on=on, nulls_equal=True, coalesce=False, suffix="_other").filter(~says_less)
 
 
 def not_amended(rows: pl.DataFrame, amendments: pl.DataFrame) -> pl.DataFrame:

@@ -117,14 +117,17 @@ def _with_reasons(
 ) -> pl.DataFrame:
     """Adds a column for each reason for which an extract would omit a row."""
     first_us, last_us = new.select(first=pl.col("valid_us").min(), last=pl.col("valid_us").max()).row(0)
-    # With no exec id, a row whose figures were corrected is one row omitted and another added.
-    revised = omitted.join(added, on=EXECUTION, how="semi", nulls_equal=True)["same"]
+    # A row in which the symbol, side or account was corrected, or with no exec id a figure, is omitted and added.
+    named = omitted.join(
+        added.drop_nulls("exec_id"), [*DAY, "exec_id", *ORDER_IDS, "valid_us"], "semi", nulls_equal=True
+    )
+    revised = pl.concat([named, omitted.join(added, on=EXECUTION, how="semi", nulls_equal=True)])["same"]
     is_gone = ~pl.col("same").is_in(revised.implode())
 
     def is_other(name: str) -> pl.Expr:
         if not (new[name].count() and omitted[name].count()):
             return pl.lit(False)
-        return ~pl.col(name).is_in(new[name].unique().implode(), nulls_equal=True)
+        return is_gone & ~pl.col(name).is_in(new[name].unique().implode(), nulls_equal=True)
 
     return omitted.with_columns(
         **{f"other_{name}": is_other(name) for name in (*_WHOSE, *_WHAT)},

@@ -18,7 +18,7 @@ def outline(rows: pl.DataFrame) -> pl.DataFrame:
     trade = pl.struct("symbol", "side", *figures).hash()
     return rows.select(
         *RECORD,
-        *("account", "exec_id", "valid_us"),
+        *("account", "exec_id", "symbol", "valid_us"),
         trade_date=trade_dates.written_date(),
         is_stated=pl.col("trade_date").is_not_null(),
         timed=pl.col("resolution_us") < DAY_US,
@@ -68,7 +68,23 @@ def replaced(new: pl.DataFrame, earlier: pl.DataFrame, is_clearer: bool) -> pl.D
         first_us=pl.when(is_stretch).then(pl.col("valid_us").min()).otherwise(NEVER_US),
         last_us=pl.when(is_stretch).then(pl.col("valid_us").max()).otherwise(FOREVER_US),
     )
-    return found.join(spans, on=[*RECORD, "trade_date"]).sort(_STATEMENT)
+    found = found.join(spans, on=[*RECORD, "trade_date"])
+    parts = [_corrected_later(new, earlier).join(by_row, on=_STATEMENT, how="anti", nulls_equal=True)]
+    if not is_clearer and new["symbol"].n_unique() == 1:
+        # It may be an export of that one symbol.
+        parts.append(_several(within(earlier, found).filter(pl.col("symbol") != new["symbol"][0])))
+    return found.join(pl.concat(parts), on=_STATEMENT, how="anti", nulls_equal=True).sort(_STATEMENT)
+
+
+def _corrected_later(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+    """The accounts and dates of which a later day's statement has only some lines, as it has of an as-of correction."""
+    as_of = new.filter(pl.col("trade_date") < pl.col("trade_date").max())
+    counts = earlier.group_by(_STATEMENT).len().join(as_of.group_by(_STATEMENT).len(), _STATEMENT, nulls_equal=True)
+    return counts.filter(pl.col("len_right") < pl.col("len")).select(_STATEMENT)
+
+
+def _several(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.group_by(_STATEMENT).len().filter(pl.col("len") > 1).select(_STATEMENT)
 
 
 def within(rows: pl.DataFrame, stretches: pl.DataFrame, *also_on: str) -> pl.DataFrame:

@@ -62,6 +62,14 @@ def test_what_a_statement_omits_is_zero_but_an_account_with_files_of_its_own_may
     assert differences() == {"P1 BOLT": "-500", "P2 ELM": "-5"}
 
 
+@pytest.mark.parametrize(("qty", "expected"), [("1000", {"P2 ELM": "-5"}), ("900", {"P1 ACME": "-100"})])
+def test_a_statement_sent_again_less_an_account_drops_it_unless_it_corrects_the_other(qty, expected):
+    for day in ("2026-12-11", "2026-12-14"):
+        load(positions=f"{day},P1,ACME,1000,250,USD; {day},P2,ELM,5,7,USD")
+    load(positions=f"2026-12-14,P1,ACME,{qty},250,USD")
+    assert differences() == expected
+
+
 def test_a_corrected_statement_replaces_the_first_and_a_further_one_is_added():
     load(positions=FRIDAY)
     load(positions="2026-12-14,P1,ACME,900,250,USD")

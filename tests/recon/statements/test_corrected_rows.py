@@ -8,7 +8,7 @@ from compliance.queries.trail import Told
 from escalation.operations import settling
 from journal.models import Entry
 from recon.operations import batch_status, ingest
-from tests.recon.statements.desk import TUESDAY, as_file, booked, breaks, load
+from tests.recon.statements.desk import TUESDAY, as_file, booked, breaks, line, load
 
 pytestmark = pytest.mark.django_db
 
@@ -109,3 +109,26 @@ def test_a_row_that_was_busted_does_not_pass_its_bust_to_a_later_one():
     load(firm=FILLS[:1], exchange=[*WRONG, bust])
     load(exchange=RIGHT)
     assert (bool(breaks()), told()) == (True, [])
+
+
+@pytest.mark.parametrize(
+    ("other", "cause"),
+    [
+        ({"time": "2026-06-01T15:30:00Z"}, "time"),
+        ({"time": "2026-06-01T17:00:00Z"}, "time"),
+        ({"currency": "CAD"}, "currency"),
+    ],
+)
+@pytest.mark.parametrize("is_mended", [True, False])
+def test_the_later_files_time_and_currency_are_the_ones_compared(other, cause, is_mended):
+    versions = [RIGHT, [RIGHT[0], RIGHT[1] | other]]
+    load(firm=FILLS, exchange=versions[is_mended])
+    load(exchange=versions[not is_mended])
+    assert [found.split()[0] for found in breaks()] == ([] if is_mended else [cause])
+
+
+def test_an_as_of_correction_on_the_next_days_statement_replaces_its_own_line_alone():
+    load(firm=FILLS, clearing=[line("R1", 100, "300"), line("R2", 100, "201")])
+    next_day = [line("R2", 100, "200"), line("R3", 5, "9", day=TUESDAY)]
+    load(firm=[booked("F3", 5, "9", day=TUESDAY)], clearing=next_day)
+    assert breaks() == []

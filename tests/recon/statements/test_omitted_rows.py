@@ -143,6 +143,18 @@ class TestInTheBooks:
         load(clearing=lines[:1])
         assert breaks() == ["omitted F2 L2 0 0"]
 
+    @pytest.mark.parametrize("wrong", [{"symbol": "ACNE"}, {"side": "sell"}, {"account": "P9"}], ids=str)
+    def test_a_last_row_that_is_given_again_in_its_right_place_is_no_doubt(self, wrong):
+        load(firm=FILLS, exchange=[*SHOWN[:4], SHOWN[4] | wrong])
+        load(exchange=SHOWN)
+        assert breaks() == []
+
+    def test_an_export_of_one_symbol_with_no_order_ids_leaves_the_others(self):
+        rows = [plain_row(f"E{n}", 100, "10", at=f"1{n}:00:00", symbol="AB"[n in (2, 3)]) for n in range(1, 5)]
+        load(firm=less(rows, 2), exchange=rows)
+        load(exchange=less(rows, 2, 3))
+        assert breaks() == ["no-firm-fill E2 100 -1000"]
+
     def test_a_part_of_a_statement_corrects_its_own_lines_alone(self):
         lines = [line(f"L{n}", 100, f"{n}0", account="P1") for n in range(1, 6)]
         load(firm=FILLS, clearing=[lines[0] | {"price": "11"}, *lines[1:]])
