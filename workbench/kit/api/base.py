@@ -61,7 +61,8 @@ class ListEndpoint(mixins.ListModelMixin, Endpoint):
 
     def list(self, request: Request, *_: Any, **__: Any) -> Response:
         rows = self.paginate_queryset(self.filter_queryset(self.get_queryset()))
-        return self.get_paginated_response(_writer(self.get_serializer_class()).to_representation(rows))
+        serializer: Any = self.get_serializer_class()
+        return self.get_paginated_response(_writer(serializer).to_representation(rows))
 
 
 @cache
