@@ -167,6 +167,21 @@ class Settings(Document, frozen=True, kw_only=True):
         called = (name for name, venue in self.venues.items() if wanted in map(str.casefold, venue.also_called))
         return next(called, written)
 
+    def bearing_on(self, venue: str) -> object:
+        """All that the fold of a venue reads. How files are read only matters to the next load."""
+        plain = SourceSettings()
+        entries = [msgspec.structs.replace(entry, reading=plain.reading) for entry in self.sources]
+        return (
+            self.venue(venue),
+            self.instruments,
+            [
+                entry
+                for entry in entries
+                if entry.venue in (None, venue)
+                and entry != SourceSettings(side=entry.side, name=entry.name, venue=entry.venue)
+            ],
+        )
+
     def venue(self, name: str) -> VenueSettings:
         return self.venues.get(name) or self.venues.get("*") or _DEFAULT_VENUE
 

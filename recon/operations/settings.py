@@ -1,11 +1,10 @@
 from typing import Any
 
-import msgspec
 from django.db import transaction
 
 from journal import locks, log
 from recon.domain.log_events import SettingsChanged
-from recon.domain.settings import Settings, SourceSettings, check_id_rules
+from recon.domain.settings import Settings, check_id_rules
 from recon.models import Work
 from recon.operations import folding, notes, positions, work
 from recon.queries import settings as stored
@@ -48,20 +47,4 @@ def _only_adds_instruments(old: Settings, new: Settings) -> bool:
 
 
 def altered_venues(old: Settings, new: Settings) -> list[str]:
-    return [venue for venue in folding.all_venues() if _bearing(old, venue) != _bearing(new, venue)]
-
-
-def _bearing(settings: Settings, venue: str) -> object:
-    """All that the fold of a venue reads. How files are read only matters to the next load."""
-    plain = SourceSettings()
-    entries = [msgspec.structs.replace(entry, reading=plain.reading) for entry in settings.sources]
-    return (
-        settings.venue(venue),
-        settings.instruments,
-        [
-            entry
-            for entry in entries
-            if entry.venue in (None, venue)
-            and entry != SourceSettings(side=entry.side, name=entry.name, venue=entry.venue)
-        ],
-    )
+    return [venue for venue in folding.all_venues() if old.bearing_on(venue) != new.bearing_on(venue)]

@@ -7,8 +7,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, time
 from functools import cached_property
 
+import msgspec
 import polars as pl
-from django.db.models import Max, Q
+from django.db.models import Exists, Max, OuterRef, Q
 
 from journal import bulk, log, sql
 from journal.domain.time import DAY_US, to_us
@@ -24,7 +25,19 @@ from recon.domain.positions.statements import Reported, Scope
 from recon.domain.settings import EXCHANGE, FIRM
 from recon.domain.sources import DEFAULT_SOURCE
 from recon.domain.trade_dates import MOST_DAYS_AHEAD
-from recon.models import Adjustment, BatchStatus, Book, Holding, HoldingDay, Revocation, Ruling, Tally, TradedDay, Work
+from recon.models import (
+    Adjustment,
+    BatchStatus,
+    Book,
+    Holding,
+    HoldingDay,
+    InstrumentNote,
+    Revocation,
+    Ruling,
+    Tally,
+    TradedDay,
+    Work,
+)
 from recon.models.caches import THIS_TRANSACTION
 from recon.queries import books, reference, replay
 from recon.queries import settings as stored_settings
@@ -159,13 +172,24 @@ class Records:
 
 def _signatures(since_us: int) -> dict[tuple[str, int], str]:
     """For each venue and UTC day, a text that changes whenever its fills, or the way they are read, may have."""
-    withdrawn = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).aggregate(last=Max("seq"))["last"]
-    reading = (stored_settings.versioned()[0], withdrawn)
     counts = bulk.select(Tally, "hour_us >= %s", [since_us]).sort("hour_us", "state")
+    settings = stored_settings.in_force()
+    readings = {
+        venue: msgspec.json.encode((settings.bearing_on(venue), _last_withdrawal(venue)), order="deterministic")
+        for venue in counts["venue"].unique()
+    }
     return {
-        (str(venue), int(day)): hashlib.sha256(repr((venue, reading, rows.rows())).encode()).hexdigest()
+        (str(venue), int(day)): hashlib.sha256(readings[venue] + repr(rows.rows()).encode()).hexdigest()
         for (venue, day), rows in counts.group_by("venue", pl.col("hour_us") // DAY_US)
     }
+
+
+def _last_withdrawal(venue: str) -> int | None:
+    """Of a file with rows of this venue, or one that told of instruments, which may be traded anywhere."""
+    at_venue = Entry.objects.filter(seq=OuterRef("batch__seq"), tags__contains=[f"venue:{venue}"])
+    bears = Q(Exists(at_venue)) | Q(batch__parts__table=InstrumentNote.LOG_NAME)
+    withdrawals = BatchStatus.objects.filter(bears, kind=BatchStatus.Kind.WITHDRAWN)
+    return withdrawals.order_by("-seq").values_list("seq", flat=True).first()
 
 
 def _traded_on(view: View, venue: str, day: int) -> bytes:
