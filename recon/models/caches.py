@@ -42,7 +42,7 @@ class Book(models.Model):
         indexes = (
             models.Index(fields=["venue", "last_us"], name="book_venue_time"),
             models.Index(fields=["venue", "due_us"], name="book_due", condition=models.Q(due_us__isnull=False)),
-            models.Index(fields=["id"], name="book_awaits", condition=models.Q(awaited__isnull=False)),
+            models.Index(fields=["awaited"], name="book_awaits", condition=models.Q(awaited__isnull=False)),
         )
 
     @property
