@@ -74,9 +74,8 @@ def _append(acts: Sequence[Act], current: Mapping[int, CaseState] | None) -> tup
 def rebuild() -> None:
     with connection.cursor() as cursor:
         cursor.execute("DELETE FROM escalation_case")
-    states = history.states(history.entries().iterator())
-    for some in _portions(list(states)):
-        _insert([states[case_id] for case_id in some])
+    for states in history.every_state():
+        _insert(list(states.values()))
 
 
 def _portions(case_ids: list[int]) -> list[list[int]]:

@@ -16,6 +16,7 @@ from escalation.domain.case_events import (
     CaseEvent,
     Decided,
     Undone,
+    id_in,
     subject_of,
 )
 from escalation.domain.state import CaseState
@@ -70,6 +71,13 @@ def steps(told: Iterable[Entry]) -> Iterator[Step]:
 def states(told: Iterable[Entry]) -> dict[int, CaseState]:
     """The exceptions as these entries leave them."""
     return {step.after.id: step.after for step in steps(told)}
+
+
+def every_state() -> Iterator[dict[int, CaseState]]:
+    """All exceptions as the whole log leaves them, in order of id, as many at a time as fit comfortably in memory."""
+    case_ids = sorted(map(id_in, entries().order_by().values_list("subject", flat=True).distinct().iterator()))
+    for start in range(0, len(case_ids), _ROWS_AT_ONCE):
+        yield states(of_cases(case_ids[start : start + _ROWS_AT_ONCE]).filter(kind__startswith=PREFIX))
 
 
 def stored_states(case_ids: Collection[int] | None = None) -> dict[int, CaseState]:

@@ -4,25 +4,30 @@ from collections.abc import Iterator
 
 from escalation.domain.facts import changed_facts
 from escalation.domain.state import CaseState
+from escalation.models import Case
 from escalation.queries import cases, history
 from recon.queries import verification
 
 
 def case_faults() -> Iterator[str]:
-    names, kept = CaseState.__struct_fields__, history.stored_states()
-    for told in history.states(history.entries().iterator()).values():
-        case = kept.pop(told.id, None)
-        if case is None:
-            yield f"Exception {told.id} is on the log but not in the queues."
-        elif case != told:
-            differing = [name for name in names if getattr(case, name) != getattr(told, name)]
-            yield f"Exception {told.id} differs from its log entries in: {', '.join(differing)}."
-    for case_id in kept:
+    names, untold = CaseState.__struct_fields__, set(Case.objects.values_list("id", flat=True).iterator())
+    for some in history.every_state():
+        kept = history.stored_states(some.keys())
+        untold -= some.keys()
+        for told in some.values():
+            case = kept.get(told.id)
+            if case is None:
+                yield f"Exception {told.id} is on the log but not in the queues."
+            elif case != told:
+                differing = [name for name in names if getattr(case, name) != getattr(told, name)]
+                yield f"Exception {told.id} differs from its log entries in: {', '.join(differing)}."
+    for case_id in sorted(untold):
         yield f"Exception {case_id} is not on the log."
 
 
 def book_faults() -> Iterator[str]:
-    still_open = {(case.venue, case.subject, case.kind): case for case in cases.still_open()}
+    open_cases = history.states_where("status = 'open'").values()
+    still_open = {(case.venue, case.subject, case.kind): case for case in open_cases}
     for result in verification.cache_faults(cases.raised_fill_ids(still_open.values())):
         if isinstance(result, str):
             yield result

@@ -15,6 +15,7 @@ from recon.models import Alias, Book, Tally
 
 LISTS = ("event_ids", "fill_ids", "match_ids")
 FILLS_PER_CHUNK = 400_000
+_BOOKS_READ_AT_ONCE = 10_000
 ORDER_IDS = (IdKind.CLIENT_ORDER, IdKind.VENUE_ORDER, IdKind.KEY)
 
 _SCHEMA = pl.Schema(
@@ -49,7 +50,7 @@ def _with_lists(books: pl.DataFrame) -> pl.DataFrame:
 def in_chunks(books: QuerySet[Book]) -> Iterator[pl.Series]:
     """The ids of these books, in order, as many at a time as fit comfortably in memory."""
     last_id = 0
-    while len(ids := first_chunk(books.filter(id__gt=last_id).order_by("id"))):
+    while len(ids := first_chunk(books.filter(id__gt=last_id).order_by("id"), _BOOKS_READ_AT_ONCE)):
         yield ids
         last_id = ids[-1]
 
