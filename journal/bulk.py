@@ -12,7 +12,7 @@ from django.db import connection, models
 
 from journal import sql
 from journal.background import Submit, at_once
-from journal.domain import frames
+from journal.domain.frames import no_rows
 from journal.models import Part
 
 _WORTH_COMPACTING = 2_000  # Rows.
@@ -36,10 +36,6 @@ def type_of(field: "models.Field[Any, Any]") -> pl.DataType:
 @cache
 def schema_of(model: type[models.Model]) -> pl.Schema:
     return pl.Schema({field.column: type_of(field) for field in model._meta.fields if field.column})
-
-
-def no_rows(schema: pl.Schema) -> pl.DataFrame:
-    return frames.no_rows(schema)
 
 
 def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFrame:
@@ -89,7 +85,7 @@ def from_csv(csv: bytes, schema: pl.Schema) -> pl.DataFrame:
     flags = [name for name, dtype in schema.items() if isinstance(dtype, pl.Boolean)]
     as_text = {**schema, **dict.fromkeys(flags, pl.String())}
     rows = pl.read_csv(csv, has_header=False, schema=as_text)
-    return rows.with_columns(pl.col(flag).str.starts_with("t") for flag in flags) if flags else rows
+    return rows.with_columns(pl.col(flags).str.starts_with("t")) if flags else rows
 
 
 def read(query: str, params: Sequence[Any], schema: pl.Schema) -> pl.DataFrame:
@@ -133,12 +129,14 @@ def select_among(model: type[models.Model], column: str, values: pl.Series, also
             cursor.execute(f"SELECT FROM {model._meta.db_table} WHERE {also} OFFSET %s LIMIT 1", [len(values)])
             if not cursor.rowcount:
                 return select(model, also, []).join(values.to_frame(column), on=column, how="semi")
-    return select(model, f"{column} = ANY(%s) AND {also}", [array(values.unique().sort())])
+    # A long list is read sooner in the index's order, and a short one is not worth sorting.
+    wanted = values.unique().sort() if len(values) > 100 else values
+    return select(model, f"{column} = ANY(%s) AND {also}", [array(wanted)])
 
 
 def array(values: pl.Series) -> str:
     """A PostgreSQL array literal, made at once because psycopg would adapt each element in Python."""
-    values = values.drop_nulls()
+    values = values.drop_nulls() if values.has_nulls() else values
     if values.dtype != pl.String:
         return "{" + msgspec.json.encode(values.to_list()).decode()[1:-1] + "}"
     # Stored text holds no line ends, so one can stand between the elements while they are escaped together.

@@ -16,6 +16,7 @@ from escalation.domain.state import CaseState, Resolution
 from escalation.models import Case
 from escalation.queries import history
 from journal import bulk
+from journal.domain.frames import no_rows
 from journal.domain.words import counted
 from journal.models import Batch
 from recon.domain import states
@@ -51,7 +52,7 @@ class Comparison:
 
     def _in_rows(self, signed: SignOffRequested) -> Iterator[Difference]:
         stored_seq, withdrawn_seq = self._last_seqs
-        arrived = withdrawn = bulk.no_rows(bulk.schema_of(ChildFill))
+        arrived = withdrawn = no_rows(bulk.schema_of(ChildFill))
         if stored_seq > signed.covers_seq:
             later = Batch.objects.filter(seq__gt=signed.covers_seq).exclude(is_withdrawn())
             arrived = _of_the_day(signed, later, LATEST)

@@ -88,7 +88,7 @@ def _match_sources(
         sources = book.venue.source(True, firm_name).settings, book.venue.source(False, exchange_name).settings
         tolerance = prices.widened(tolerance, sources, shown, book.venue.tick_size)
         groups = match([fill for fill in shown if not fill.orphan], tolerance)
-        differing = terms.disagreements(groups, *sources)
+        differing = terms.disagreements(groups, *sources, has_others=bool(book.terms and book.terms.filled))
         disagreeing += differing
         in_doubt = {fill for each in differing for fill in each.group.fills}
         grouped = set(in_doubt)

@@ -7,6 +7,7 @@ from itertools import islice, repeat
 
 import polars as pl
 
+from journal.domain.frames import no_rows
 from recon.domain import carrying, frames, placement, shared_keys
 from recon.domain.book import Book
 from recon.domain.events import Events
@@ -30,7 +31,7 @@ class Context:
     rulings: pl.DataFrame  # frames.RULINGS: those in force
     statements: Statements
     # What was traded at other venues under the keys that these orders brought.
-    elsewhere: pl.DataFrame = field(default_factory=shared_keys.TRADED.to_frame)
+    elsewhere: pl.DataFrame = field(default_factory=lambda: no_rows(shared_keys.TRADED))
 
 
 def as_fills(rows: pl.DataFrame) -> Iterator[Fill]:
@@ -53,7 +54,7 @@ def _live(fills: pl.DataFrame) -> pl.DataFrame:
     is_live = (pl.col("id") == pl.col("stands_for")) & ~pl.col("void")
     order = fills.select(pl.arg_sort_by(by)).to_series()
     places = order.filter(fills.select(is_live).to_series().gather(order))
-    return fills.select("book", *Fill.__struct_fields__)[places].with_columns(pl.col("symbol", "side").fill_null(""))
+    return fills[["book", *Fill.__struct_fields__]][places].with_columns(pl.col("symbol", "side").fill_null(""))
 
 
 class BookSet:
@@ -133,7 +134,7 @@ class BookSet:
     def _obeyed(self, rulings: pl.DataFrame) -> pl.DataFrame:
         """A closure holds only while every fill that it named still stands: in one book, unless it spans orders."""
         if rulings.is_empty():
-            return frames.OBEYED_RULINGS.to_frame()
+            return no_rows(frames.OBEYED_RULINGS)
         named = rulings.filter(pl.col("kind").is_in(["close", "close-across", "accept"]))
         concerned = self.fills.filter(pl.col("id").is_in(named["fill_id"].implode()), ~pl.col("void"))
         standing = named.join(concerned.select("book", "stands_for", fill_id="id"), on="fill_id").filter(
@@ -167,8 +168,4 @@ class BookSet:
             .group_by("book")
             .agg(amended_us=pl.col("received_us").max())
         )
-        return (
-            pl.concat([orders, strays], how="diagonal")
-            .join(amended, on="book", how="left")
-            .select(frames.HEADS.names())
-        )
+        return (pl.concat([orders, strays], how="diagonal").join(amended, on="book", how="left"))[frames.HEADS.names()]

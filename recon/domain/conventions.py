@@ -39,6 +39,9 @@ class Conventions:
         mapped = _settings_of(settings, stream).accounts.get(written)
         return mapped or (None if stream.firm else self.accounts.get(Account(stream.source, written))) or written
 
+    def of_the_other_side(self, settings: Settings, venue: str, source: str, written: str) -> str:
+        return self.firm_account(settings, Stream(venue, False, source), written)
+
     def charge_sign(self, settings: Settings, stream: Stream) -> int | None:
         if setting := _settings_of(settings, stream).charges_are:
             return -1 if setting == "negative" else 1

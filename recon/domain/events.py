@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import StrEnum
+from functools import cache
 
 import polars as pl
 
@@ -67,21 +68,21 @@ def day(column: str) -> pl.Expr:
 def prepare_orders(orders: pl.DataFrame, settings: Settings, reference: Reference) -> pl.DataFrame:
     """Takes stored order events with their batch's `received_us` and `counts` (false once withdrawn)."""
     orders = identifying.identified(_in_units_of_firms_fills(orders, settings), settings, reference.directory)
-    return (
-        orders.lazy()
-        .with_columns(
-            client=name("client_order_id", IdKind.CLIENT_ORDER),
-            orig=name("orig_client_order_id", IdKind.CLIENT_ORDER),
-            venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
-            key_name=name("key", IdKind.KEY),
-            qty=units("qty"),
-            currency=pl.col("currency").replace(_MAJORS),
-            # An inferred order bears the time of the firm's first fill, and the venue's first may be earlier.
-            valid_us=pl.when("inferred").then(day("valid_us") * DAY_US).otherwise("valid_us"),
-        )
-        .select(frames.PREPARED_ORDERS.names())
-        .collect()
-    )
+    return orders.with_columns(**_order_columns())[frames.PREPARED_ORDERS.names()]
+
+
+@cache
+def _order_columns() -> dict[str, pl.Expr]:
+    return {
+        "client": name("client_order_id", IdKind.CLIENT_ORDER),
+        "orig": name("orig_client_order_id", IdKind.CLIENT_ORDER),
+        "venue_name": name("venue_order_id", IdKind.VENUE_ORDER),
+        "key_name": name("key", IdKind.KEY),
+        "qty": units("qty"),
+        "currency": pl.col("currency").replace(_MAJORS),
+        # An inferred order bears the time of the firm's first fill, and the venue's first may be earlier.
+        "valid_us": pl.when("inferred").then(day("valid_us") * DAY_US).otherwise("valid_us"),
+    }
 
 
 def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, reference: Reference) -> pl.DataFrame:
@@ -95,27 +96,33 @@ def prepare_fills(fills: pl.DataFrame, links: pl.DataFrame, settings: Settings, 
     fills = identifying.identified(fills, settings, reference.directory)
     fills = _with_terms(_in_major_units(fills).with_columns(firm=pl.col("source_side") == FIRM), settings, reference)
     fills = _by_day(fills.with_columns(trade_date=trade_dates.trade_date(settings)))
+    return fills.hstack(_links_of(fills, links)).with_columns(**_fill_columns())[frames.PREPARED_FILLS.names()]
+
+
+def _links_of(fills: pl.DataFrame, links: pl.DataFrame) -> pl.DataFrame:
+    if links.is_empty():
+        return links[["linked", "teaches"]].clear(fills.height)
+    return fills[["id"]].join(links.rename({"fill_id": "id"}), "id", "left", maintain_order="left").drop("id")
+
+
+@cache
+def _fill_columns() -> dict[str, pl.Expr]:
+    """Made once, since on a live round's few rows Polars takes longer to build these than to work them out."""
     amends = pl.col("action") != "new"
     anonymous = pl.all_horizontal(pl.col(ORDER_IDS).is_null()) & pl.col("day_name").is_null()
     point = pl.col("price").str.find(".", literal=True)
-    return (
-        fills.lazy()
-        .join(links.lazy(), left_on="id", right_on="fill_id", how="left")
-        .with_columns(
-            client=name("client_order_id", IdKind.CLIENT_ORDER),
-            venue_name=name("venue_order_id", IdKind.VENUE_ORDER),
-            key_name=name("key", IdKind.KEY),
-            linked=name("linked", IdKind.KEY),
-            ref_exec_id=pl.when(amends).then(pl.coalesce("ref_exec_id", "supersedes")),
-            found_by_exec_id=amends | pl.col("supersedes").is_not_null() | anonymous | pl.col("borrows_key"),
-            qty=units("qty"),
-            price=units("price"),
-            decimals=(pl.col("price").str.len_bytes() - point - 1).fill_null(0).cast(pl.Int8),
-            stamp_us="valid_us",
-        )
-        .select(frames.PREPARED_FILLS.names())
-        .collect()
-    )
+    return {
+        "client": name("client_order_id", IdKind.CLIENT_ORDER),
+        "venue_name": name("venue_order_id", IdKind.VENUE_ORDER),
+        "key_name": name("key", IdKind.KEY),
+        "linked": name("linked", IdKind.KEY),
+        "ref_exec_id": pl.when(amends).then(pl.coalesce("ref_exec_id", "supersedes")),
+        "found_by_exec_id": amends | pl.col("supersedes").is_not_null() | anonymous | pl.col("borrows_key"),
+        "qty": units("qty"),
+        "price": units("price"),
+        "decimals": (pl.col("price").str.len_bytes() - point - 1).fill_null(0).cast(pl.Int8),
+        "stamp_us": pl.col("valid_us"),
+    }
 
 
 def _by_day(fills: pl.DataFrame) -> pl.DataFrame:
@@ -141,7 +148,7 @@ def _with_terms(fills: pl.DataFrame, settings: Settings, reference: Reference) -
 
 
 def _in_major_units(fills: pl.DataFrame) -> pl.DataFrame:
-    if not fills["currency"].is_in(list(MINOR_UNITS)).any():
+    if MINOR_UNITS.keys().isdisjoint(fills["currency"].unique()):
         return fills
     factors = {code: str(minor.factor) for code, minor in MINOR_UNITS.items()}
     places = {code: minor.places for code, minor in MINOR_UNITS.items()}

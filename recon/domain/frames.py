@@ -135,6 +135,7 @@ HEADS = pl.Schema(
     }
 )
 
+LINKS = pl.Schema({"fill_id": pl.Int64, "linked": pl.String, "teaches": pl.Boolean})
 CLOCK = pl.Schema({"batch_id": pl.Int64, "venue": pl.String, "valid_us": pl.Int64, "dispersion_us": pl.Int64})
 RULINGS = pl.Schema(
     {"id": pl.Int64, "decision": pl.Int64, "kind": pl.String, "fill_id": pl.Int64, "key": pl.String, "size": pl.Int64}

@@ -17,8 +17,10 @@ def place(fills: pl.DataFrame, registry: Registry, samples: pl.DataFrame, settin
     fills = corrections.apply(repeats.mark(fills)).with_columns(
         resolution_us=pl.max_horizontal("resolution_us", "blur_us")
     )
-    strays = fills.filter(pl.col("book").is_null()).select("id", book=pl.col("id").min().over("venue", "stray"))
-    return (updated(fills, strays) if strays.height else fills).select(frames.PLACED_FILLS.names())
+    if fills["book"].has_nulls():
+        strays = fills.filter(pl.col("book").is_null()).select("id", book=pl.col("id").min().over("venue", "stray"))
+        fills = updated(fills, strays)
+    return fills[frames.PLACED_FILLS.names()]
 
 
 def _unknown_id() -> pl.Expr:
@@ -27,6 +29,9 @@ def _unknown_id() -> pl.Expr:
 
 
 def _named_strays(fills: pl.DataFrame) -> pl.DataFrame:
+    is_stray = fills["book"].fill_null(keys.AMBIGUOUS) == keys.AMBIGUOUS
+    if not is_stray.any():
+        return fills.with_columns(**dict.fromkeys(("stray", "unknown_id", "unknown_cause"), pl.lit(None, pl.String)))
     side = pl.when("firm").then(pl.lit(FIRM)).otherwise(pl.lit(EXCHANGE))
     label = pl.coalesce(
         pl.concat_str(pl.lit("id "), _unknown_id()),
@@ -41,7 +46,6 @@ def _named_strays(fills: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit(Cause.NO_IDENTIFIER))
         .otherwise(pl.lit(Cause.UNREGISTERED))
     )
-    is_stray = fills["book"].fill_null(keys.AMBIGUOUS) == keys.AMBIGUOUS
     strays = fills.filter(is_stray).select(
         stray=pl.concat_str(side, label, separator=" "), unknown_id=_unknown_id(), unknown_cause=cause
     )

@@ -36,6 +36,9 @@ _OWN_TO_EACH_FILL = {
     *("id", "batch_id", "received_us", "exec_id", "trade_id", "qty", "price", "decimals"),
     *("stamp_us", "valid_us", "seen_us", "resolution_us", "fee", "commission", "other_fees"),
 }
+_ALSO_ALIKE = (day("stamp_us"), day("seen_us"), pl.col("fee").cast(pl.Float64).sign())
+_IS_PLAIN = pl.col("counts") & pl.col("exec_id").is_not_null() & pl.col("linked").is_null()
+_IS_PLAIN &= ~pl.col("found_by_exec_id") & ~pl.col("leg")
 
 
 class Tail(msgspec.Struct, kw_only=True):
@@ -90,9 +93,8 @@ def with_signatures(fills: pl.DataFrame) -> pl.DataFrame:
     It is null for a row that could never be taken in by a tail.
     """
     alike = [name for name in frames.PREPARED_FILLS if name not in _OWN_TO_EACH_FILL]
-    described = fills.select(*alike, day("stamp_us"), day("seen_us"), charge=pl.col("fee").cast(pl.Float64).sign())
-    plain = pl.col("exec_id").is_not_null() & pl.col("linked").is_null() & ~pl.col("found_by_exec_id") & ~pl.col("leg")
-    return fills.with_columns(signature=pl.when(plain, "counts").then(described.hash_rows().reinterpret(signed=True)))
+    hashes = fills[alike].hstack(fills.select(_ALSO_ALIKE)).hash_rows().reinterpret(signed=True)
+    return fills.with_columns(signature=pl.when(_IS_PLAIN).then(hashes))
 
 
 def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]:

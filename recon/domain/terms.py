@@ -21,11 +21,13 @@ _EQUAL = ("variant", "account", "settle_date", "fee_currency")
 _MOST_SWAPS_TRIED = 64
 
 
-def disagreements(groups: list[Group], firm: SourceSettings, exchange: SourceSettings) -> list[Disagreement]:
-    """Those of an order's groups, between these two sources, whose terms differ."""
+def disagreements(
+    groups: list[Group], firm: SourceSettings, exchange: SourceSettings, *, has_others: bool = False
+) -> list[Disagreement]:
+    """Those of an order's groups, between these two sources, whose terms differ. It may have others, not given."""
     if not any(any(map(_states_terms, group.exchange)) or is_omitted(group) for group in groups):
         return []
-    rules = _Rules(firm, exchange, is_whole_order=len(groups) == 1)
+    rules = _Rules(firm, exchange, is_whole_order=len(groups) == 1 and not has_others)
     found = [each for group in groups if (each := rules.compare(group))]
     return _after_swapping_twins(found, rules) if len(found) > 1 else found
 
@@ -192,7 +194,7 @@ def books_that_may_disagree(fills: pl.DataFrame, settings: Settings) -> pl.Serie
         doubts.append(_fees_may_differ(has_tariff=any(source.tariff for source in settings.sources)))
     if not doubts:
         return pl.Series("book", dtype=pl.Int64)
-    judged = rows.group_by("book", "match_id").agg(totals)
+    judged = rows.group_by("match_id").agg(pl.col("book").first(), *totals)
     return judged.filter(pl.any_horizontal(doubts)).select(pl.col("book").unique()).collect().to_series()
 
 

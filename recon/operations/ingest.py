@@ -10,7 +10,7 @@ import polars as pl
 from django.db import transaction
 
 import readers.files
-from journal import batches, locks, log, originals
+from journal import batches, locks, log, originals, sql
 from journal.background import Submit, in_background
 from journal.errors import Refused
 from journal.models import Batch, Row
@@ -136,7 +136,7 @@ def store(
         for item, digest in zip(inputs, digests, strict=True)
     ]
     locks.hold(*fingerprints)
-    known = {b.fingerprint: b for b in Batch.objects.filter(fingerprint__in=fingerprints).exclude(is_withdrawn())}
+    known = _stored_before(fingerprints)
     drafts: dict[str, batches.Draft] = {}
     with in_background() as submit:
         storing = _Storing(inputs, live, infer_orders, on_rows, submit)
@@ -149,7 +149,7 @@ def store(
     storing.corrections.finish()
     once_read()
     storing.notes.store(list(drafts.values()))
-    Work.objects.bulk_create(storing.work + storing.corrections.work)
+    work.leave(storing.work + storing.corrections.work)
     if complete:
         batch_status.complete(list(known.values()), actor)
     fresh = {batch.fingerprint: batch for batch in batches.seal(list(drafts.values()), actor)}
@@ -159,6 +159,12 @@ def store(
         receipts.append(Receipt(known.get(fingerprint) or fresh[fingerprint], already_stored=fingerprint in known))
         known.setdefault(fingerprint, receipts[-1].batch)
     return Load(receipts, storing.at_hand)
+
+
+def _stored_before(fingerprints: list[str]) -> dict[str, Batch]:
+    if not sql.value("SELECT EXISTS (SELECT FROM journal_batch WHERE fingerprint = ANY(%s))", fingerprints):
+        return {}
+    return {b.fingerprint: b for b in Batch.objects.filter(fingerprint__in=fingerprints).exclude(is_withdrawn())}
 
 
 class _Storing:
@@ -217,7 +223,8 @@ class _Storing:
         if item.pinned:
             _require_own_rows(item, chunk)
         fills, orders, clock = map(self._under_own_names, (chunk.fills, chunk.orders, chunk.clock))
-        orders = orders.with_columns(inferred=False)
+        if orders.height or self._infer_orders:
+            orders = orders.with_columns(inferred=False)
         if item.kind == "clearing":
             fills = fills.with_columns(source=pl.lit(DEFAULT_SOURCE), no_order_ids=True)
         elif self._live:
@@ -243,19 +250,21 @@ class _Storing:
         self._on_rows(rows.height)
         if model is QuarantinedRow:
             return
-        draft.tags.update(f"venue:{venue}" for venue in rows["venue"].unique())
         if model is ClockSample:
-            self.work += work.for_samples(rows)
-            return
-        for part in rows.iter_slices(batches.PART_ROWS):
-            self.work += work.for_part(part)
-            if not self._live:
-                rounds.keep_at_hand(self.at_hand, part)
+            caused = work.for_samples(rows)
+        else:
+            caused = []
+            for part in rows.iter_slices(batches.PART_ROWS):
+                caused += work.for_part(part)
+                if not self._live:
+                    rounds.keep_at_hand(self.at_hand, part)
+        draft.tags.update(f"venue:{item.venue}" for item in caused)
+        self.work += caused
 
 
 def _require_own_rows(item: Input, chunk: Chunk) -> None:
-    venues = {venue for rows in (chunk.fills, chunk.orders, chunk.clock) for venue in rows["venue"].unique()}
+    venues = {venue for rows in (chunk.fills, chunk.orders, chunk.clock) for venue in rows["venue"].to_list()}
     if strangers := venues - {item.options.venue}:
         raise Refused(f"{item.name}: this feed may write only to venue {item.options.venue}, not {min(strangers)}.")
-    if strangers := set(chunk.fills["source"].drop_nulls().unique()) - {item.source}:
+    if strangers := set(chunk.fills["source"].to_list()) - {None, item.source}:
         raise Refused(f"{item.name}: this feed may not write to source {min(strangers)}.")

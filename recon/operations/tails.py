@@ -3,7 +3,7 @@
 import zlib
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -179,6 +179,7 @@ def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Adva
     venues = _venues(view, working.values())
     findings, failures, rows, segments = [], {}, [], []
     saved: dict[bytes, Tail] = {}
+    pack = _packer()
     tally: Changes = Counter()
     for book in working.values():
         tail, venue = book.tail, venues[book.venue]
@@ -198,7 +199,7 @@ def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Adva
         times = {"last_us": book.last_us, "due_us": outcome.due_us, "until_us": tail.until_us}
         ends = {"fill_ids": book.fill_ids[kept:], "match_ids": book.match_ids[kept:], "letters": book.letters[kept:]}
         rows.append({"id": tail.book_id, "earlier": book.earlier, "spilt": spilt, "kept": kept, **times, **ends})
-        saved[_packed(tail)] = tail
+        saved[pack(tail)] = tail
     book_ids = bulk.array(pl.Series(list(working), dtype=pl.Int64))
     sql.run(_SAVE, msgspec.json.encode(rows).decode(), list(saved), book_ids, book_ids)
     Segment.objects.bulk_create(segments)
@@ -253,8 +254,10 @@ def _settled_start(book: Working, tail: Tail, unchanged: int) -> int:
     return count if count >= _SEGMENT_FILLS else 0
 
 
-def _packed(tail: Tail) -> bytes:
-    return zstandard.compress(msgspec.json.encode(tail), level=1)
+def _packer() -> Callable[[Tail], bytes]:
+    """A compressor takes longer to make than to use, and cannot be shared between threads."""
+    compressor = zstandard.ZstdCompressor(level=-1)
+    return lambda tail: compressor.compress(msgspec.json.encode(tail))
 
 
 def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grace) -> None:
@@ -270,7 +273,7 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
     corrections = placed.filter(pl.col("stamp_us") != pl.col("valid_us"))
     for book_id, fill_id, stamp_us in corrections.select("book", "id", "stamp_us").iter_rows():
         stamps[book_id][fill_id] = stamp_us
-    receipts, due = fold.receipts(book_ids), dict(fold.due.iter_rows())
+    receipts, due, pack = fold.receipts(book_ids), dict(fold.due.iter_rows()), _packer()
     rows = [
         LiveTail(
             book_id=book.id,
@@ -280,7 +283,7 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
             until_us=tail.until_us,
             due_us=due.get(book.id),
             layout=_LAYOUT,
-            content=_packed(tail),
+            content=pack(tail),
         )
         for book in fold.book_set.books(book_ids)
         if (tail := tails.opened(book, receipts[book.id], stamps[book.id], grace))

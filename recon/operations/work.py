@@ -1,9 +1,12 @@
 """Leaves the rows that tell a venue's next fold what has changed."""
 
 from collections.abc import Iterable
+from typing import cast
 
+import msgspec
 import polars as pl
 
+from journal import bulk, sql
 from journal.domain.time import DAY_US
 from recon.domain.book import FOREVER_US, NEVER_US
 from recon.models import Work
@@ -11,16 +14,32 @@ from recon.queries.stored import next_sample_us
 
 SAMPLED_ONE_IN = 500
 
+_TIME = pl.col("valid_us")
+_SPAN = {
+    "rows": pl.len(),
+    "first_us": _TIME.min(),
+    "last_us": _TIME.max(),
+    "sampled_us": _TIME.filter(pl.col("id") % SAMPLED_ONE_IN == 0),
+}
+_FIELDS = [field.attname for field in Work._meta.fields if field.name not in ("id", "transaction_id")]
+_LEAVE = f"""
+INSERT INTO recon_work ({bulk.quoted(_FIELDS)})
+SELECT {bulk.quoted(_FIELDS)} FROM json_populate_recordset(NULL::recon_work, %s::json)
+"""
+
+
+def leave(work: Iterable[Work]) -> None:
+    if rows := [{name: getattr(item, name) for name in _FIELDS} for item in work]:
+        sql.run(_LEAVE, msgspec.json.encode(rows).decode())
+
 
 def _spans(rows: pl.DataFrame) -> pl.DataFrame:
-    time = pl.col("valid_us")
-    sampled = time.filter(pl.col("id") % SAMPLED_ONE_IN == 0)
-    return rows.group_by("venue").agg(rows=pl.len(), first_us=time.min(), last_us=time.max(), sampled_us=sampled)
+    return rows[["venue", "id", "valid_us"]].group_by("venue").agg(**_SPAN)
 
 
 def for_part(rows: pl.DataFrame) -> list[Work]:
     """For all the stored rows of one part of fills or order events."""
-    return [Work(part_id=rows.select(pl.col("id").min()).item(), **span) for span in _spans(rows).iter_rows(named=True)]
+    return [Work(part_id=cast(int, rows["id"].min()), **span) for span in _spans(rows).iter_rows(named=True)]
 
 
 def for_samples(samples: pl.DataFrame) -> list[Work]:

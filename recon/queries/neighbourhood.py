@@ -2,21 +2,28 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import cast
 
 import polars as pl
 
-from journal import bulk
+from journal import bulk, sql
+from journal.domain.frames import no_rows
 from journal.domain.time import DAY_US, HOUR_US
 from recon.domain import relevance
 from recon.domain.book import NEVER_US
 from recon.domain.book_set import BookSet
 from recon.domain.events import Events, IdKind, day, name
-from recon.models import Alias, Book, ChildFill, OrderEvent, Ruling
+from recon.models import Alias, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
 from recon.queries import restated, shared_keys, statement_days
 from recon.queries.stored import View, no_ids
 
 _ACROSS_BOOKS = [Ruling.Kind.CLOSE_ACROSS.value, Ruling.Kind.CLOSE_FOR.value]
+_ANY_BOOK = """
+SELECT true FROM unnest(%s::text[]) AS asked (venue),
+LATERAL (SELECT FROM recon_book WHERE venue = asked.venue COLLATE "C" ORDER BY last_us DESC LIMIT 1) AS latest
+"""
+_NAMING = pl.Schema({"exec_id": pl.String, "book_id": pl.Int64})
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,9 @@ def gather(view: View, arrivals: Events, book_ids: pl.Series, whole_days: bool =
 
 def _closed_together(view: View, fill_ids: pl.Series) -> pl.Series:
     """The fills of each decision that closed any of these together with fills of other books."""
-    rulings = view.rulings(fill_ids).filter(pl.col("kind").is_in(_ACROSS_BOOKS))
+    if (rulings := view.rulings(fill_ids)).is_empty():
+        return no_ids()
+    rulings = rulings.filter(pl.col("kind").is_in(_ACROSS_BOOKS))
     return bulk.select_among(Ruling, "decision", rulings["decision"])["fill_id"].unique()
 
 
@@ -94,11 +103,13 @@ def _with(around: Neighbourhood, arrivals: Events, book_ids: pl.Series) -> Neigh
 
 
 def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Series:
-    venues = pl.concat([rows.fills["venue"].unique(), rows.orders["venue"].unique()])
-    if venues.is_empty() or not Book.objects.filter(venue__in=venues.to_list()).exists():
+    venues = pl.concat([rows.fills["venue"], rows.orders["venue"]]).unique().to_list()
+    if not (venues and sql.value(_ANY_BOOK, venues)):
         return no_ids()
-    found = [sharing_names(rows, arriving), naming_exec_ids(rows.fills)["book_id"]]
-    if arriving:
+    found = [sharing_names(rows, arriving)]
+    if rows.fills.height:
+        found.append(naming_exec_ids(rows.fills)["book_id"])
+    if arriving and rows.orders.height:
         found.append(restated.earlier_orders(rows.orders))
     if partners := _exec_id_partners(view, rows.fills, known.fills):
         found.append(sharing_names(partners, arriving=False))
@@ -118,19 +129,23 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
 
 def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
     """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key, by exec id."""
-    given = [column for column in ("exec_id", "trade_id") if column == "exec_id" or fills[column].count()]
     # A clock can put a fill just past the midnight that follows its bust. A borrower's alias lasts a day longer anyway.
+    since_day = (cast(int, fills["stamp_us"].min() or 0) - HOUR_US) // DAY_US
+    given = [column for column in ("exec_id", "trade_id") if column == "exec_id" or fills[column].count()]
     from_day = (pl.col("stamp_us") - HOUR_US) // DAY_US
     asked = pl.concat(
         fills.select("exec_id", from_day=from_day, name=name(column, IdKind.EXEC)) for column in given
     ).drop_nulls("name")
-    recent = f"by_exec_id AND last_day >= {asked.select(pl.col('from_day').min()).item() or 0:d}"
-    aliases = bulk.select_among(Alias, "name", asked["name"], also=recent)
-    return asked.join(aliases, on="name").filter(pl.col("last_day") >= pl.col("from_day")).select("exec_id", "book_id")
+    aliases = bulk.select_among(Alias, "name", asked["name"], also=f"by_exec_id AND last_day >= {since_day:d}")
+    if aliases.is_empty():
+        return no_rows(_NAMING)
+    return asked.join(aliases, on="name").filter(pl.col("last_day") >= pl.col("from_day"))[_NAMING.names()]
 
 
 def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:
     """Stored fills that these rows name by exec id."""
+    if not fills["found_by_exec_id"].any():
+        return None
     own = pl.when(pl.col("borrows_key") | (pl.col("action") != "new")).then("exec_id")
     named = fills.with_columns(named=pl.coalesce("ref_exec_id", "supersedes", own)).drop_nulls("named")
     if named.is_empty():
@@ -143,7 +158,7 @@ def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> E
         for column in ("exec_id", "trade_id")
     )
     partners = partners.unique("id", maintain_order=True).join(known, on="id", how="anti")
-    return view.prepared(partners, bulk.schema_of(OrderEvent).to_frame()) if partners.height else None
+    return view.prepared(partners, no_rows(bulk.schema_of(OrderEvent))) if partners.height else None
 
 
 def _since_when(named: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:

@@ -5,15 +5,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import polars as pl
-from django.db import connection
 from django.db.models import Q
 
-from journal import bulk
+from journal import bulk, sql
+from journal.domain.frames import no_rows
 from journal.domain.time import DAY_US
 from journal.models import Part, Row
 from recon.domain import events, frames, sources
 from recon.domain.book_set import Context
-from recon.domain.conventions import Stream
 from recon.domain.events import Events
 from recon.domain.reference import Reference
 from recon.domain.settings import Settings
@@ -87,10 +86,10 @@ class View:
 
     @cached_property
     def statements(self) -> Statements:
-        return stored_statements.known(self.as_of, self.settings, self.firms_account)
+        return stored_statements.known(self.as_of, self.settings, lambda: self.reference.conventions)
 
     def firms_account(self, venue: str, source: str, written: str) -> str:
-        return self.reference.conventions.firm_account(self.settings, Stream(venue, False, source), written)
+        return self.reference.conventions.of_the_other_side(self.settings, venue, source, written)
 
     def events(self, fill_ids: pl.Series, event_ids: pl.Series) -> Events:
         return self.prepared(
@@ -113,54 +112,57 @@ class View:
         return self.prepared(rows(ChildFill), rows(OrderEvent))
 
     def prepared(self, fills: pl.DataFrame, orders: pl.DataFrame) -> Events:
-        facts = self.batch_facts(pl.concat([fills["batch_id"].unique(), orders["batch_id"].unique()]))
+        facts = self.batch_facts(pl.concat([fills["batch_id"], orders["batch_id"]]))
         return Events(self._prepared_fills(fills, facts), self._prepared_orders(orders, facts))
 
     def _prepared_fills(self, fills: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
         if fills.is_empty():
-            return bulk.no_rows(frames.PREPARED_FILLS)
-        links = (
-            self.rulings(fills["id"])
-            .filter(pl.col("kind").is_in([Ruling.Kind.LINK.value, Ruling.Kind.ALIAS.value]))
-            .sort("decision")
-            .unique("fill_id", keep="last")
-            .select("fill_id", linked="key", teaches=pl.col("kind") == Ruling.Kind.ALIAS.value)
-        )
+            return no_rows(frames.PREPARED_FILLS)
         # Like rows of one batch are separate fills, and a corrected row counts as a row of the file that it came in.
         fills = _with_facts(fills, facts).with_columns(batch_id="file_id")
         fills = stored_statements.with_restatements(
             fills, lambda ids: self.batch_facts(ids).filter("counts")["batch_id"]
         )
-        return bulk.compact(events.prepare_fills(fills, links, self.settings, self.reference))
+        return bulk.compact(events.prepare_fills(fills, self._links(fills["id"]), self.settings, self.reference))
+
+    def _links(self, fill_ids: pl.Series) -> pl.DataFrame:
+        if (rulings := self.rulings(fill_ids)).is_empty():
+            return no_rows(frames.LINKS)
+        return (
+            rulings.filter(pl.col("kind").is_in([Ruling.Kind.LINK.value, Ruling.Kind.ALIAS.value]))
+            .sort("decision")
+            .unique("fill_id", keep="last")
+            .select("fill_id", linked="key", teaches=pl.col("kind") == Ruling.Kind.ALIAS.value)
+        )
 
     def _prepared_orders(self, orders: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
         if orders.is_empty():
-            return bulk.no_rows(frames.PREPARED_ORDERS)
+            return no_rows(frames.PREPARED_ORDERS)
         return bulk.compact(events.prepare_orders(_with_facts(orders, facts), self.settings, self.reference))
 
     def batch_facts(self, batch_ids: pl.Series) -> pl.DataFrame:
         if batch_ids.is_empty():
-            return _BATCH_SCHEMA.to_frame()
-        return bulk.read(_BATCH_FACTS, [*[self.as_of] * 3, bulk.array(batch_ids.unique())], _BATCH_SCHEMA)
+            return no_rows(_BATCH_SCHEMA)
+        return bulk.read_few(_BATCH_FACTS, [*[self.as_of] * 3, bulk.array(batch_ids.unique())], _BATCH_SCHEMA)
 
     def rulings(self, fill_ids: pl.Series) -> pl.DataFrame:
-        rulings = bulk.select_among(Ruling, "fill_id", fill_ids).filter(pl.col("decision") <= self.as_of)
+        rulings = bulk.select_among(Ruling, "fill_id", fill_ids)
         if rulings.is_empty():
             return rulings
+        rulings = rulings.filter(pl.col("decision") <= self.as_of)
         revoked = bulk.select_among(Revocation, "decision", rulings["decision"]).filter(pl.col("seq") <= self.as_of)
         return rulings.join(revoked, on="decision", how="anti")
 
     def reports(self, venues: Iterable[str], since_us: int = -LATEST) -> list[sources.ReportedSpan]:
         """Those that bear on fills from `since_us` on. Each source's last is always among them."""
-        with connection.cursor() as cursor:
-            cursor.execute(_REPORTS, [self.as_of, list(venues), self.as_of, since_us - _REPORTS_REACH_US])
-            return [sources.ReportedSpan(*row) for row in cursor.fetchall()]
+        found = sql.rows(_REPORTS, self.as_of, list(venues), self.as_of, since_us - _REPORTS_REACH_US)
+        return [sources.ReportedSpan(*row) for row in found]
 
     def clock(self, fills: pl.DataFrame) -> pl.DataFrame:
         """The samples that set the windows of fills with these venues and times."""
-        days = fills.group_by("venue", day=events.day("valid_us"))
-        spans = days.agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max()).drop("day")
-        return bulk.read(_CLOCK, [*map(bulk.array, spans), *[self.as_of] * 4], frames.CLOCK)
+        days = fills[["venue", "valid_us"]].group_by("venue", day=events.day("valid_us"))
+        spans = days.agg(first=pl.col("valid_us").min(), last=pl.col("valid_us").max())[["venue", "first", "last"]]
+        return bulk.read_few(_CLOCK, [*map(bulk.array, spans), *[self.as_of] * 4], frames.CLOCK)
 
     def context(self, rows: Events) -> Context:
         fills = rows.fills
@@ -172,7 +174,7 @@ class View:
 
 def _with_facts(rows: pl.DataFrame, facts: pl.DataFrame) -> pl.DataFrame:
     """Joins on the one column alone, since a join copies every column that it is given."""
-    return rows.hstack(rows.select("batch_id").join(facts, "batch_id", "left", maintain_order="left").drop("batch_id"))
+    return rows.hstack(rows[["batch_id"]].join(facts, "batch_id", "left", maintain_order="left").get_columns()[1:])
 
 
 def is_withdrawn() -> Q:

@@ -97,7 +97,7 @@ class InMemory:
         )
 
     def export(self, table):
-        self._folded = self._folded or fold(self.book_set(), Grace())
+        self._folded = self._folded or fold(self.book_set(), Grace(), screened=True)
         assert not self._folded.failures
         return self._fill_lines() if table == "fills" else list(map(_exception_line, self._folded.findings))
 
