@@ -2,6 +2,7 @@
 
 import datetime as dt
 import os
+import re
 import threading
 import time
 from argparse import ArgumentParser, Namespace
@@ -22,6 +23,8 @@ from tieout.simulation.scenario import Scenario
 VENUES = ("XNAS", "XLON", "XETR", "XCME", "XTKS", "CRYPTO")
 FILLS = ("firm", "exchange")
 WARM_UP_SECONDS = 5
+LAP_SECONDS = 65
+FIRST_DAY = dt.date(2026, 3, 2)
 WATCH_SECONDS = 0.01
 # A fold removes a batch's work in the transaction that writes its matches and exceptions.
 _NEWS = """
@@ -40,12 +43,12 @@ class Folded:
 
 
 def ticks(options: Namespace) -> Iterator[list[Batch]]:
-    """What is sent at each tick: the same number of fills, with their orders."""
-    count = round((WARM_UP_SECONDS + options.seconds) * 1000 / options.batch_ms)
+    """What is sent at each tick of one lap: the same number of fills, with their orders."""
+    count = round(min(WARM_UP_SECONDS + options.seconds, LAP_SECONDS) * 1000 / options.batch_ms)
     size = options.rate * options.batch_ms // 1000
     # More than enough, since the other venues' rows are passed over and the rest of the day is never made.
     fills = 2 * count * size * len(VENUES) // options.venues + 5000
-    day = Day(Scenario(seed=options.seed, fills=fills, duration=dt.timedelta(hours=1)))
+    day = Day(Scenario(seed=options.seed, fills=fills, date=FIRST_DAY, duration=dt.timedelta(hours=1)))
     rows = (row for row in day.rows() if row.values[0] in VENUES[: options.venues])
     for _ in range(count):
         held: list[Row] = []
@@ -56,22 +59,29 @@ def ticks(options: Namespace) -> Iterator[list[Batch]]:
         yield batches_of(held)
 
 
-def feed(service: Service, schedule: list[list[Batch]], tick_seconds: float) -> float:
+def on_day(batch: Batch, days_later: int) -> Batch:
+    """Simulating takes longer than sending, so a long run sends its first lap again, with later dates and ids."""
+    day = FIRST_DAY + dt.timedelta(days=days_later)
+    body = batch.body.replace(f"{FIRST_DAY}T".encode(), f"{day}T".encode())
+    return batch._replace(body=re.sub(f"{FIRST_DAY:%y%m%d}(?=[A-Z]{{2}}-)".encode(), f"{day:%y%m%d}".encode(), body))
+
+
+def feed(service: Service, lap: list[list[Batch]], count: int, tick_seconds: float) -> float:
     """Each feed has a connection of its own. Returns how late the last acknowledgement was."""
     began = time.monotonic()
 
     def send(mine: tuple[str, str]) -> None:
         sender = Sender(service)
-        for number, batches in enumerate(schedule):
+        for number in range(count):
             time.sleep(max(began + number * tick_seconds - time.monotonic(), 0))
-            for batch in batches:
+            for batch in lap[number % len(lap)]:
                 if batch.feed == mine:
-                    sender.send(batch)
+                    sender.send(on_day(batch, number // len(lap)))
         sender.close()
 
     with ThreadPoolExecutor(len(service.tokens)) as pool:
         list(pool.map(send, service.tokens))
-    return max(time.monotonic() - began - len(schedule) * tick_seconds, 0)
+    return max(time.monotonic() - began - count * tick_seconds, 0)
 
 
 def watch(connection: psycopg.Connection[Any], all_sent: threading.Event) -> list[Folded]:
@@ -106,7 +116,8 @@ def measure(options: Namespace, schedule: list[list[Batch]], workers: int) -> st
         with ThreadPoolExecutor(1) as pool:
             watching = pool.submit(watch, connection, all_sent)
             try:
-                late = feed(service, schedule, options.batch_ms / 1000)
+                count = round((WARM_UP_SECONDS + options.seconds) * 1000 / options.batch_ms)
+                late = feed(service, schedule, count, options.batch_ms / 1000)
             finally:
                 all_sent.set()
             folded = watching.result()

@@ -25,6 +25,7 @@ wal_buffers = 16MB
 wal_level = minimal
 max_wal_senders = 0
 max_wal_size = 4GB
+backend_flush_after = 2MB
 random_page_cost = 1.1
 jit = off
 timezone = 'UTC'
