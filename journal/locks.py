@@ -37,6 +37,11 @@ def share(name: str) -> None:
     _ask("pg_advisory_xact_lock_shared", [name])
 
 
+def share_free(name: str) -> bool:
+    """Shares the lock, unless somebody holds it or waits to."""
+    return _ask("pg_try_advisory_xact_lock_shared", [name])[0][1]
+
+
 def hold_free(names: Iterable[str]) -> list[str]:
     """Takes those of the locks that nobody else holds, and says which they are."""
     return [name for name, taken in _ask("pg_try_advisory_xact_lock", names) if taken]

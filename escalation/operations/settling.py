@@ -3,6 +3,7 @@
 import logging
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
@@ -13,7 +14,7 @@ from escalation.domain.state import CaseState
 from escalation.models import Case
 from escalation.operations import events, findings, holding, positions
 from escalation.queries import cases
-from journal import queries, statistics
+from journal import log, queries, statistics
 from journal.domain.time import SECOND_US, to_us
 from journal.spool import Spool
 from recon.domain.book import NEVER_US, Grace
@@ -21,6 +22,7 @@ from recon.domain.findings import Finding
 from recon.domain.fold import Folded
 from recon.models import Book
 from recon.operations import conventions, folding
+from recon.queries import statements
 
 logger = logging.getLogger(__name__)
 
@@ -75,24 +77,30 @@ def settle_imminent(on_round: Callable[[Settled], None]) -> None:
         settle(on_round=on_round)
 
 
-@transaction.atomic
 def settle_round(venues: Iterable[str], *, wait: bool, at_hand: Spool | None = None) -> Settled:
     """One bounded round. Unless told to wait, it passes over the venues that another process is folding."""
     mine = folding.next_venues(list(venues))
-    if wait:
-        folding.lock(*mine)
-    elif not (mine := folding.lock_free(mine)):
-        return Settled()
+    # A rehearsal keeps each round's locks, and two that shared a lock could not then both have it alone.
+    if not (log.is_rehearsing() and statements.exist()):
+        with suppress(folding.SpansVenues), transaction.atomic():
+            locked = folding.lock_apart(mine, wait)
+            return _settle_locked(locked, at_hand, apart=True) if locked else Settled()
+    with transaction.atomic():
+        folding.lock_all()
+        return _settle_locked(mine, at_hand, apart=False)
+
+
+def _settle_locked(mine: list[str], at_hand: Spool | None, apart: bool) -> Settled:
     changed: list[CaseState] = []
     with positions.after_round(mine, changed):
-        settled = _match_round(mine, at_hand)
+        settled = _match_round(mine, at_hand, apart)
         changed += settled.changed
     return replace(settled, changed=changed)
 
 
-def _match_round(mine: list[str], at_hand: Spool | None) -> Settled:
+def _match_round(mine: list[str], at_hand: Spool | None, apart: bool) -> Settled:
     now = queries.now()
-    round = folding.take(mine, to_us(now), at_hand)
+    round = folding.take(mine, to_us(now), at_hand, apart)
     # The tails' exceptions are recorded last, so that the log is not locked while other books are folded.
     advanced = _advance(round, now) if round.working else None
     settled = _fold_and_record(round, now)

@@ -18,11 +18,12 @@ from recon.domain.fold import Fold, fold
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
 from recon.operations import rounds, shared_keys, slices, tails, tally
-from recon.queries import books, neighbourhood, pending, statements
+from recon.queries import books, neighbourhood, pending, statement_days, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
 
 DUE_BOOKS_PER_ROUND = 20_000  # Most of them raise an exception, which weighs far more than a row.
+MOST_ROWS_APART = 20_000  # More are no feed's, and would be read only to find that a statement bears on them.
 STALE = 0  # The `due_us` of a book that has to be folded again at once.
 
 _PREFIX = "venue:"
@@ -30,7 +31,7 @@ _EVERY_VENUE = "venues"
 
 _WITH_WORK = "SELECT venue FROM recon_work UNION SELECT venue FROM recon_book WHERE due_us <= %s"
 _DUE = """
-SELECT id, octet_length(states) FROM recon_book WHERE venue = ANY(%s) AND due_us <= %s
+SELECT id, octet_length(states), due_us = 0 FROM recon_book WHERE venue = ANY(%s) AND due_us <= %s
 ORDER BY venue, due_us, id LIMIT %s
 """
 
@@ -42,6 +43,10 @@ class Round:
     partial: bool
     former_book_ids: Sequence[int] = ()  # Where exceptions about its fills may still be filed.
     working: dict[int, tails.Working] = field(default_factory=dict)  # Other books, for which their tails are enough.
+
+
+class SpansVenues(Exception):
+    """A statement may bear on this round. Roll it back, and take it again under `lock_all`."""
 
 
 def lock(*venues: str) -> None:
@@ -56,10 +61,15 @@ def lock_all() -> None:
     locks.hold(_EVERY_VENUE)
 
 
-def lock_free(venues: Iterable[str]) -> list[str]:
-    if _share_unless_statements_exist():
-        return [name.removeprefix(_PREFIX) for name in locks.hold_free(_PREFIX + venue for venue in venues)]
-    return list(venues) if locks.hold_free([_EVERY_VENUE]) else []
+def lock_apart(venues: Iterable[str], wait: bool) -> list[str]:
+    """For a round that is taken `apart`. Gives the venues that it has locked: all, or else those that were free."""
+    names = [_PREFIX + venue for venue in venues]
+    if wait:
+        locks.share(_EVERY_VENUE)
+        locks.hold(*names)
+    else:
+        names = locks.hold_free(names) if locks.share_free(_EVERY_VENUE) else []
+    return [name.removeprefix(_PREFIX) for name in names]
 
 
 def _share_unless_statements_exist() -> bool:
@@ -101,20 +111,30 @@ def next_venues(venues: Sequence[str]) -> list[str]:
     return rounds.venues_first({venue: sizes.get(venue, 0) for venue in venues})
 
 
-def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
-    """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round."""
+def take(venues: Sequence[str], now_us: int, at_hand: Spool | None, apart: bool) -> Round:
+    """Takes the next round of these venues' work. Work that lands meanwhile is a new row, for the next round.
+
+    Beside statements, a round takes every venue's work under `lock_all`. One that is taken `apart` has only its own
+    venues' locks, which is enough until it meets a statement's day: then it raises `SpansVenues`.
+    """
     view = View.at()
-    work = pending.work(None if view.statements else venues)
+    is_joint, is_wary = (bool(view.statements) and apart == each for each in (False, True))
+    work = pending.work(None if is_joint else venues)
+    if is_wary and (sum(item.rows for item in work) > MOST_ROWS_APART or any(map(_is_of_a_statement, work))):
+        raise SpansVenues
     decided, stored = [item for item in work if item.fill_ids], [item for item in work if item.part]
     for item in work:
         if item.part is None and not item.fill_ids:
             _mark_changed(item)
-    if view.statements:
+    if is_joint:
         arrivals, book_ids, later = slices.first(view, stored, now_us, at_hand)
     else:
         now, later = rounds.earliest(stored)
         arrivals = rounds.read(view, now, later, at_hand)
-        book_ids = no_ids() if later else books.that_fit(sql.rows(_DUE, list(venues), now_us, DUE_BOOKS_PER_ROUND))
+        due = [] if later else sql.rows(_DUE, list(venues), now_us, DUE_BOOKS_PER_ROUND)
+        if is_wary and (later or sum(rows for _, rows, is_stale in due if is_stale) > MOST_ROWS_APART):
+            raise SpansVenues
+        book_ids = books.that_fit([(book_id, rows) for book_id, rows, _ in due])
     done = {item.id for item in work} - {item.id for item in later}
     sql.run("DELETE FROM recon_work WHERE id = ANY(%s::bigint[])", list(done))
     if later:
@@ -125,8 +145,23 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None) -> Round:
     former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
     # Decided fills are no arrivals, and a file's fills are never like a feed's.
     working = {} if later or decided or at_hand else tails.claim(view, arrivals.fills, book_ids, now_us)
-    around, working = _gather_the_rest(view, arrivals, book_ids, working)
-    return Round(around, bool(later) and not view.statements, former_book_ids, working)
+    around, working = _gather_the_rest(view, arrivals, book_ids, working, whole_days=is_joint)
+    if is_wary and _meets_a_statement(around, venues):
+        raise SpansVenues
+    return Round(around, bool(later) and not is_joint, former_book_ids, working)
+
+
+def _is_of_a_statement(item: Work) -> bool:
+    return item.every_venue or item.first_bin > 0
+
+
+def _meets_a_statement(around: Neighbourhood, venues: Sequence[str]) -> bool:
+    fills = around.events.fills
+    if fills.is_empty():
+        return False
+    # A decision may have closed fills of several venues together.
+    is_wider = fills["no_order_ids"].any() or not set(fills["venue"].unique()) <= set(venues)
+    return is_wider or bool(statement_days.Finder(around.view, fills).sought(around.books))
 
 
 def _mark_changed(item: Work) -> None:
@@ -147,11 +182,11 @@ def _mark_changed(item: Work) -> None:
 
 
 def _gather_the_rest(
-    view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working]
+    view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working], whole_days: bool
 ) -> tuple[Neighbourhood, dict[int, tails.Working]]:
     """What has to be folded whole, and the tails that are left once the books that it takes in are taken out."""
     if not working:
-        return neighbourhood.gather(view, arrivals, due_ids), {}
+        return neighbourhood.gather(view, arrivals, due_ids, whole_days), {}
 
     def arriving_in(book_ids: Iterable[int]) -> pl.Expr:
         return pl.col("id").is_in([fill.id for book_id in book_ids for fill in working[book_id].arrivals])
@@ -161,7 +196,7 @@ def _gather_the_rest(
         arrivals.fills[:0] if are_all_taken else arrivals.fills.filter(~arriving_in(working)), arrivals.orders
     )
     other_due_ids = pl.Series([book_id for book_id in due_ids if book_id not in working], dtype=pl.Int64)
-    around = neighbourhood.gather(view, rest, other_due_ids)
+    around = neighbourhood.gather(view, rest, other_due_ids, whole_days)
     if taken_in := working.keys() & set(around.books["id"]):
         theirs = Events(arrivals.fills.filter(arriving_in(taken_in)), arrivals.orders.clear())
         around = replace(around, events=around.events + theirs)

@@ -27,9 +27,13 @@ class Finder:
             places = Places(changed, view.statements, view.reports(changed["venue"].unique()))
             self._keys = set(places.keys(left_over=pl.col("firm").is_not_null())["key"])
 
-    def more_books(self, books: pl.DataFrame) -> pl.Series:
+    def sought(self, books: pl.DataFrame) -> set[str]:
+        """Empty if no statement's day holds any of the changed fills, or of these books'."""
         kept = books["day_keys"].drop_nulls().unique().str.split(index.BETWEEN_KEYS).explode(empty_as_null=False)
-        sought = index.sought(self._keys.union(kept.unique()), self._days) - self._asked
+        return index.sought(self._keys.union(kept.unique()), self._days)
+
+    def more_books(self, books: pl.DataFrame) -> pl.Series:
+        sought = self.sought(books) - self._asked
         if not sought:
             return no_ids()
         self._asked |= sought

@@ -113,7 +113,9 @@ def thinking_while(monkeypatch, meanwhile):
 
 def test_matching_can_have_the_venue_while_the_agent_thinks(transactional_db, monkeypatch):
     taken = []
-    thinking_while(monkeypatch, lambda: taken.extend(at_once(transaction.atomic(lambda: folding.lock_free([VENUE])))))
+    thinking_while(
+        monkeypatch, lambda: taken.extend(at_once(transaction.atomic(lambda: folding.lock_apart([VENUE], wait=False))))
+    )
     damaged()
     tier.run()
     assert taken == [[VENUE]]
