@@ -1,7 +1,7 @@
 """What matching keeps between rounds. `tieout rebuild` makes all of it again."""
 
 from django.contrib.postgres.fields import ArrayField
-from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.indexes import BrinIndex, GinIndex
 from django.db import models
 
 from journal.models import Part
@@ -43,6 +43,14 @@ class Book(models.Model):
             models.Index(fields=["venue", "last_us"], name="book_venue_time"),
             models.Index(fields=["venue", "due_us"], name="book_due", condition=models.Q(due_us__isnull=False)),
             models.Index(fields=["awaited"], name="book_awaits", condition=models.Q(awaited__isnull=False)),
+            # It costs a load next to nothing, and lets a search pass over the stretches that lack a symbol.
+            BrinIndex(
+                fields=["symbol"],
+                opclasses=["text_bloom_ops"],
+                name="book_symbol",
+                pages_per_range=32,
+                autosummarize=True,
+            ),
         )
 
     @property
