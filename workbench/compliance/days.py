@@ -5,6 +5,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from compliance.domain.days import DayStatus
 from compliance.operations import signing_off
 from compliance.queries import days, trail
 from journal.domain.ids import is_id
@@ -39,13 +40,16 @@ def one(request: PageRequest, day: str, venue: str) -> HttpResponse:
     if request.method == "POST":
         # The page that comes back lists the exceptions as they are now.
         form.data = {**request.POST.dict(), "seen": ready.seq}
-    reasons = days.reasons_given(venue, sign_off.day) | typed
+    largest = []
+    if sign_off.status in (DayStatus.OPEN, DayStatus.CHANGED):
+        reasons = days.reasons_given(venue, sign_off.day) | typed
+        largest = [(case, reasons.get(case.id, "")) for case in to_carry.order_by("-value", "id")[:CASES_LISTED]]
     carried = Paginator(sign_off.carried, CASES_LISTED).get_page(request.GET.get("page"))
     context = {
         "day": sign_off,
         "ready": ready,
         "form": form,
-        "to_carry": [(case, reasons.get(case.id, "")) for case in to_carry.order_by("-value", "id")[:CASES_LISTED]],
+        "to_carry": largest,
         "open_count": to_carry.count(),
         "carried": carried,
         "as_carried": days.as_carried(sign_off.request.content, carried) if sign_off.request else [],
