@@ -27,7 +27,7 @@ def stand_in_for(originals: Sequence[type[models.Model]]) -> None:
         inserts = (f"to_{table} AS (INSERT INTO pg_temp.{table} SELECT * FROM {schema}.{table})" for table in tables)
         steps.append(f"WITH {', '.join(inserts)} SELECT")
         for model, table in zip(originals, tables, strict=True):
-            key = bulk.quoted([field.column for field in model._meta.pk_fields])
+            key = bulk.quoted([str(field.column) for field in model._meta.pk_fields])
             steps.append(f"ALTER TABLE pg_temp.{table} ADD PRIMARY KEY ({key})")
             if field := model._meta.auto_field:
                 sequence = f"pg_get_serial_sequence('{schema}.{table}', '{field.column}')"

@@ -42,6 +42,11 @@ class BuiltIn:
     def __call__(self, file: CaseFile) -> Proposal:
         if file.actions == ("escalate",):
             return _escalate(_CROWDED if file.is_crowded else "Only a person may deal with this.")
+        if list(file.causes) == ["omitted"]:
+            return _escalate(
+                "The fills match, but another file of one side's omits them. If that file lists its days whole, load "
+                "it again as such. If it is only an extract, match them."
+            )
         if file.position:
             return _for_position(file, file.position)
         if file.on_statement:

@@ -32,7 +32,7 @@ AgentKind = Literal["built-in", "model", "outside"]
 Rule = Literal[
     "alias",
     "symbol",
-    "minor-unit",
+    "minor-unit",  # Nothing is verified by it now, but stored policies and suggestions name it.
     "price-scale",
     "contract-size",
     "hour-shift",
@@ -113,7 +113,7 @@ class Policy(Document, frozen=True, kw_only=True, omit_defaults=False):
     agents: tuple[AgentKind, ...] = ("built-in", "model", "outside")  # Each gets what the one before escalates.
     agent_minutes: Minutes = 5  # For all of them together.
     # The other rules cannot tell a venue's custom from an error that costs money, or from another instrument.
-    unilateral_rules: tuple[Rule, ...] = ("alias", "minor-unit", "hour-shift")
+    unilateral_rules: tuple[Rule, ...] = ("alias", "hour-shift")
 
     def deadline_of(self, queue: Queue) -> float:
         return self.deadline_minutes.get(queue, _DEFAULT_DEADLINES[queue])

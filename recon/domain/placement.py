@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from recon.domain import clocks, corrections, frames, keys, repeats, spreads
+from recon.domain import clocks, corrections, frames, given_up, keys, repeats, spreads
 from recon.domain.events import SEPARATOR
 from recon.domain.findings import Cause
 from recon.domain.registry import Registry
@@ -14,7 +14,7 @@ def place(fills: pl.DataFrame, registry: Registry, samples: pl.DataFrame, settin
     """Turns frames.PREPARED_FILLS into frames.PLACED_FILLS."""
     fills = clocks.with_windows(repeats.share_links(fills), samples, settings)
     fills = _named_strays(spreads.with_legs_marked(fills.with_columns(book=keys.resolve(fills, registry))))
-    fills = corrections.apply(repeats.mark(fills)).with_columns(
+    fills = given_up.made_void(corrections.apply(repeats.mark(fills))).with_columns(
         resolution_us=pl.max_horizontal("resolution_us", "blur_us")
     )
     if fills["book"].has_nulls():

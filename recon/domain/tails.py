@@ -119,6 +119,7 @@ def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]
     # Each of these may turn out to mean a fill that is yet to come, without naming its exec id.
     names_no_id = (pl.col("action") != "new") & pl.col("ref_exec_id").is_null()
     is_open_ended = names_no_id | pl.col("orphan").is_not_null() | pl.col("supersedes").is_not_null() | pl.col("leg")
+    is_open_ended |= pl.col("give_up").is_not_null()
     open_ended = fold.fills.select(pl.col("book").filter(is_open_ended))["book"]
     left_out = [taken["book_id"], open_ended, fold.book_set.shared.books, _of_statements(fold, fed["book"])]
     return fed.filter(~pl.col("book").is_in(pl.concat(left_out).implode()))["book"].to_list()

@@ -181,6 +181,37 @@ def test_a_give_up_goes_out_at_the_executing_broker_and_in_at_the_clearer(at_bro
     assert breaks() == expected
 
 
+def given_up(exec_id, qty, price, **more):
+    return booked(exec_id, qty, price, "A", at="20:00:00", give_up="out", **more)
+
+
+@pytest.mark.parametrize(
+    ("clearer", "lines", "expected"),
+    [
+        ("NORTH", [given_up("G1", 100, "10", side="sell"), given_up("G2", 300, "12", side="sell")], []),
+        ("NORTH", [given_up("G1", 100, "10")], []),
+        ("NORTH", [given_up("G1", 400, "11.5", side="sell")], []),
+        ("NORTH", [given_up("G1", 400, "11.6", side="sell")], ["no-firm-fill G1 -400 4640"]),
+        ("NORTH", [given_up(name, 100, "10", side="sell") for name in ("G1", "G2")], ["no-firm-fill G2 -100 1000"]),
+        ("", [given_up("G1", 100, "10", side="sell")], ["no-firm-fill G1 -100 1000"]),
+    ],
+)
+@pytest.mark.parametrize("live", [False, True])
+def test_a_drop_copy_may_give_up_its_own_trades(clearer, lines, expected, live):
+    trades = [booked("E1", 100, "10", "A"), booked("E2", 300, "12", "A", at="15:10:00")]
+    load(firm=[trade | {"clearer": clearer} for trade in trades], live=live and not expected)
+    for rows in (trades[:1], lines, trades[1:]):
+        load(exchange=rows, live=live and not expected)
+    assert breaks() == expected
+    assert expected or "waiting" not in states().values()
+
+
+def test_a_fill_that_is_only_marked_as_given_up_is_the_trade():
+    shown = [booked(name, 100, "10", "A", give_up="out") for name in ("E1", "E2")]
+    load(firm=[booked("F1", 100, "10", "A", clearer="NORTH")], exchange=shown)
+    assert [found.split()[0] for found in breaks()] == ["no-firm-fill"]
+
+
 def test_a_fee_that_two_records_charge_counts_once():
     load(
         firm=[booked("F1", 100, "10", "A", commission="1.00")],
