@@ -107,6 +107,9 @@ class Correcting:
         if file.covers != "part":
             omitted = _omitted(new, earlier, file).filter(is_left)
         removed = omitted.filter(verdict=Verdict.TAKEN_OUT.value).drop("verdict")
+        is_list = file.covers != "part" and omitted.filter(verdict=Verdict.NOT_COVERED.value).is_empty()
+        if is_list and not file.draft.details["quarantined"]:
+            removed = pl.concat([removed, _dropped_amendments(new, earlier, file)], how="diagonal")[changed.columns]
         self._note(file, pl.concat([changed, removed]), in_doubt=None)
         self._tell_replaced(file, new, earlier, _latest(changed), _latest(removed))
         self._note_omitted(file, omitted)
@@ -174,14 +177,11 @@ class Correcting:
 def _trades_of(files: dict[int, list[Part]]) -> pl.DataFrame:
     """Outlined. `stands` is false for a row that has been replaced, by an earlier file or a stretch of a new one."""
 
-    def not_withdrawn(batch_ids: pl.Series) -> pl.Series:
-        return batch_ids.filter(~batch_ids.is_in(_withdrawn()))
-
     def outlined(file_id: int, parts: Sequence[Part]) -> Iterable[pl.DataFrame]:
         for part in parts:
             rows = bulk.select_parts(ChildFill, [part], "action = 'new'").sort("id")
             rows = rows.with_columns(pl.lit(file_id, pl.Int64).alias(name) for name in ("batch_id", "file_id"))
-            rows = statements.with_restatements(rows, not_withdrawn).with_columns(stands=~pl.col("replaced"))
+            rows = statements.with_restatements(rows, _not_withdrawn).with_columns(stands=~pl.col("replaced"))
             yield corrected_rows.outline(rows, "file_id", "stands")
 
     return pl.concat(rows for file in files.items() for rows in outlined(*file))
@@ -200,18 +200,30 @@ def _not_amended_unless_in(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataF
     return earlier.join(absent.join(_not_amended(absent), on="id", how="anti"), "id", "anti", maintain_order="left")
 
 
+def _dropped_amendments(new: pl.DataFrame, earlier: pl.DataFrame, file: _Incoming) -> pl.DataFrame:
+    amendments = _amendments(new).with_columns(file_id="batch_id", same=pl.col("id").hash())
+    amendments = statements.with_restatements(amendments, _not_withdrawn).with_columns(stands=~pl.col("replaced"))
+    rows = corrected_rows.outline(amendments, "file_id", "stands", "same", "action", "ref_exec_id")
+    given = rows.filter(pl.col("file_id").is_in(earlier["file_id"].unique().implode()))
+    repeated = new.join(earlier, on=["same", "qty", "price"], how="semi")
+    return omissions.dropped_amendments(repeated, rows.filter(file_id=file.draft.id), given, file.covers == "whole")
+
+
 def _not_amended(rows: pl.DataFrame) -> pl.DataFrame:
-    if rows.is_empty():
-        return rows
+    return corrected_rows.not_amended(rows, _amendments(rows)) if rows.height else rows
+
+
+def _amendments(rows: pl.DataFrame) -> pl.DataFrame:
+    """The busts and corrections that may mean any of these."""
     since_us = rows.select(pl.col("valid_us").min()).item() - DAY_US
     which = "action <> 'new' AND venue = ANY(%s) AND valid_us >= %s AND source_side = %s"
-    amendments = bulk.select(ChildFill, which, [bulk.array(rows["venue"].unique()), since_us, rows["source_side"][0]])
-    return corrected_rows.not_amended(rows, amendments.filter(~pl.col("batch_id").is_in(_withdrawn())))
+    found = bulk.select(ChildFill, which, [bulk.array(rows["venue"].unique()), since_us, rows["source_side"][0]])
+    return found.filter(pl.col("batch_id").is_in(_not_withdrawn(found["batch_id"].unique()).implode()))
 
 
-def _withdrawn() -> list[int]:
+def _not_withdrawn(batch_ids: pl.Series) -> pl.Series:
     """The load's own batches are not yet sealed, so the batches that count cannot be listed."""
-    return list(Batch.objects.filter(is_withdrawn()).values_list("id", flat=True))
+    return batch_ids.filter(~batch_ids.is_in(list(Batch.objects.filter(is_withdrawn()).values_list("id", flat=True))))
 
 
 def _latest(rows: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 
 from readers.schemas import ORDER_IDS
 from recon.domain.statements.corrected_rows import DAY, EXECUTION, FIGURES, differ
+from recon.domain.statements.restating import RECORD
 
 # "Few" is one trade, or up to this many if the file repeats this many rows for each.
 _FEW = 10
@@ -51,6 +52,18 @@ def judged(new: pl.DataFrame, earlier: pl.DataFrame, is_whole: bool) -> pl.DataF
         verdict = pl.when("is_covered").then(_lit(Verdict.TAKEN_OUT)).otherwise("verdict")
         omitted = omitted.with_columns(verdict=verdict).drop("is_covered")
     return omitted.drop_nulls("verdict")
+
+
+def dropped_amendments(
+    repeated: pl.DataFrame, own: pl.DataFrame, earlier: pl.DataFrame, is_whole: bool
+) -> pl.DataFrame:
+    """The earlier busts and corrections that a list drops, though it repeats their fills and goes on past them."""
+    is_spanned = pl.col("valid_us") < repeated.select(pl.col("valid_us").max()).to_series()
+    if is_whole:
+        is_spanned |= pl.col("trade_date").is_in(repeated["trade_date"].implode())
+    targets = repeated.select(*RECORD, ref_exec_id="exec_id")
+    named = earlier.filter(is_spanned).join(targets, on=targets.columns, how="semi")
+    return named.join(own, on=targets.columns, how="anti")
 
 
 def _by_evidence(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:

@@ -114,6 +114,17 @@ class TestInTheBooks:
         load(exchange=[bust])
         assert breaks() == []
 
+    @pytest.mark.parametrize(
+        ("again", "left"), [(SHOWN, ["no-firm-fill E3 100 -3000"]), (less(SHOWN, 3), []), (SHOWN[:3], [])]
+    )
+    def test_a_list_that_drops_a_bust_and_keeps_its_fill_brings_the_fill_back(self, again, left):
+        bust = {"exec_id": "B3", "action": "bust", "ref_exec_id": "E3"}
+        load(firm=[*FILLS, FILLS[2] | bust | {"ref_exec_id": "F3"}], exchange=[*SHOWN, SHOWN[2] | bust])
+        (batch,) = load(exchange=again)
+        assert breaks() == left
+        withdraw(batch)
+        assert breaks() == []
+
     def test_a_row_that_could_not_be_read_is_not_taken_for_dropped(self):
         load(firm=less(FILLS, 3), exchange=SHOWN)
         load(exchange=[*less(SHOWN, 3), SHOWN[2] | {"qty": "1OO"}])
