@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from itertools import islice, repeat
+from itertools import chain, islice, repeat
 
 import polars as pl
 
@@ -19,6 +19,7 @@ from recon.domain.sources import ReportedSpan, venues_of
 from recon.domain.statement_records import Statements
 
 _FILLS_AT_ONCE = 50_000
+_WORTH_SHARING = 2_000  # Fills.
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,16 @@ class Context:
 
 def as_fills(rows: pl.DataFrame) -> Iterator[Fill]:
     for some in rows[list(Fill.__struct_fields__)].iter_slices(_FILLS_AT_ONCE):
-        yield from map(Fill, *(repeat(None) if _is_null(column) else column.to_list() for column in some))
+        yield from map(Fill, *map(_values, some))
 
 
-def _is_null(column: pl.Series) -> bool:
-    return column.null_count() == len(column)
+def _values(column: pl.Series) -> Iterable[object]:
+    """An order's fills have most values in common, and one object for each run of them saves time and memory."""
+    if column.null_count() == len(column):
+        return repeat(None)
+    if len(column) >= _WORTH_SHARING and 2 * len(runs := column.rle()) < len(column):
+        return chain.from_iterable(map(repeat, *(runs.struct[part].to_list() for part in ("value", "len"))))
+    return column.to_list()
 
 
 def _counted(rows: pl.DataFrame) -> pl.DataFrame:
