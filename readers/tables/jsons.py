@@ -50,7 +50,9 @@ def open_table(stream: BinaryIO, encoding: str | None, score: HeaderScore, wante
 
 
 def _nested_fills(item: object) -> list[dict[str, Any]]:
-    lists = (item.get(name) for name in NESTED_FILLS) if isinstance(item, dict) else ()
+    if not isinstance(item, dict) or item.keys().isdisjoint(NESTED_FILLS):
+        return []
+    lists = map(item.get, NESTED_FILLS)
     return next(
         (fills for fills in lists if fills and isinstance(fills, list) and all(isinstance(f, dict) for f in fills)), []
     )

@@ -5,7 +5,7 @@ grown. All else (an order row, a bust, a repeat, a late fill, a decision) folds 
 """
 
 from bisect import insort
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Set
 from datetime import date
 from itertools import takewhile
 from typing import NamedTuple
@@ -15,11 +15,12 @@ import polars as pl
 from msgspec.structs import replace
 
 from journal.domain.time import SECOND_US
-from recon.domain import frames, matching, overfill, states
+from recon.domain import frames, matching, overfill
 from recon.domain.book import NEVER_US, Book, Grace, Outcome, tie_out
 from recon.domain.events import day
 from recon.domain.evident import is_exact_pair
 from recon.domain.fills import Fill, reach, total_qty
+from recon.domain.findings import Finding
 from recon.domain.fold import Fold
 from recon.domain.numbers import same
 from recon.domain.sources import Venue
@@ -139,8 +140,13 @@ def is_after_statements(statements: Statements) -> pl.Expr:
     return pl.col("trade_date") > max(statements.days, default=date.min)
 
 
-def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace) -> Tail | None:
-    """The tail of a book that has just been folded whole, unless some rule for it looks at all of its fills."""
+def opened(
+    book: Book, amiss: Set[int], receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace
+) -> Tail | None:
+    """The tail of a book that has just been folded whole, unless some rule for it looks at all of its fills.
+
+    The fills that are `amiss` were left waiting, or are named by a finding.
+    """
     venue, terms = book.venue, book.terms
     if (
         terms is None
@@ -163,7 +169,7 @@ def opened(book: Book, receipts: tuple[int, int], stamps_us: dict[int, int], gra
         accepted=set(book.accepted),
         fills=book.fills,
     )
-    return _settled(tail, venue, grace)
+    return _settled(tail, amiss, venue, grace)
 
 
 class Advance(NamedTuple):
@@ -193,8 +199,14 @@ def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> A
         is_in_step and not outcome.findings and len(outcome.match_ids) == len(tied) - abs(len(firm) - len(exchange))
     )
     tail.paired = min(len(firm), len(exchange)) if is_clean else 0
-    is_time_to_try = len(tail.fills) // _SETTLE_EVERY > before // _SETTLE_EVERY
-    return Advance(_settled(tail, venue, grace) if is_time_to_try else tail, tied, outcome)
+    if len(tail.fills) // _SETTLE_EVERY > before // _SETTLE_EVERY:
+        waiting = {fill.id for fill in tied if fill.id not in outcome.match_ids}
+        tail = _settled(tail, waiting | named_by(outcome.findings), venue, grace)
+    return Advance(tail, tied, outcome)
+
+
+def named_by(findings: Iterable[Finding]) -> set[int]:
+    return {fill.id for finding in findings for fill in finding.fills}
 
 
 def _is_in_step(tail: Tail, firm: list[Fill], exchange: list[Fill], known: int, venue: Venue) -> bool:
@@ -223,15 +235,15 @@ def _earliest(*times_us: int | None) -> int | None:
     return min((each for each in times_us if each is not None), default=None)
 
 
-def _settled(tail: Tail, venue: Venue, grace: Grace) -> Tail:
+def _settled(tail: Tail, amiss: Set[int], venue: Venue, grace: Grace) -> Tail:
     """Moves into the totals the first fills, as far as they tie out and nothing that the tail admits could undo it."""
-    if len(tail.fills) < _SETTLE_EVERY or not (chosen := _may_settle(tail, venue)):
+    if len(tail.fills) < _SETTLE_EVERY or not (chosen := _may_settle(tail, amiss, venue)):
         return tail
     head = [fill for fill in tail.fills if fill in chosen]
     rest = [fill for fill in tail.fills if fill not in chosen]
-    outcome = tie_out(tail.book(venue, head), grace)
-    if outcome.findings or states.WAITING in outcome.states.values():
+    if any(fill.id in amiss for fill in head):
         return tail
+    owed_us = tie_out(tail.book(venue, head), grace).due_us if len(venue.pairings) > 1 else None
     if not {(fill.firm, fill.exec_id) for fill in head}.isdisjoint((fill.firm, fill.exec_id or "") for fill in rest):
         return tail  # A conflicting duplicate is explained by the fill whose exec id it has.
     return replace(
@@ -240,11 +252,11 @@ def _settled(tail: Tail, venue: Venue, grace: Grace) -> Tail:
         paired=max(0, tail.paired - len(head) // 2),
         filled=[(*record, size) for record, size in tail.totals(venue, head).items()],
         until_us=max(tail.until_us, *(fill.valid_us + reach(fill) for fill in head)),
-        settled_due_us=_earliest(outcome.due_us, tail.settled_due_us),
+        settled_due_us=_earliest(owed_us, tail.settled_due_us),
     )
 
 
-def _may_settle(tail: Tail, venue: Venue) -> set[Fill]:
+def _may_settle(tail: Tail, amiss: Set[int], venue: Venue) -> set[Fill]:
     """The fills up to the last cut that the matcher makes well before either side's latest fill."""
     fills = [fill for fill in tail.fills if fill.id not in tail.closures]
     latest = {(fill.firm, fill.source): fill for fill in fills}
@@ -253,23 +265,23 @@ def _may_settle(tail: Tail, venue: Venue) -> set[Fill]:
     if not is_one_pairing or len({(fill.symbol, fill.side) for fill in fills}) > 1:
         return set()
     horizon_us = min(fill.valid_us - reach(fill) for fill in latest.values()) - DISORDER_US
-    pieces = _pieces(fills, venue, (sources[True], sources[False]))
-    chosen = {
-        fill
-        for piece in takewhile(lambda piece: piece.is_whole and _end_us(piece.fills) < horizon_us, pieces)
-        for fill in piece.fills
-    }
+
+    def is_final(some: list[Fill]) -> bool:
+        return _end_us(some) < horizon_us and amiss.isdisjoint([fill.id for fill in some])
+
+    chosen: set[Fill] = set()
+    for firm, exchange in matching.stretches(fills):
+        if not is_final(firm + exchange):
+            pieces = matching.pieces(firm, exchange, venue.pairings[sources[True], sources[False]])
+            chosen.update(*(piece.fills for piece in takewhile(lambda piece: is_final(piece.fills), pieces)))
+            break
+        chosen.update(firm, exchange)
     firsts = {fill.firm: fill for fill in reversed(fills) if fill not in chosen}
     # A settled fill's window must not bridge a pause that the open ones would be cut at.
     if not chosen or _end_us(chosen) > _end_us(firsts.values()):
         return set()
     closed = (fill for fill in tail.fills if fill.id in tail.closures and fill.valid_us < firsts[fill.firm].valid_us)
     return chosen | {fill for fill in closed if _end_us([fill]) < horizon_us}
-
-
-def _pieces(fills: list[Fill], venue: Venue, pairing: tuple[str, str]) -> Iterator[matching.Piece]:
-    for stretch in matching.stretches(fills):
-        yield from matching.pieces(*stretch, venue.pairings[pairing])
 
 
 def _end_us(fills: Iterable[Fill]) -> int:

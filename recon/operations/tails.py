@@ -274,6 +274,7 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
     for book_id, fill_id, stamp_us in corrections.select("book", "id", "stamp_us").iter_rows():
         stamps[book_id][fill_id] = stamp_us
     receipts, due, pack = fold.receipts(book_ids), dict(fold.due.iter_rows()), _packer()
+    amiss = tails.named_by(fold.findings).union(placed.filter(pl.col("match_id").is_null())["id"])
     rows = [
         LiveTail(
             book_id=book.id,
@@ -286,7 +287,7 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
             content=pack(tail),
         )
         for book in fold.book_set.books(book_ids)
-        if (tail := tails.opened(book, receipts[book.id], stamps[book.id], grace))
+        if (tail := tails.opened(book, amiss, receipts[book.id], stamps[book.id], grace))
     ]
     LiveTail.objects.filter(venue__in=fold.venues, made_us__lt=grace.now_us - _KEPT_US).delete()
     LiveTail.objects.bulk_create(rows)

@@ -87,6 +87,18 @@ def test_an_over_fill_counts_what_has_settled(long_order, folded_whole):
     assert_equal_to_a_replay()
 
 
+def test_a_tariffs_minimum_is_not_asked_again_of_the_last_open_pair(folded_whole):
+    configure(sources=[{"side": "exchange", "tariff": {"per_unit": "0.005", "minimum": 1}}])
+    rows = {
+        kind: [fill(f"{kind[0]}{n}", "A", 10, 20, 10 * n, **charged) for n in range(1, 8)]
+        for kind, charged in (("firm", {}), ("exchange", {"fee": "0.05"}))
+    }
+    feed(orders=[order("A", 70)], firm=rows["firm"][:6], exchange=rows["exchange"][:6])
+    feed(firm=rows["firm"][6:])
+    assert (states()["f6"], folded_whole) == ("matched", [12])
+    assert_equal_to_a_replay()
+
+
 @pytest.mark.parametrize(
     ("rows", "changed"),
     [

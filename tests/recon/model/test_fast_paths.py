@@ -72,7 +72,8 @@ def test_a_tail_agrees_with_the_plain_matcher_after_every_batch(seed, settings, 
                 tail, tied, outcome = tails.advanced(tail, batch, book.venue, grace)
                 passed_over += open_fills - len(tied)
             else:
-                tail = tails.opened(whole, (0, 0), {}, grace)
+                amiss = {fill.id for fill in so_far if fill.id not in outcome.match_ids}
+                tail = tails.opened(whole, amiss | tails.named_by(outcome.findings), (0, 0), {}, grace)
             placed |= placements(outcome)
             assert (placed, found(outcome), outcome.due_us) == (placements(expected), found(expected), expected.due_us)
         settled += len(book.fills) - len(tail.fills)
