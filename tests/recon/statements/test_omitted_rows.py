@@ -13,6 +13,9 @@ from journal.models import Entry
 from recon.domain.statements import corrected_rows, omissions
 from recon.models import ChildFill
 from recon.operations import batch_status, ingest
+from tests.books import fill, reconcile
+from tests.escalation import stories
+from tests.escalation.by_hand import upload, waiting
 from tests.recon.statements.desk import TUESDAY, as_file, booked, breaks, line, load, plain_row
 
 FILLS = [booked(f"F{n}", 100, f"{n}0", at=f"1{n}:00:00", account="P1") for n in range(1, 6)]
@@ -171,6 +174,32 @@ class TestInTheBooks:
         load(firm=FILLS, clearing=[lines[0] | {"price": "11"}, *lines[1:]])
         load(clearing=lines[:2], covers="part")
         assert breaks() == []
+
+
+def a_large_day():
+    return [fill(f"E{n}", f"O{n}", 100_000, "10.00", n) for n in range(1, 6)]
+
+
+def test_an_upload_that_drops_a_large_break_waits_for_a_second_person(cast):
+    rows = a_large_day()
+    reconcile(firm=less(rows, 3), exchange=rows, infer_orders=True)
+    upload(cast.operator, exchange=less(rows, 3))
+    assert (len(waiting(cast.supervisor)), len(breaks())) == (1, 1)
+
+
+def test_an_upload_that_says_that_it_is_only_a_part_waits_for_a_second_person(cast):
+    reconcile(firm=a_large_day(), exchange=a_large_day(), infer_orders=True)
+    upload(cast.operator, exchange=less(a_large_day(), 3), reading={"covers": "part"})
+    assert len(waiting(cast.supervisor)) == 1
+
+
+def test_a_doubt_is_explained_on_its_page_and_can_be_matched_by_hand(cast):
+    load(firm=FILLS, exchange=SHOWN)
+    load(exchange=less(SHOWN, 5))
+    case = stories.open_case()
+    assert "but another file of theirs omits it" in cast.operator.client.get(f"/exceptions/{case.id}/").text
+    stories.decide(cast.supervisor, case, "match", reason="other", note="The second file was an extract.")
+    assert breaks() == []
 
 
 def a_day(rng, days=1):
