@@ -102,7 +102,8 @@ class Correcting:
     def _restate(self, file: _Incoming, new: pl.DataFrame, earlier: pl.DataFrame) -> None:
         # Of a file with no order ids, whole stretches may have been replaced already.
         is_left = pl.col("stands") | ~pl.col("no_order_ids")
-        changed = _not_amended(corrected_rows.replaced(new, earlier.filter(is_left)))
+        is_sent_again = bool(file.covers) or omissions.has_unchanged(new, earlier)
+        changed = _not_amended(corrected_rows.replaced(new, earlier.filter(is_left), is_sent_again))
         omitted = earlier.clear().with_columns(verdict=pl.lit(None, pl.String))
         if file.covers != "part":
             omitted = _omitted(new, earlier, file).filter(is_left)

@@ -11,6 +11,7 @@ from readers.schemas import ORDER_IDS
 from recon.domain import trade_dates
 from recon.domain.corrections import SHORT_ID_CHARS
 from recon.domain.numbers import PLACES
+from recon.domain.settings import FIRM
 from recon.domain.statements.restating import RECORD
 
 DAY = (*RECORD, "trade_date")
@@ -34,14 +35,21 @@ def differ() -> pl.Expr:
     return pl.any_horizontal(pl.col(name) != pl.col(f"{name}_other") for name in FIGURES).fill_null(False)
 
 
-def replaced(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
+def is_retimed() -> pl.Expr:
+    """For the same rows."""
+    return (pl.col("valid_us") - pl.col("valid_us_other")).abs() >= pl.max_horizontal("^resolution_us.*$")
+
+
+def replaced(new: pl.DataFrame, earlier: pl.DataFrame, is_sent_again: bool) -> pl.DataFrame:
     """The earlier rows that the new file gives again with other figures, or with the same trade at another time.
 
     A row that leaves out a figure replaces nothing, since a break in that figure would go with the earlier row.
+    Only a file that `is_sent_again` corrects a time, or a row of the firm's: otherwise both versions are news.
     """
     at_once = _pairs(new, earlier, EXECUTION).filter(differ())
-    is_retimed = (pl.col("valid_us") - pl.col("valid_us_other")).abs() >= pl.max_horizontal("^resolution_us.*$")
-    retimed = _pairs(new, earlier, (*_UNTIMED, "qty", "price")).filter(is_retimed)
+    if not is_sent_again:
+        return earlier.join(at_once.filter(pl.col("source_side") != FIRM), on="id", how="semi").sort("id")
+    retimed = _pairs(new, earlier, (*_UNTIMED, "qty", "price")).filter(is_retimed())
     return earlier.filter(pl.col("id").is_in(pl.concat([at_once["id"], retimed["id"]]).implode())).sort("id")
 
 

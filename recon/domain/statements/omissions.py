@@ -9,7 +9,7 @@ from enum import StrEnum
 import polars as pl
 
 from readers.schemas import ORDER_IDS
-from recon.domain.statements.corrected_rows import DAY, EXECUTION, FIGURES, differ
+from recon.domain.statements.corrected_rows import DAY, EXECUTION, differ, is_retimed
 from recon.domain.statements.restating import RECORD
 
 # "Few" is one trade, or up to this many if the file repeats this many rows for each.
@@ -90,7 +90,7 @@ def _by_evidence(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
 
     count = _trades(open_rows)
     # A file of corrected rows alone lists nothing but them.
-    is_list = _has_unchanged(new, earlier) or count * _FEW <= repeated.height
+    is_list = has_unchanged(new, earlier) or count * _FEW <= repeated.height
     is_sure = ~pl.any_horizontal("before", "after", "no_order_ids", *(f"other_{name}" for name in _WHOSE))
     for name in _WHAT:
         if new[name].n_unique() == 1:
@@ -149,11 +149,12 @@ def _with_reasons(
     )
 
 
-def _has_unchanged(new: pl.DataFrame, earlier: pl.DataFrame) -> bool:
+def has_unchanged(new: pl.DataFrame, earlier: pl.DataFrame) -> bool:
+    """Whether it repeats any row as that stands."""
     # Of a file with no order ids, the stretch that the new one spans has just been replaced, changed or not.
     latest = earlier.filter(pl.col("stands") | pl.col("no_order_ids"))
-    pairs = new.select("same", *FIGURES).join(latest.select("same", *FIGURES), on="same", suffix="_other")
-    return not pairs.select(differ().all()).item()
+    pairs = new.join(latest, on="same", suffix="_other")
+    return not pairs.select((differ() | is_retimed()).all()).item()
 
 
 def _lit(verdict: Verdict) -> pl.Expr:

@@ -132,3 +132,9 @@ def test_an_as_of_correction_on_the_next_days_statement_replaces_its_own_line_al
     next_day = [line("R2", 100, "200"), line("R3", 5, "9", day=TUESDAY)]
     load(firm=[booked("F3", 5, "9", day=TUESDAY)], clearing=next_day)
     assert breaks() == []
+
+
+def test_a_lone_second_version_of_the_firms_own_fill_stays_a_conflict():
+    load(firm=FILLS, exchange=RIGHT)
+    load(firm=[FILLS[1] | {"price": "201"}])
+    assert ("conflicting-duplicate" in breaks()[0], told()) == (True, [])
