@@ -110,7 +110,7 @@ def impact_of_approving(case: Case) -> Impact:
         effect = Effects(context, {case.id: decision}).of(decision, pending, partners)
         carry_out([_enactment(context, decision, effect, pending, None)])
 
-    return rehearsal.impact_of(enact)
+    return rehearsal.impact_for_a_page(enact)
 
 
 def reject(

@@ -13,10 +13,11 @@ from escalation.operations import settling
 from escalation.queries import history, policy
 from journal import copies, locks, log, queries
 from recon.models import Alias, Book, LiveTail, Position, Segment, Tally, TradedDay, Work
-from recon.queries import own_work
+from recon.queries import books, own_work
 
 # An act that bears on more fills is rehearsed aside. That costs a copy of the books, which is not worth it for fewer.
 MOST_FILLS_IN_PLACE = 10_000
+MOST_FILLS_COPIED_FOR_A_PAGE = 1_000_000
 # All that a round changes in place, and the locks that a feed or a round may wait for. The rest is only added to.
 _CACHES = (Alias, Book, Case, LiveTail, Position, Segment, Tally, TradedDay, Work)
 _THEIR_LOCKS = ("venue", "log", "instruments", "settings", "policy")
@@ -62,6 +63,14 @@ def impact_of_any_size(act: Callable[[], object], is_large: bool = False) -> Imp
     if not is_large:
         with suppress(_TooLarge):
             return impact_of(if_small)
+    with aside():
+        return impact_of(act)
+
+
+def impact_for_a_page(act: Callable[[], object]) -> Impact:
+    """For a small act that is only looked at. It holds up no matching, unless the books take too long to copy."""
+    if sum(books.counts_by_state().values()) > MOST_FILLS_COPIED_FOR_A_PAGE:
+        return impact_of(act)
     with aside():
         return impact_of(act)
 

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 
 from escalation.models import Case
-from escalation.operations import previews, rehearsal, settling
+from escalation.operations import decisions, previews, rehearsal, settling
 from escalation.operations.changes import approve, propose
 from intake.operations import loading
 from journal import log
@@ -33,7 +33,10 @@ def over_filled_meanwhile(monkeypatch):
     def live_round(order_id):
         with connection.cursor() as cursor:
             cursor.execute("SET lock_timeout = '1ms'")
-        late = [fill("late", order_id, 500_000, "10.00", 2), fill("new", "N", 1, "1", 2, symbol="NEW", multiplier="5")]
+        late = [
+            fill("late", order_id, 50_000_000, "10.00", 2),
+            fill("new", "N", 1, "1", 2, symbol="NEW", multiplier="5"),
+        ]
         store(exchange=late, live=True, source="main")
         return [case.kind for case in settling.settle_round(["XNYS"], wait=True).changed]
 
@@ -84,3 +87,11 @@ def test_an_over_fill_is_raised_while_a_large_upload_is_rehearsed(
     upload(cast.operator, firm=[fill("F", "M", 100_000, "10.00", 1, multiplier="1")])
     assert (raised, len(waiting(cast.supervisor))) == (["over-fill"], 1)
     assert stories.faults() == []
+
+
+def test_an_over_fill_is_raised_while_a_pending_decision_is_looked_at(cast, over_filled_meanwhile):
+    case = stories.large_break()
+    stories.decide(cast.operator, case, "write-off", reason="other", note="Agreed with the venue.")
+    raised = over_filled_meanwhile("L")
+    assert decisions.impact_of_approving(stories.fresh(case)).counts == {"ends": 1}
+    assert raised == ["over-fill"]
