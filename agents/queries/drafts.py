@@ -49,7 +49,7 @@ class Rehearsal:
 
 def drafts() -> list[Draft]:
     with queries.snapshot():
-        return _drafts(past.recall())
+        return _drafts(past.recall_matches())
 
 
 def _drafts(history: past.Past) -> list[Draft]:
@@ -112,12 +112,14 @@ def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
         if draft is None:
             raise Missing("There is no such draft. It may have been approved already.")
         version, current = stored_settings.versioned()
-        proposed, history = drafting.adopted(current, draft.habit, queries.now().year), past.recall(draft.habit.venue)
+        proposed, decided = (
+            drafting.adopted(current, draft.habit, queries.now().year),
+            past.decided_at(draft.habit.venue),
+        )
+        nearby = past.with_neighbours([each.case for each in decided], current)
         still_open = cases.still_open().filter(venue=draft.habit.venue).exclude(kind=FindingClass.OVER_FILL)
         troubled = list(still_open.order_by("-id")[: past.MOST_CASES])
-        before, after = (
-            _Outcome(past.undecided_fold([*history.nearby, *troubled], each)) for each in (current, proposed)
-        )
+        before, after = (_Outcome(past.undecided_fold([*nearby, *troubled], each)) for each in (current, proposed))
     return Rehearsal(
         draft,
         proposed,
@@ -125,11 +127,11 @@ def rehearse(draft_id: str, like: int | None = None) -> Rehearsal:
         closes=[case for case in troubled if after.ties_out(case) and not before.ties_out(case)],
         repeats=[
             each.case
-            for each in history.decided
+            for each in decided
             if each.order and after.ties_out(each.case) and not before.ties_out(each.case)
             if not _contradiction(each, before, after)
         ],
-        contradicts=[(each.case, why) for each in history.decided if (why := _contradiction(each, before, after))],
+        contradicts=[(each.case, why) for each in decided if (why := _contradiction(each, before, after))],
     )
 
 

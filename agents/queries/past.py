@@ -1,9 +1,10 @@
 """Exceptions that people have decided, raised again from the stored rows with every decision hidden."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
+from django.db.models import Q
 from msgspec.structs import asdict
 
 from agents.queries import briefs
@@ -24,6 +25,7 @@ from recon.queries import settings as stored_settings
 from recon.queries.stored import View, no_ids
 
 MOST_CASES = 5_000
+_MATCHED = ("linked", "matched")
 
 
 class _Undecided(View):
@@ -51,12 +53,33 @@ class Past:
     dossier: Dossier
 
 
-def recall(venue: str | None = None) -> Past:
+def recall() -> Past:
     """The latest decisions, under today's settings."""
-    settings, found = stored_settings.in_force(), briefs.decided_by_people().exclude(IS_POSITION)
-    cases = list((found.filter(venue=venue) if venue else found)[:MOST_CASES])
+    settings, cases = stored_settings.in_force(), _latest(Q())
+    return _raised_again(cases, with_neighbours(cases, settings), settings)
+
+
+def recall_matches() -> Past:
+    """Only those that a rule could be drawn from. A rule is read off their own fills, so they need no neighbours."""
+    cases = _latest(Q(resolution__in=_MATCHED) | Q(resolution="written-off", causes=[Cause.FEE.value]))
+    return _raised_again(cases, [case.as_state for case in cases], stored_settings.in_force())
+
+
+def decided_at(venue: str) -> list[Decided]:
+    """The latest decisions of one venue, without their files."""
+    return _as_decided(_latest(Q(venue=venue)), {})
+
+
+def _latest(wanted: Q) -> list[Case]:
+    return list(briefs.decided_by_people().exclude(IS_POSITION).filter(wanted)[:MOST_CASES])
+
+
+def with_neighbours(cases: list[Case], settings: Settings) -> list[CaseState]:
     states = [case.as_state for case in cases]
-    nearby = list(Nearness(states, settings).with_neighbours(states).values())
+    return list(Nearness(states, settings).with_neighbours(states).values())
+
+
+def _raised_again(cases: list[Case], nearby: list[CaseState], settings: Settings) -> Past:
     folded = undecided_fold(nearby, settings)
     raised = {
         number: Case(id=number, version=0, kind=finding.kind, venue=finding.venue, **asdict(facts_of(finding))).as_state
@@ -65,15 +88,18 @@ def recall(venue: str | None = None) -> Past:
     }
     dossier = Dossier(raised, folded.book_set)
     files = {file.fill_ids: file for file in dossier.files.values()}
+    return Past(_as_decided(cases, files), nearby, folded, dossier)
+
+
+def _as_decided(cases: list[Case], files: Mapping[frozenset[int], CaseFile]) -> list[Decided]:
     orders = _orders_of(cases)
-    decided = [
+    return [
         Decided(case, "suggest-match", orders.get(case.id), file)
-        if case.resolution in ("linked", "matched")
+        if case.resolution in _MATCHED
         else Decided(case, "suggest-break", None, file)
         for case in cases
         for file in [files.get(frozenset(case.fill_ids))]
     ]
-    return Past(decided, nearby, folded, dossier)
 
 
 def _orders_of(cases: list[Case]) -> dict[int, Book]:
