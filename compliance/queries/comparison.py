@@ -12,6 +12,7 @@ from compliance.domain.differences import Difference
 from compliance.domain.log_events import SignOffRequested
 from compliance.domain.unread_rows import UnreadRow
 from compliance.queries import unread_rows
+from escalation.domain.case_events import Revised, id_in
 from escalation.domain.state import CaseState, Resolution
 from escalation.models import Case
 from escalation.queries import history
@@ -70,7 +71,11 @@ class Comparison:
     def _in_exceptions(self, signed: SignOffRequested) -> Iterator[Difference]:
         moved = [case for case in self._moved_cases[signed.venue] if case.version > signed.covers_seq]
         carried_ids = {each.id for each in signed.carried} & {case.id for case in moved}
-        then = history.states(history.of_cases(carried_ids).filter(seq__lte=signed.covers_seq))
+        # Only a revision alters the figures that are compared, and most have merely been claimed or decided.
+        revisions = history.of_cases(carried_ids).filter(seq__gt=signed.covers_seq, kind=Revised.KIND)
+        revised = history.of_cases(map(id_in, revisions.values_list("subject", flat=True)))
+        then = {case.id: case for case in moved if case.id in carried_ids}
+        then |= history.states(revised.filter(seq__lte=signed.covers_seq))
         return filter(None, (differences.in_exception(signed, then.get(case.id), case) for case in moved))
 
     @cached_property
