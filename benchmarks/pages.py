@@ -77,7 +77,7 @@ def report(seed: int, requests: int, only: str = "", incident_size: int = 0) -> 
 def _in_web_processes(cookies: Any, wanted: list[tuple[str, list[str]]]) -> Iterator[tuple[str, Answer, list[Answer]]]:
     os.environ["POLARS_MAX_THREADS"] = "1"  # As `tieout web` sets it.
     processes = multiprocessing.get_context("forkserver")
-    processes.set_forkserver_preload(["tieout.wsgi", "django.test", "benchmarks.pages"])
+    processes.set_forkserver_preload(["tieout.wsgi", "django.test", "benchmarks.harness"])
     with processes.Pool(1) as busy_process:
         for label, urls in wanted:
             with processes.Pool(1) as new_process:
