@@ -18,7 +18,7 @@ def outline(rows: pl.DataFrame) -> pl.DataFrame:
     trade = pl.struct("symbol", "side", *figures).hash()
     return rows.select(
         *RECORD,
-        *("account", "exec_id", "symbol", "valid_us"),
+        *("account", "exec_id", "valid_us"),
         trade_date=trade_dates.written_date(),
         is_stated=pl.col("trade_date").is_not_null(),
         timed=pl.col("resolution_us") < DAY_US,
@@ -69,11 +69,8 @@ def replaced(new: pl.DataFrame, earlier: pl.DataFrame, is_clearer: bool) -> pl.D
         last_us=pl.when(is_stretch).then(pl.col("valid_us").max()).otherwise(FOREVER_US),
     )
     found = found.join(spans, on=[*RECORD, "trade_date"])
-    parts = [_corrected_later(new, earlier).join(by_row, on=_STATEMENT, how="anti", nulls_equal=True)]
-    if not is_clearer and new["symbol"].n_unique() == 1:
-        # It may be an export of that one symbol.
-        parts.append(_several(within(earlier, found).filter(pl.col("symbol") != new["symbol"][0])))
-    return found.join(pl.concat(parts), on=_STATEMENT, how="anti", nulls_equal=True).sort(_STATEMENT)
+    as_of = _corrected_later(new, earlier).join(by_row, on=_STATEMENT, how="anti", nulls_equal=True)
+    return found.join(as_of, on=_STATEMENT, how="anti", nulls_equal=True).sort(_STATEMENT)
 
 
 def _corrected_later(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
@@ -81,10 +78,6 @@ def _corrected_later(new: pl.DataFrame, earlier: pl.DataFrame) -> pl.DataFrame:
     as_of = new.filter(pl.col("trade_date") < pl.col("trade_date").max())
     counts = earlier.group_by(_STATEMENT).len().join(as_of.group_by(_STATEMENT).len(), _STATEMENT, nulls_equal=True)
     return counts.filter(pl.col("len_right") < pl.col("len")).select(_STATEMENT)
-
-
-def _several(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows.group_by(_STATEMENT).len().filter(pl.col("len") > 1).select(_STATEMENT)
 
 
 def within(rows: pl.DataFrame, stretches: pl.DataFrame, *also_on: str) -> pl.DataFrame:

@@ -163,10 +163,16 @@ class TestInTheBooks:
         load(exchange=SHOWN)
         assert breaks() == []
 
-    def test_an_export_of_one_symbol_with_no_order_ids_leaves_the_others(self):
+    def test_a_file_with_no_order_ids_that_drops_a_whole_symbol_is_no_all_clear(self):
+        rows = [plain_row(f"E{n}", 100, "10", at=f"1{n}:00:00", symbol="AB"[n in (2, 3)]) for n in range(1, 5)]
+        load(firm=rows, exchange=rows)
+        load(exchange=less(rows, 2, 3))
+        assert [each.split()[0] for each in breaks()] == ["no-exchange-fill"]
+
+    def test_an_export_of_one_symbol_that_says_it_is_a_part_leaves_the_others(self):
         rows = [plain_row(f"E{n}", 100, "10", at=f"1{n}:00:00", symbol="AB"[n in (2, 3)]) for n in range(1, 5)]
         load(firm=less(rows, 2), exchange=rows)
-        load(exchange=less(rows, 2, 3))
+        load(exchange=less(rows, 2, 3), covers="part")
         assert breaks() == ["no-firm-fill E2 100 -1000"]
 
     def test_a_part_of_a_statement_corrects_its_own_lines_alone(self):
