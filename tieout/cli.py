@@ -20,7 +20,7 @@ EXIT_FAULT = 70
 # The engine makes millions of short-lived objects and almost no cycles, so the default wastes whole seconds.
 GC_THRESHOLD = 200_000
 # A thread that feeds PostgreSQL or Polars needs Python only briefly, and by default would wait 5 ms for each turn.
-THREAD_TURN_SECONDS = 0.0003
+THREAD_TURN_SECONDS = 0.001
 # A sender is better told to try again than kept waiting, and a waiting thread cannot answer a health check.
 LOCK_WAIT_SECONDS = {"web": 8, "worker": 60}
 

@@ -274,10 +274,13 @@ def mentions(events: Events, *by: str) -> pl.LazyFrame:
         rows = events.orders.lazy().with_columns(first_us="valid_us", last_us="valid_us")
         follows = pl.col("orig").is_not_null()
         opens = pl.col("counts") & ((pl.col("status") == "accepted") | follows)
+        # An acknowledgement gives a venue id to the order that it repeats, whose first fills may come before it.
+        sent = ("client", "symbol", "side", "qty", "session", day("valid_us"))
+        sent_us = pl.when(opens & ~follows, pl.col("venue_name").is_null()).then("valid_us").min().over(sent)
         found += [
             named(rows, ["client"], pl.when(opens).then("valid_us")),
             # A replace may give a new venue id to an order of an earlier day.
-            named(rows, ["venue_name"], pl.when(opens & ~follows).then("valid_us")),
+            named(rows, ["venue_name"], pl.when(opens & ~follows).then(pl.min_horizontal("valid_us", sent_us))),
             named(rows, ["orig", "key_name"]),
         ]
     return pl.concat(found)

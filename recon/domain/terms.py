@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from itertools import combinations
+from operator import attrgetter
 
 import polars as pl
 
@@ -18,6 +19,7 @@ from recon.domain.sources import Venue
 CAUSES = frozenset([Cause.ACCOUNT, Cause.FEE, Cause.SETTLE_DATE, Cause.OMITTED])
 # The columns of a prepared fill that are compared only here.
 _EQUAL = ("variant", "account", "settle_date", "fee_currency")
+_TERMS = attrgetter(*_EQUAL, *FEE_COLUMNS, "multiplier")
 _MOST_SWAPS_TRIED = 64
 
 
@@ -61,6 +63,8 @@ class _Rules:
         self._is_whole_order = is_whole_order
 
     def compare(self, group: Group) -> Disagreement | None:
+        if len(group.firm) == 1 == len(group.exchange) and _TERMS(group.firm[0]) == _TERMS(group.exchange[0]):
+            return None
         fee_gap = None
         if Cause.FEE not in self._unchecked:
             fee_gap = fees.gap(group, self._fee_tolerance, self._tariff, self._is_whole_order)

@@ -47,9 +47,11 @@ FROM recon_livetail tail JOIN recon_book book ON book.id = tail.book_id
 WHERE (tail.signatures && %s::bigint[] OR tail.book_id = ANY(%s::bigint[])) AND tail.layout = %s
   AND (book.due_us IS NOT DISTINCT FROM tail.due_us OR book.due_us = %s) AND book.due_us IS DISTINCT FROM 0
 """
+# OFFSET keeps to the index. The planner would rather read a whole young table, and then keep that plan.
 _REPEATED = """
-SELECT exec_id FROM recon_childfill WHERE exec_id = ANY(%s) AND valid_us >= %s
-GROUP BY exec_id, venue, source_side, source, valid_us / %s HAVING count(*) > 1
+SELECT exec_id FROM unnest(%s::text[]) AS asked (id), LATERAL (
+    SELECT * FROM recon_childfill WHERE exec_id = asked.id COLLATE "C" OFFSET 0
+) AS fill WHERE valid_us >= %s GROUP BY exec_id, venue, source_side, source, valid_us / %s HAVING count(*) > 1
 """
 # Only the changed end of a book's lists is sent. `spilt` entries leave their start, and those up to `kept` stay.
 _SAVE = """
@@ -113,7 +115,7 @@ def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> d
     if fills.is_empty() and due_ids.is_empty():
         return {}
     fills = tails.with_signatures(fills)
-    working, owners = _find(fills["signature"], due_ids)
+    working, owners = _find(fills["signature"].unique(), due_ids)
     if not working:
         return {}
     is_taken = pl.Series([signature in owners for signature in fills["signature"].to_list()], dtype=pl.Boolean)
@@ -170,7 +172,8 @@ def _exec_ids_in_use(fills: pl.DataFrame) -> set[str]:
     if fills.is_empty():
         return set()
     first_day_us = min(fills["stamp_us"].to_list()) // DAY_US * DAY_US
-    repeated = {exec_id for (exec_id,) in sql.rows(_REPEATED, bulk.array(fills["exec_id"]), first_day_us, DAY_US)}
+    found = sql.rows(_REPEATED, bulk.array(fills["exec_id"].unique()), first_day_us, DAY_US)
+    repeated = {exec_id for (exec_id,) in found}
     return repeated.union(neighbourhood.naming_exec_ids(fills)["exec_id"])
 
 

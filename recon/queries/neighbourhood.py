@@ -10,9 +10,8 @@ from journal import bulk, sql
 from journal.domain.frames import no_rows
 from journal.domain.time import DAY_US, HOUR_US
 from recon.domain import relevance
-from recon.domain.book import NEVER_US
 from recon.domain.book_set import BookSet
-from recon.domain.events import Events, IdKind, day, name
+from recon.domain.events import Events, IdKind, name
 from recon.models import Alias, ChildFill, OrderEvent, Ruling
 from recon.queries import books as stored_books
 from recon.queries import restated, shared_keys, statement_days
@@ -23,6 +22,7 @@ _ANY_BOOK = """
 SELECT true FROM unnest(%s::text[]) AS asked (venue),
 LATERAL (SELECT FROM recon_book WHERE venue = asked.venue COLLATE "C" ORDER BY last_us DESC LIMIT 1) AS latest
 """
+_UNSETTLED = "SELECT id FROM recon_book WHERE id = ANY(%s::bigint[]) AND unsettled"
 _NAMING = pl.Schema({"exec_id": pl.String, "book_id": pl.Int64})
 
 
@@ -108,7 +108,7 @@ def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Seri
         return no_ids()
     found = [sharing_names(rows, arriving)]
     if rows.fills.height:
-        found.append(naming_exec_ids(rows.fills)["book_id"])
+        found.append(naming_exec_ids(rows.fills, arriving)["book_id"])
     if arriving and rows.orders.height:
         found.append(restated.earlier_orders(rows.orders))
     if partners := _exec_id_partners(view, rows.fills, known.fills):
@@ -127,8 +127,11 @@ def sharing_names(rows: Events, arriving: bool) -> pl.Series:
     return pl.concat([found["book_id"], older])
 
 
-def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
-    """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key, by exec id."""
+def naming_exec_ids(fills: pl.DataFrame, arriving: bool = True) -> pl.DataFrame:
+    """Books that hold a bust or correction of one of these fills, or a fill that would borrow its key, by exec id.
+
+    Exec ids come round again. A later day's amendment that has found its fill has passed over those stored by then.
+    """
     # A clock can put a fill just past the midnight that follows its bust. A borrower's alias lasts a day longer anyway.
     since_day = (cast(int, fills["stamp_us"].min() or 0) - HOUR_US) // DAY_US
     given = [column for column in ("exec_id", "trade_id") if column == "exec_id" or fills[column].count()]
@@ -139,37 +142,27 @@ def naming_exec_ids(fills: pl.DataFrame) -> pl.DataFrame:
     aliases = bulk.select_among(Alias, "name", asked["name"], also=f"by_exec_id AND last_day >= {since_day:d}")
     if aliases.is_empty():
         return no_rows(_NAMING)
-    return asked.join(aliases, on="name").filter(pl.col("last_day") >= pl.col("from_day"))[_NAMING.names()]
+    found = asked.join(aliases, on="name").filter(pl.col("last_day") >= pl.col("from_day"))
+    if not arriving:
+        unsettled = [book_id for (book_id,) in sql.rows(_UNSETTLED, bulk.array(found["book_id"]))]
+        found = found.filter((pl.col("first_day") <= pl.col("from_day") + 2) | pl.col("book_id").is_in(unsettled))
+    return found[_NAMING.names()]
 
 
 def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:
-    """Stored fills that these rows name by exec id."""
-    if not fills["found_by_exec_id"].any():
+    """Stored fills that these rows may mean by an exec id."""
+    if not fills["found_by_exec_id"].any() or (asked := relevance.named_fills(fills, known)).is_empty():
         return None
-    own = pl.when(pl.col("borrows_key") | (pl.col("action") != "new")).then("exec_id")
-    named = fills.with_columns(named=pl.coalesce("ref_exec_id", "supersedes", own)).drop_nulls("named")
-    if named.is_empty():
-        return None
-    partners = pl.concat(
-        bulk.select_among(
-            ChildFill, column, asked["named"], also=f"{column} IS NOT NULL AND valid_us >= {since_us:d}"
-        ).join(asked, left_on=["venue", column], right_on=["venue", "named"], how="semi")
-        for (since_us,), asked in _since_when(named, known).partition_by("since_us", as_dict=True).items()
+    stored = pl.concat(
+        bulk.select_among(ChildFill, column, asked["named"], also=f"{column} IS NOT NULL")
+        .join(asked, left_on=["venue", column], right_on=["venue", "named"], suffix="_asked")
+        .filter(relevance.is_within_reach())
         for column in ("exec_id", "trade_id")
-    )
-    partners = partners.unique("id", maintain_order=True).join(known, on="id", how="anti")
-    return view.prepared(partners, no_rows(bulk.schema_of(OrderEvent))) if partners.height else None
-
-
-def _since_when(named: pl.DataFrame, known: pl.DataFrame) -> pl.DataFrame:
-    """Exec ids come round again, and an amendment that names a fill of its own day can mean no earlier one."""
-    alike = ["venue", "firm", "source", "symbol", "day"]
-    targets = (
-        known.filter(pl.col("exec_id").is_in(named["named"].implode()), "counts", ~pl.col("replaced"), action="new")
-        .with_columns(day=day("stamp_us"))
-        .select(*alike, named="exec_id", has_target=True)
-    )
-    asked = named.with_columns(day=day("stamp_us")).join(targets, on=[*alike, "named"], how="left")
-    is_answered = pl.col("has_target") & (pl.col("action") != "new") & pl.col("supersedes").is_null()
-    since_us = pl.when(is_answered).then(pl.col("day").filter(is_answered).min() * DAY_US).otherwise(NEVER_US)
-    return asked.select("venue", "named", since_us=since_us)
+    ).join(known, on="id", how="anti")
+    if stored.is_empty():
+        return None
+    rows = stored.unique("id", maintain_order=True)[bulk.schema_of(ChildFill).names()]
+    partners = view.prepared(rows, no_rows(bulk.schema_of(OrderEvent)))
+    meant = stored[["id", "only_symbol"]].join(partners.fills[["id", "symbol"]], on="id")
+    meant = meant.filter((pl.col("symbol") == pl.col("only_symbol")).fill_null(True))
+    return Events(partners.fills.join(meant, on="id", how="semi"), partners.orders) if meant.height else None

@@ -5,6 +5,8 @@ from random import Random
 
 import pytest
 
+from escalation.queries import verification
+from recon.operations import folding
 from tests.recon.model.engines import InMemory, Stored
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
@@ -44,6 +46,20 @@ def test_ids_that_start_again_each_day_do_not_mix_the_days(seed):
     for day in days:
         engine.load(rows_of(day))
     assert_exactly_the_planted_breaks([case for day in days for case in day.truth], engine.export("exceptions"))
+
+
+@pytest.mark.django_db
+def test_ids_that_start_again_each_day_do_not_bring_earlier_days_into_the_fold(seed, monkeypatch):
+    engine, sizes, refold = Stored(), [], folding.refold
+    days = [eventful(seed, fills=3_000, date=MONDAY + dt.timedelta(days=n), restart_ids=True) for n in range(6)]
+    for day in days[:-1]:
+        engine.load(rows_of(day))
+    monkeypatch.setattr(
+        folding, "refold", lambda around, grace: sizes.append(around.events.fills.height) or refold(around, grace)
+    )
+    engine.load(rows_of(days[-1]))
+    assert 3_000 <= max(sizes) < 4_500
+    assert list(verification.book_faults()) == []
 
 
 @pytest.mark.django_db

@@ -8,6 +8,7 @@ from intake.domain.queues import QUEUES
 from tieout.management.base import TieoutCommand
 
 THREADS = 4
+ADVICE_NICENESS = 10  # On a busy machine, advice can wait and matching cannot.
 
 
 class Command(TieoutCommand):
@@ -22,6 +23,8 @@ class Command(TieoutCommand):
         from tieout.stack import broker
 
         broker.require_usable()
+        if queues == ["agents"]:
+            os.nice(ADVICE_NICENESS)
         if "upkeep" in queues:
             sentinel.start()
         # Celery warns root of pickled messages, which these workers do not accept.
