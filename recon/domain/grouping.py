@@ -1,5 +1,6 @@
 """The bounded search for groups in a stretch that pairs alone do not settle."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from operator import attrgetter
@@ -14,6 +15,7 @@ _STEPS_PER_FILL = 40
 _LONGEST_BLOCK = 200
 _LONGEST_BACKTRACK = 400
 _LONGEST_EXHAUSTIVE = 12
+_MOST_SWAPPED = 3
 
 
 class Search:
@@ -93,6 +95,7 @@ class Search:
         if with_blocks and others:
             whole = group_of(own, others)
             yield from self._blocks_from(whole.firm, whole.exchange, budget)
+            yield from self._blocks_with_swapped_ends(whole.firm, whole.exchange, budget)
 
     def _scan_blocks(self, firm: list[Fill], exchange: list[Fill]) -> Iterator[Group]:
         budget, i, j = self._budget(), 0, 0
@@ -114,6 +117,20 @@ class Search:
             # Past a point of agreement that no reordering can remove, every longer block has an earlier cut.
             if not any(n < len(side) and coincide(side[n - 1], side[n]) for side, n in ((firm, i), (exchange, j))):
                 return
+
+    def _blocks_with_swapped_ends(self, firm: list[Fill], exchange: list[Fill], budget: Budget) -> Iterator[Group]:
+        """Blocks whose last fill on a side has traded places, within the window, with the first of the next group."""
+        if not budget.spend(1 + (len(firm) + len(exchange)) // 8):
+            return
+        theirs = defaultdict(list)
+        for total, length, last in _starts_of(exchange):
+            theirs[total].append((length, last))
+        for total, i, our_last in _starts_of(firm):
+            for j, their_last in theirs.get(total, ()):
+                block = Group([*firm[:i], firm[our_last]], [*exchange[:j], exchange[their_last]])
+                is_swapped = (our_last, their_last) != (i, j)
+                if is_swapped and budget.spend(i + j) and self._is_block(block.firm, block.exchange):
+                    yield block
 
     def _agreements(self, firm: list[Fill], exchange: list[Fill], budget: Budget) -> Iterator[tuple[int, int]]:
         """The lengths at which the two running quantities agree."""
@@ -141,3 +158,13 @@ class Search:
 
     def _budget(self) -> Budget:
         return Budget(_BASE_STEPS + _STEPS_PER_FILL * len(self._merged))
+
+
+def _starts_of(side: list[Fill]) -> Iterator[tuple[int, int, int]]:
+    """Each way to take a side's first fills and then one more: their total, how many first, and which one more."""
+    total = 0
+    for index, fill in enumerate(side[:_LONGEST_BLOCK]):
+        for last in range(index, min(len(side), index + _MOST_SWAPPED + 1)):
+            if last == index or coincide(fill, side[last]):
+                yield total + side[last].qty, index, last
+        total += fill.qty

@@ -99,7 +99,12 @@ def _with(around: Neighbourhood, arrivals: Events, book_ids: pl.Series) -> Neigh
             loaded = Events(*(rows.with_columns(counts=False) for rows in (loaded.fills, loaded.orders)))
         wanted, withdrawal = _related(view, loaded, events, arriving=withdrawal).unique(), False
         wanted = wanted.filter(~wanted.is_in(books["id"].implode()))
-    return Neighbourhood(view, events, books)
+    return Neighbourhood(view, Events(_in_one_piece(events.fills), _in_one_piece(events.orders)), books)
+
+
+def _in_one_piece(rows: pl.DataFrame) -> pl.DataFrame:
+    """In order of id, too. The fold would otherwise make such a copy, and hold both."""
+    return rows if rows["id"].is_sorted() and rows.n_chunks() == 1 else bulk.compact(rows).sort("id").rechunk()
 
 
 def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Series:
