@@ -4,6 +4,9 @@ from functools import cache
 
 import polars as pl
 
+# Polars learns how to make a frame of a list of columns on its first one, and a second thread may fail meanwhile.
+pl.DataFrame([pl.Series()])
+
 
 def no_rows(schema: pl.Schema) -> pl.DataFrame:
     return _no_rows(tuple(schema.items())).clone()

@@ -63,7 +63,8 @@ class _Rules:
         self._is_whole_order = is_whole_order
 
     def compare(self, group: Group) -> Disagreement | None:
-        if len(group.firm) == 1 == len(group.exchange) and _TERMS(group.firm[0]) == _TERMS(group.exchange[0]):
+        is_pair = len(group.firm) == 1 == len(group.exchange)
+        if is_pair and _TERMS(group.firm[0]) == _TERMS(group.exchange[0]) and not is_omitted(group):
             return None
         fee_gap = None
         if Cause.FEE not in self._unchecked:

@@ -21,7 +21,7 @@ from recon.queries import pending, statements
 from recon.queries.stored import View
 
 # This bounds the memory of a fold, however large the load.
-ROWS_PER_ROUND = 450_000
+ROWS_PER_ROUND = 330_000
 _WORTH_SHARING = 50_000  # Rows. Fewer are folded before a second thread would pay for itself.
 
 _SPANS = """
@@ -60,10 +60,10 @@ def side_by_side() -> list[list[str]]:
     """Groups of venues with work, any two of which fit in memory at once. A larger venue is in none."""
     if statements.exist():
         return []
-    rows = {venue: count for venue, count in pending.rows_by_venue().items() if count <= ROWS_PER_ROUND * 0.6}
+    rows = {venue: count for venue, count in pending.rows_by_venue().items() if count <= ROWS_PER_ROUND * 0.8}
     total, groups = sum(rows.values()), []
     while rows and total >= _WORTH_SHARING:
-        groups.append(venues_first(rows, min(ROWS_PER_ROUND, total) // 2))
+        groups.append(venues_first(rows, min(ROWS_PER_ROUND * 2 // 3, total // 2)))
         rows = {venue: count for venue, count in rows.items() if venue not in groups[-1]}
     return groups if len(groups) > 1 else []
 

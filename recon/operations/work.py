@@ -14,13 +14,6 @@ from recon.queries.stored import next_sample_us
 
 SAMPLED_ONE_IN = 500
 
-_TIME = pl.col("valid_us")
-_SPAN = {
-    "rows": pl.len(),
-    "first_us": _TIME.min(),
-    "last_us": _TIME.max(),
-    "sampled_us": _TIME.filter(pl.col("id") % SAMPLED_ONE_IN == 0),
-}
 _FIELDS = [field.attname for field in Work._meta.fields if field.name not in ("id", "transaction_id")]
 _LEAVE = f"""
 INSERT INTO recon_work ({bulk.quoted(_FIELDS)})
@@ -34,7 +27,10 @@ def leave(work: Iterable[Work]) -> None:
 
 
 def _spans(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows[["venue", "id", "valid_us"]].group_by("venue").agg(**_SPAN)
+    time = pl.col("valid_us")
+    sampled = time.filter(pl.col("id") % SAMPLED_ONE_IN == 0)
+    by_venue = rows[["venue", "id", "valid_us"]].group_by("venue")
+    return by_venue.agg(rows=pl.len(), first_us=time.min(), last_us=time.max(), sampled_us=sampled)
 
 
 def for_part(rows: pl.DataFrame) -> list[Work]:

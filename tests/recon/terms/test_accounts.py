@@ -18,7 +18,8 @@ def booked(*accounts, start=0, **both):
 
 
 def pairs():
-    return [entry.read(AccountsPaired).pairs for entry in Entry.objects.filter(kind=AccountsPaired.KIND)]
+    entries = Entry.objects.filter(kind=AccountsPaired.KIND).order_by("seq")
+    return [entry.read(AccountsPaired).pairs for entry in entries]
 
 
 def test_a_fill_in_another_account_is_worth_its_gross_value_and_moves_nothing():
