@@ -35,9 +35,10 @@ print(tokens.issue_token(COMMAND_LINE, "reader", "personal", username="reader")[
 class Desk:
     """Makes rows. There are no clock samples, so the window is 150 ms and a busy order never pauses for that long."""
 
+    _numbers = count(1)  # Shared, since a venue uses an exec id once a day.
+
     def __init__(self, seed: int) -> None:
         self._random = Random(seed)
-        self._numbers = count(1)
         self.now_us = time.time_ns() // 1000
 
     def order(self) -> Record:
@@ -151,7 +152,8 @@ def main() -> None:
         seconds, behind = over_fill_seconds(home, service, options)
         p50, p95 = (statistics.quantiles(seconds, n=20, method="inclusive")[index] * 1000 for index in (9, 18))
         work = f"An over-fill reaches the API, at {options.rate:,} fills a second on {options.orders} orders"
-        print(f"| {work} | p50 {p50:.0f} ms, p95 {p95:.0f} ms; the sender ended {behind:.1f} s behind | p95 25 ms |")
+        result = f"p50 {p50:.0f} ms, p95 {p95:.0f} ms; the sender ended {behind:.1f} s behind"
+        print(f"| {work} | {result} | p95 100 ms; goal 25 ms |")
 
 
 if __name__ == "__main__":

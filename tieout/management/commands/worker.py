@@ -8,7 +8,7 @@ from intake.domain.queues import QUEUES
 from tieout.management.base import TieoutCommand
 
 THREADS = 4
-ADVICE_NICENESS = 10  # On a busy machine, advice can wait and matching cannot.
+NICENESS = 10  # On a busy machine, all other work can wait for matching.
 
 
 class Command(TieoutCommand):
@@ -23,8 +23,8 @@ class Command(TieoutCommand):
         from tieout.stack import broker
 
         broker.require_usable()
-        if queues == ["agents"]:
-            os.nice(ADVICE_NICENESS)
+        if "matching" not in queues:
+            os.nice(NICENESS)
         if "upkeep" in queues:
             sentinel.start()
         # Celery warns root of pickled messages, which these workers do not accept.
