@@ -45,7 +45,8 @@ COMMANDS = (
     "rebuild",
 )
 # These exit with 1 to say that something waits for a person, and with 2 while the home has its quarantined rows.
-_REPORTING = ("reconcile", "rebates")
+# `agents evaluate` does so once the pages' incident has been confirmed as breaks, which the agent would have matched.
+_REPORTING = ("reconcile", "rebates", "agents")
 
 
 def main() -> None:

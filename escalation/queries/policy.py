@@ -3,6 +3,7 @@
 from access.domain.proposals import ONE_PERSON_DESK
 from escalation.domain.change_events import PolicyChanged
 from escalation.domain.policy import Policy
+from journal import queries
 from journal.models import Entry
 
 CHANGED = PolicyChanged.KIND
@@ -14,9 +15,8 @@ def in_force(as_of: int | None = None) -> Policy:
 
 def versioned(as_of: int | None = None) -> tuple[int, Policy]:
     """The policy and its version: the sequence number of the change that made it, or 0 for the one shipped."""
-    entries = Entry.objects.filter(kind=CHANGED)
-    entry = (entries if as_of is None else entries.filter(seq__lte=as_of)).order_by("-seq").first()
-    return (entry.seq, entry.read(PolicyChanged).policy) if entry else (0, Policy())
+    latest = queries.latest_of_kind(CHANGED, as_of)
+    return (latest[0], Entry.objects.get(seq=latest[0]).read(PolicyChanged).policy) if latest else (0, Policy())
 
 
 def why_alone() -> str:

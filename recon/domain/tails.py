@@ -199,7 +199,8 @@ def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> A
         is_in_step and not outcome.findings and len(outcome.match_ids) == len(tied) - abs(len(firm) - len(exchange))
     )
     tail.paired = min(len(firm), len(exchange)) if is_clean else 0
-    if len(tail.fills) // _SETTLE_EVERY > before // _SETTLE_EVERY:
+    # By its id too, or orders that fill in step would all try in the same round, and make that one slow.
+    if (len(tail.fills) + tail.book_id) // _SETTLE_EVERY > (before + tail.book_id) // _SETTLE_EVERY:
         waiting = {fill.id for fill in tied if fill.id not in outcome.match_ids}
         tail = _settled(tail, waiting | named_by(outcome.findings), venue, grace)
     return Advance(tail, tied, outcome)
