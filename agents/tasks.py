@@ -1,9 +1,11 @@
 from celery import shared_task
 
 from agents.operations import builtin, leases, model, scorecard
+from journal.pacing import paced
 
 
 @shared_task
+@paced
 def answer() -> None:
     builtin.answer_all()
     scorecard.catch_up()

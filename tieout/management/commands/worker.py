@@ -8,7 +8,8 @@ from intake.domain.queues import QUEUES
 from tieout.management.base import TieoutCommand
 
 THREADS = 4
-NICENESS = 10  # On a busy machine, all other work can wait for matching.
+# On a busy machine, matching goes first. Any nicer, and a starved worker would hold a lock that matching waits for.
+NICENESS = 2
 
 
 class Command(TieoutCommand):
