@@ -6,6 +6,7 @@ from journal.domain.time import HOUR_US
 from recon.domain.book_set import BookSet
 from recon.domain.events import SEPARATOR, Events, IdKind, day, mentions
 from recon.domain.fold import Fold
+from recon.domain.registry import Registry
 
 
 def outlines(book_set: BookSet) -> pl.DataFrame:
@@ -60,10 +61,9 @@ def books(fold: Fold, outlined: pl.DataFrame | None = None) -> pl.DataFrame:
     )
 
 
-def aliases(book_set: BookSet, kept_books: pl.DataFrame) -> pl.DataFrame:
+def aliases(registry: Registry, fills: pl.DataFrame, kept_books: pl.DataFrame) -> pl.DataFrame:
     """Each name that a book's rows use, and the days on which another row with that name could matter to it."""
-    registry = book_set.registry
-    used = mentions(Events(book_set.fills, registry.events.clear()), "book").select("book", "name")
+    used = mentions(Events(fills, registry.events.clear()), "book").select("book", "name")
     # A book that holds a fill for want of a better home may lose it to an order of the next day.
     last_day = day("last_us") + pl.col("unsettled").cast(pl.Int64)
     spans = kept_books.lazy().select("symbol", "opened_us", book="id", first_day=day("first_us"), last_day=last_day)

@@ -1,10 +1,12 @@
 """An order that is fed live keeps a tail: its fills that are still open, and the totals of those that have settled.
 
 A fill that is like one the order already has is then tied out against the tail alone, however long the order has
-grown. All else (an order row, a bust, a repeat, a late fill, a decision) folds the whole book, and makes a new tail.
+grown, and `replaces` carries a tail over to new ids. All else (a bust, a repeat, a late fill, a decision) folds the
+whole book, and makes a new tail.
 """
 
 from bisect import insort
+from collections import defaultdict
 from collections.abc import Iterable, Set
 from datetime import date
 from itertools import takewhile
@@ -30,6 +32,7 @@ from recon.domain.statements.places import Places
 # How far out of order a feed's fills may come before a whole book has to be folded for one of them.
 DISORDER_US = SECOND_US // 4
 _SETTLE_EVERY = 10  # Fills.
+LONG_ORDER = 300  # Fills. In a round that folds other books whole, a shorter one is cheaper to fold with them.
 _MOST_SHORT_ORDERS = 100  # That one fold makes tails for. With so many at work, each round has order rows anyway.
 
 # Any other column, including one that is added later, is part of a fill's signature.
@@ -37,6 +40,8 @@ _OWN_TO_EACH_FILL = {
     *("id", "batch_id", "received_us", "exec_id", "trade_id", "qty", "price", "decimals"),
     *("stamp_us", "valid_us", "seen_us", "resolution_us", "fee", "commission", "other_fees"),
 }
+_ORDER_NAMES = ["client", "venue_name", "key_name"]
+_SIGNATURES_KEPT = 4  # Of each likeness. Fills under an order's earlier ids are rare.
 _ALSO_ALIKE = (day("stamp_us"), day("seen_us"), pl.col("fee").cast(pl.Float64).sign())
 _IS_PLAIN = pl.col("counts") & pl.col("exec_id").is_not_null() & pl.col("linked").is_null()
 _IS_PLAIN &= ~pl.col("found_by_exec_id") & ~pl.col("leg")
@@ -55,6 +60,7 @@ class Tail(msgspec.Struct, kw_only=True):
     closures: dict[int, int]
     accepted: set[int]
     fills: list[Fill]  # Those that are open, in the matcher's order.
+    signatures: dict[int, list[int]] = {}  # Of the fills that it can take in, by their likeness, the latest last.
     paired: int = 0  # So many of each side's first open fills are exact pairs in step, with nothing amiss.
     filled: list[tuple[bool, str, int]] = []  # Each source's settled total, by whether it is the firm's and its name.
     until_us: int = NEVER_US  # No settled fill's window reaches past this.
@@ -83,19 +89,43 @@ class Tail(msgspec.Struct, kw_only=True):
             amended_us=self.amended_us,
         )
 
+    def expect(self, fills: Iterable[tuple[int, int]]) -> None:
+        """Takes the likenesses and signatures of some of its order's fills, the latest last."""
+        for likeness, signature in fills:
+            others = [each for each in self.signatures.get(likeness, ()) if each != signature]
+            self.signatures[likeness] = [*others, signature][-_SIGNATURES_KEPT:]
+
+    @property
+    def every_signature(self) -> list[int]:
+        return [signature for alike in self.signatures.values() for signature in alike]
+
     def admits(self, fill: Fill) -> bool:
         """Whether this fill comes too late to bear on any that has settled."""
         return fill.valid_us - reach(fill) > self.until_us
 
 
 def with_signatures(fills: pl.DataFrame) -> pl.DataFrame:
-    """Prepared fills with one signature belong to one order, and are read and compared alike.
+    """Prepared fills with one `likeness` are read and compared alike. With one `signature` they also share their ids.
 
-    It is null for a row that could never be taken in by a tail.
+    That is null for a row that could never be taken in by a tail.
     """
-    alike = [name for name in frames.PREPARED_FILLS if name not in _OWN_TO_EACH_FILL]
-    hashes = fills[alike].hstack(fills.select(_ALSO_ALIKE)).hash_rows().reinterpret(signed=True)
-    return fills.with_columns(signature=pl.when(_IS_PLAIN).then(hashes))
+    alike = [name for name in frames.PREPARED_FILLS if name not in _OWN_TO_EACH_FILL and name not in _ORDER_NAMES]
+    likeness = _hashed(fills[alike].hstack(fills.select(_ALSO_ALIKE))).alias("likeness")
+    signature = _hashed(fills[_ORDER_NAMES].hstack([likeness]))
+    return fills.with_columns(likeness, signature=pl.when(_IS_PLAIN).then(signature))
+
+
+def _hashed(rows: pl.DataFrame) -> pl.Series:
+    return rows.hash_rows().reinterpret(signed=True)
+
+
+def signatures_by_book(fills: pl.DataFrame) -> dict[int, list[tuple[int, int]]]:
+    """For `Tail.expect`, from fills that have their `book` and signatures."""
+    found = defaultdict(list)
+    latest = fills.sort("id")[["book", "likeness", "signature"]].unique(keep="last", maintain_order=True)
+    for book_id, likeness, signature in latest.drop_nulls().iter_rows():
+        found[book_id].append((likeness, signature))
+    return found
 
 
 def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]:
@@ -112,7 +142,7 @@ def worth_keeping(fold: Fold, aliases: pl.DataFrame, since_us: int) -> list[int]
         .join(fold.book_set.heads.filter("is_order"), on="book", how="semi")
     )
     if fed.height > _MOST_SHORT_ORDERS:
-        fed = fed.filter(pl.col("len") > matching.LONG_STRETCH)
+        fed = fed.filter(pl.col("len") > LONG_ORDER)
     named = aliases.select("name", "book_id", "opened_us")
     taken = named.join(named, on="name", suffix="_other").filter(
         pl.col("book_id") != pl.col("book_id_other"), (pl.col("opened_us_other") >= pl.col("opened_us")).fill_null(True)
@@ -150,7 +180,7 @@ def opened(
     venue, terms = book.venue, book.terms
     if (
         terms is None
-        or (terms.replace_qty == "remainder" and len(terms.versions) > 1)
+        or counts_from_each_replace(venue, terms.versions)
         or venue.tolerates_prices
         or (any(fill.minor_places for fill in book.fills) and not all(fill.currency for fill in book.fills))
     ):
@@ -170,6 +200,11 @@ def opened(
         fills=book.fills,
     )
     return _settled(tail, amiss, venue, grace)
+
+
+def counts_from_each_replace(venue: Venue, versions: list[overfill.Version]) -> bool:
+    """Then a version's limit depends on when each earlier fill was made, which a tail does not keep."""
+    return venue.order_sizing[1] == "remainder" and len(versions) > 1
 
 
 class Advance(NamedTuple):

@@ -15,9 +15,10 @@ from recon.domain import caches, states
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.events import Events
 from recon.domain.fold import Fold, fold
+from recon.domain.tails import with_signatures
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.operations import rounds, shared_keys, slices, tails, tally
+from recon.operations import replaces, rounds, shared_keys, slices, tails, tally
 from recon.queries import books, neighbourhood, pending, statement_days, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -143,8 +144,10 @@ def take(venues: Sequence[str], now_us: int, at_hand: Spool | None, apart: bool)
         moved = pl.Series([fill_id for item in decided for fill_id in item.fill_ids], dtype=pl.Int64).unique()
         arrivals += view.events(moved.filter(~moved.is_in(arrivals.fills["id"].implode())), no_ids())
     former_book_ids = [book_id for item in decided for book_id in item.former_book_ids]
+    working: dict[int, tails.Working] = {}
     # Decided fills are no arrivals, and a file's fills are never like a feed's.
-    working = {} if later or decided or at_hand else tails.claim(view, arrivals.fills, book_ids, now_us)
+    if not (later or decided or at_hand):
+        arrivals, book_ids, working = _with_tails(view, arrivals, book_ids, now_us)
     around, working = _gather_the_rest(view, arrivals, book_ids, working, whole_days=is_joint)
     if is_wary and _meets_a_statement(around, venues):
         raise SpansVenues
@@ -181,6 +184,25 @@ def _mark_changed(item: Work) -> None:
     changed.update(due_us=STALE)
 
 
+def _with_tails(
+    view: View, arrivals: Events, due_ids: pl.Series, now_us: int
+) -> tuple[Events, pl.Series, dict[int, tails.Working]]:
+    """The arrivals that are in no book yet, the books that are due now, and the tails that are enough for theirs."""
+    if not (arrivals.fills.height or arrivals.orders.height or len(due_ids)):
+        return arrivals, due_ids, {}
+    fills = with_signatures(arrivals.fills)
+    working = tails.find(fills["signature"].unique(), due_ids)
+    expected = {signature for book in working.values() for signature in book.tail.every_signature}
+    unexpected = pl.Series([each is not None and each not in expected for each in fills["signature"]], dtype=pl.Boolean)
+    if arrivals.orders.height or unexpected.any():
+        continued, event_ids = replaces.take_in(view, Events(fills.filter(unexpected), arrivals.orders))
+        if len(continued):
+            arrivals = Events(arrivals.fills, arrivals.orders.filter(~pl.col("id").is_in(event_ids.implode())))
+            due_ids = pl.concat([due_ids, continued]).unique()
+            working |= tails.find(no_ids(), continued)
+    return arrivals, due_ids, tails.claim(view, fills, working, now_us)
+
+
 def _gather_the_rest(
     view: View, arrivals: Events, due_ids: pl.Series, working: dict[int, tails.Working], whole_days: bool
 ) -> tuple[Neighbourhood, dict[int, tails.Working]]:
@@ -212,7 +234,7 @@ def refold(around: Neighbourhood, grace: Grace) -> Fold:
     book_set = around.book_set()
     outlines = caches.outlines(book_set)
     with in_background() as submit:
-        aliases = caches.aliases(book_set, outlines)
+        aliases = caches.aliases(book_set.registry, book_set.fills, outlines)
         _replace_aliases(around.books["id"], aliases, submit)
         folded = fold(book_set, grace)
         fresh = caches.books(folded, outlines)

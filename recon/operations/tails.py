@@ -40,7 +40,7 @@ _last_saved: dict[bytes, Tail] = {}
 _MOST_REMEMBERED = 10_000
 
 _FIND = """
-SELECT tail.signatures, tail.content, book.due_us IS NOT DISTINCT FROM %s, book.venue, book.opened_us, book.last_us,
+SELECT tail.content, book.due_us IS NOT DISTINCT FROM %s, book.venue, book.opened_us, book.last_us,
        book.fill_ids, book.match_ids,
        right(book.states, cardinality(book.fill_ids)), octet_length(book.states) - cardinality(book.fill_ids)
 FROM recon_livetail tail JOIN recon_book book ON book.id = tail.book_id
@@ -110,14 +110,11 @@ class Advanced:
         return {book_id: self.tails[book_id].receipts for book_id in book_ids}
 
 
-def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> dict[int, Working]:
-    """The books among those that are due, or that these new fills belong to, for which the tail is enough."""
-    if fills.is_empty() and due_ids.is_empty():
-        return {}
-    fills = tails.with_signatures(fills)
-    working, owners = _find(fills["signature"].unique(), due_ids)
+def claim(view: View, fills: pl.DataFrame, working: dict[int, Working], now_us: int) -> dict[int, Working]:
+    """Gives these tails the fills whose signatures they expect, and gives back those for which the tail is enough."""
     if not working:
         return {}
+    owners = {signature: id for id, each in working.items() for signature in each.tail.every_signature}
     is_taken = pl.Series([signature in owners for signature in fills["signature"].to_list()], dtype=pl.Boolean)
     if view.statements:
         is_taken &= fills.select(tails.is_after_statements(view.statements)).to_series()
@@ -134,15 +131,13 @@ def claim(view: View, fills: pl.DataFrame, due_ids: pl.Series, now_us: int) -> d
     return {book_id: book for book_id, book in working.items() if book_id not in refused}
 
 
-def _find(signatures: pl.Series, book_ids: pl.Series) -> tuple[dict[int, Working], dict[int, int]]:
-    """The books by id, and the id of the book that has each signature."""
-    working, owners = {}, {}
-    found = sql.rows(_FIND, RECHECK, bulk.array(signatures), bulk.array(book_ids), _LAYOUT, RECHECK)
-    for own_signatures, content, *book in found:
+def find(signatures: pl.Series, book_ids: pl.Series) -> dict[int, Working]:
+    """The sound tails that expect these signatures, or are of these books."""
+    working = {}
+    for content, *book in sql.rows(_FIND, RECHECK, bulk.array(signatures), bulk.array(book_ids), _LAYOUT, RECHECK):
         tail = _last_saved.pop(content, None) or _DECODER.decode(zstandard.decompress(content))
         working[tail.book_id] = Working(tail, *book)
-        owners.update(dict.fromkeys(own_signatures, tail.book_id))
-    return working, owners
+    return working
 
 
 def _with_windows(view: View, fills: pl.DataFrame, working: dict[int, Working]) -> tuple[pl.DataFrame, set[int]]:
@@ -179,10 +174,10 @@ def _exec_ids_in_use(fills: pl.DataFrame) -> set[str]:
 
 def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Advanced, Changes]:
     """Ties out each tail with its arrivals and saves its book. Also gives the change to the tally."""
-    venues = _venues(view, working.values())
+    venues = venues_of_tails(view, working.values())
     findings, failures, rows, segments = [], {}, [], []
     saved: dict[bytes, Tail] = {}
-    pack = _packer()
+    pack = packer()
     tally: Changes = Counter()
     for book in working.values():
         tail, venue = book.tail, venues[book.venue]
@@ -212,7 +207,7 @@ def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Adva
     return Advanced(venues, findings, {book_id: book.tail for book_id, book in working.items()}, failures), tally
 
 
-def _venues(view: View, books: Iterable[Working]) -> dict[str, Venue]:
+def venues_of_tails(view: View, books: Iterable[Working]) -> dict[str, Venue]:
     seen: set[tuple[str, bool, str]] = set()
     first_us = []
     for book in books:
@@ -257,7 +252,7 @@ def _settled_start(book: Working, tail: Tail, unchanged: int) -> int:
     return count if count >= _SEGMENT_FILLS else 0
 
 
-def _packer() -> Callable[[Tail], bytes]:
+def packer() -> Callable[[Tail], bytes]:
     """A compressor takes longer to make than to use, and cannot be shared between threads."""
     compressor = zstandard.ZstdCompressor(level=-1)
     return lambda tail: compressor.compress(msgspec.json.encode(tail))
@@ -267,31 +262,22 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
     """Makes tails for the live orders of a fold. `forget` has removed those that they had."""
     if not (book_ids := tails.worth_keeping(fold, aliases, grace.now_us - _KEPT_US)):
         return
-    signatures: dict[int, list[int]] = defaultdict(list)
     stamps: dict[int, dict[int, int]] = defaultdict(dict)
     placed = fold.fills.filter(pl.col("book").is_in(book_ids), pl.col("id") == pl.col("stands_for"))
     plain = prepared.join(placed.filter(pl.col("linked").is_null()).select("id", "book"), on="id")
-    for book_id, signature in tails.with_signatures(plain).select("book", "signature").unique().drop_nulls().rows():
-        signatures[book_id].append(signature)
+    signatures = tails.signatures_by_book(tails.with_signatures(plain))
     corrections = placed.filter(pl.col("stamp_us") != pl.col("valid_us"))
     for book_id, fill_id, stamp_us in corrections.select("book", "id", "stamp_us").iter_rows():
         stamps[book_id][fill_id] = stamp_us
-    receipts, due, pack = fold.receipts(book_ids), dict(fold.due.iter_rows()), _packer()
+    receipts, due, pack = fold.receipts(book_ids), dict(fold.due.iter_rows()), packer()
     amiss = tails.named_by(fold.findings).union(placed.filter(pl.col("match_id").is_null())["id"])
-    rows = [
-        LiveTail(
-            book_id=book.id,
-            venue=book.venue.name,
-            signatures=signatures[book.id],
-            made_us=grace.now_us,
-            until_us=tail.until_us,
-            due_us=due.get(book.id),
-            layout=_LAYOUT,
-            content=pack(tail),
-        )
-        for book in fold.book_set.books(book_ids)
-        if (tail := tails.opened(book, amiss, receipts[book.id], stamps[book.id], grace))
-    ]
+    rows = []
+    for book in fold.book_set.books(book_ids):
+        if tail := tails.opened(book, amiss, receipts[book.id], stamps[book.id], grace):
+            tail.expect(signatures[book.id])
+            times = {"made_us": grace.now_us, "until_us": tail.until_us, "due_us": due.get(book.id)}
+            saved = {"signatures": tail.every_signature, "layout": _LAYOUT, "content": pack(tail)}
+            rows.append(LiveTail(book_id=book.id, venue=book.venue.name, **times, **saved))
     LiveTail.objects.filter(venue__in=fold.venues, made_us__lt=grace.now_us - _KEPT_US).delete()
     LiveTail.objects.bulk_create(rows)
 

@@ -74,7 +74,8 @@ def cache_faults(raised: Set[int]) -> Iterator[str | Fold]:
         if (book_id := _first_difference(around.books, fresh, "id")) is not None:
             yield f"Book {book_id} differs from a replay of its rows."
         kept_aliases = bulk.select_among(Alias, "book_id", around.books["id"])
-        if (book_id := _first_difference(kept_aliases, caches.aliases(folded.book_set, fresh), "book_id")) is not None:
+        aliases = caches.aliases(folded.book_set.registry, folded.book_set.fills, fresh)
+        if (book_id := _first_difference(kept_aliases, aliases, "book_id")) is not None:
             yield f"The aliases of book {book_id} differ from a replay of its rows."
         tallies.append(caches.tally(folded.fills.filter(pl.col("book").is_in(ids.implode()))))
         yield folded

@@ -9,7 +9,7 @@ from escalation.models import Case
 from escalation.operations import settling
 from escalation.queries import verification
 from recon.models import Book, LiveTail, Placement, Segment
-from recon.operations import folding
+from recon.operations import folding, replaces
 from recon.queries import books as stored_books
 from recon.queries import fills as stored_fills
 from tests.books import configure, exceptions, fill, order, sample, states, store
@@ -119,6 +119,98 @@ def test_a_fill_finds_the_bust_that_came_before_it(long_order):
     feed(exchange=[fill("B", "A", 10, 25, 21, action="bust", ref_exec_id="E201")])
     feed(exchange=pairs(201, 201)["exchange"])
     assert states()["E201"] == "void"
+
+
+def replaced_by(name, qty, at, orig="A", **more):
+    return order(name, qty, at, orig_client_order_id=orig, **more)
+
+
+def under(name, rows):
+    return {kind: [{**row, "client_order_id": name} for row in of_kind] for kind, of_kind in rows.items()}
+
+
+def test_a_replace_does_not_fold_a_long_order_again(long_order, folded_whole):
+    feed(orders=[replaced_by("B", 2_200, 20.05)])
+    feed(firm=under("B", pairs(201, 220))["firm"])
+    feed(orders=[replaced_by("C", 2_300, 22.05, "B")], **under("C", pairs(221, 230)))
+    feed(exchange=under("B", pairs(201, 220))["exchange"])
+    assert (set(states().values()), exceptions(), folded_whole) == ({"matched"}, [], [])
+    assert stored_books.named("C").get() == Book.objects.get()
+    assert_equal_to_a_replay()
+
+
+@pytest.mark.parametrize(
+    ("row", "first_over", "whole_folds"),
+    [
+        (replaced_by("B", 1_000, 19.95), "F202", 0),
+        (replaced_by("B", 2_100, 19.95, status="cancelled"), "F202", 0),
+        (replaced_by("B", 1_000, 19.75), "F200", 0),
+        (replaced_by("B", 1_000, 12.05), "F123", 1),
+    ],
+    ids=["a smaller size", "an end", "among open fills", "among settled fills"],
+)
+def test_an_order_row_that_allows_less_shows_the_over_fill(long_order, folded_whole, row, first_over, whole_folds):
+    feed(orders=[row])
+    feed(**pairs(201, 205))
+    assert (Case.objects.get().firm_exec_ids[0], len(folded_whole)) == (first_over, whole_folds)
+    assert_equal_to_a_replay()
+
+
+def test_a_replace_takes_in_the_strays_that_came_before_it(long_order):
+    feed(**under("B", pairs(201, 202)))
+    feed(orders=[replaced_by("B", 2_200, 20.05)])
+    assert set(states().values()) == {"matched"}
+    assert_equal_to_a_replay()
+
+
+def test_a_fill_under_a_new_id_can_be_busted_in_its_own_round(long_order):
+    bust = fill("X", "", 10, 25, 21, action="bust", ref_exec_id="E201")
+    feed(orders=[replaced_by("B", 2_200, 20.05)], exchange=[*under("B", pairs(201, 201))["exchange"], bust])
+    assert states()["E201"] == "void"
+    assert_equal_to_a_replay()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_long_orders_that_are_often_replaced_end_as_a_replay_does(monkeypatch, seed):
+    continued, take_in = [], replaces.take_in
+
+    def counted(*arguments):
+        book_ids, event_ids = take_in(*arguments)
+        continued.extend(book_ids)
+        return book_ids, event_ids
+
+    monkeypatch.setattr(replaces, "take_in", counted)
+    monkeypatch.setattr(replaces, "LONG_ORDER", 0)
+    allow(3600)
+    random = Random(seed)
+    ids = {name: [name] for name in "ABC"}
+    feed(orders=[order(name, 400) for name in ids])
+    for step in range(1, 25):
+        rows = {"orders": [], "firm": [], "exchange": []}
+        for name, chain in ids.items():
+            if random.random() < 0.5:
+                # Now and then it is stamped long ago, or takes an id that another order has had.
+                new = random.choice([f"{name}{step}"] * 30 + [chain[-1], random.choice(ids[random.choice("ABC")])])
+                at = step - random.choice([0.05] * 12 + [0.5, 5])
+                more = random.choice(
+                    [{}] * 20 + [{"status": "rejected"}, {"venue_order_id": f"V{name}"}, {"key": name}]
+                )
+                size = random.choice([400, 1_000, 30 * step])
+                rows["orders"].append(replaced_by(new, size, at, chain[-1], **more))
+                chain.append(new)
+            for n in range(3):
+                for kind in ("firm", "exchange"):
+                    used = random.choice([chain[-1]] * 60 + chain[-2:] + [f"{name}{step + 1}"])
+                    rows[kind].append(fill(f"{kind}{name}{step}.{n}", used, 10, 20 + n, step + n / 5))
+        together = random.random() < 0.5
+        for kind in ["orders", *random.sample(["firm", "exchange"], 2)]:
+            store(live=True, **{kind: rows[kind]})
+            if not together:
+                settling.settle()
+        settling.settle()
+        if step % 3 == 0:
+            assert_equal_to_a_replay()
+    assert len(continued) > 5
 
 
 def test_a_later_order_takes_over_its_id(long_order):
