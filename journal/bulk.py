@@ -16,7 +16,6 @@ from journal.domain.frames import no_rows
 from journal.models import Part
 
 _WORTH_COMPACTING = 2_000  # Rows.
-_ESCAPES = {"\\": r"\\", "\t": r"\t", "\n": r"\n", "\r": r"\r"}
 _TYPES: dict[str, pl.DataType] = {
     "BigIntegerField": pl.Int64(),
     "BigAutoField": pl.Int64(),
@@ -48,28 +47,25 @@ def compact(frame: pl.DataFrame, schema: pl.Schema | None = None) -> pl.DataFram
     return frame.with_columns(nulls)[schema.names()] if given else frame
 
 
-def as_csv(frame: pl.DataFrame) -> bytes:
+def as_csv(frame: pl.DataFrame, separator: str = ",") -> bytes:
     """The bytes that a batch's digests cover."""
     buffer = io.BytesIO()
-    frame.write_csv(buffer, include_header=False)
+    frame.write_csv(buffer, include_header=False, separator=separator)
     return buffer.getvalue()
 
 
 def write(model: type[models.Model], frame: pl.DataFrame, submit: Submit = at_once) -> None:
     if frame.height:
-        buffer = io.BytesIO()
-        escaped = frame.with_columns(pl.col(pl.String).str.replace_many(_ESCAPES))
-        escaped.write_csv(buffer, include_header=False, separator="\t", quote_style="never", null_value="\\N")
-        _copy(model, frame.columns, "FORMAT text", buffer.getvalue(), submit)
+        # With tabs between the cells, an array needs no quotes.
+        write_csv(model, frame.columns, as_csv(frame, "\t"), submit, "\t")
 
 
-def write_csv(model: type[models.Model], columns: Sequence[str], csv: bytes, submit: Submit = at_once) -> None:
+def write_csv(
+    model: type[models.Model], columns: Sequence[str], content: bytes, submit: Submit = at_once, separator: str = ","
+) -> None:
     # With nothing quoted or escaped, it is also in the text format, which PostgreSQL takes an eighth sooner.
-    is_plain = b'"' not in csv and b"\\" not in csv
-    _copy(model, columns, "FORMAT text, DELIMITER ',', NULL ''" if is_plain else "FORMAT csv", csv, submit)
-
-
-def _copy(model: type[models.Model], columns: Sequence[str], options: str, content: bytes, submit: Submit) -> None:
+    format = "csv" if b'"' in content or b"\\" in content else "text"
+    options = f"FORMAT {format}, DELIMITER '{separator}', NULL ''"
     statement = f"COPY {model._meta.db_table} ({quoted(columns)}) FROM STDIN ({options})"
 
     def send(cursor: psycopg.Cursor[Any]) -> None:

@@ -1,36 +1,46 @@
 import io
+import os
 import tempfile
-import threading
 from collections.abc import Hashable
+from functools import cached_property
+from typing import IO
 
 import polars as pl
 
-_IN_MEMORY_BYTES = 16 << 20
+Places = dict[Hashable, tuple[int, int]]  # Each frame's offset in the file, and its length.
 
 
 class Spool:
-    """Rows that this process has just stored, in columns, which saves it from reading them back from PostgreSQL."""
+    """Rows that have just been stored, in columns, which saves reading them back from PostgreSQL."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_IN_MEMORY_BYTES)  # noqa: SIM115 (it lasts as long as this does)
-        self._places: dict[Hashable, tuple[int, int]] = {}
-        self._lock = threading.Lock()
+        self.places: Places = {}
+
+    @classmethod
+    def of_another_process(cls, descriptor: int, places: Places) -> "Spool":
+        spool = cls()
+        spool.file, spool.places = os.fdopen(descriptor, "rb"), places
+        return spool
+
+    @cached_property
+    def file(self) -> IO[bytes]:
+        """It has no name, so no trade is left in the temporary folder however the process ends."""
+        return tempfile.TemporaryFile()
 
     def __del__(self) -> None:
-        self._file.close()
+        if "file" in vars(self):
+            self.file.close()
 
     def __contains__(self, key: Hashable) -> bool:
-        return key in self._places
+        return key in self.places
 
     def keep(self, key: Hashable, rows: pl.DataFrame) -> None:
         buffer = io.BytesIO()
         rows.write_ipc_stream(buffer)
-        self._places[key] = self._file.seek(0, 2), buffer.tell()
-        self._file.write(buffer.getbuffer())
+        self.places[key] = self.file.tell(), buffer.tell()
+        self.file.write(buffer.getbuffer())
+        self.file.flush()
 
     def read(self, key: Hashable) -> pl.DataFrame:
-        offset, length = self._places[key]
-        with self._lock:
-            self._file.seek(offset)
-            content = self._file.read(length)
-        return pl.read_ipc_stream(content)
+        offset, length = self.places[key]
+        return pl.read_ipc_stream(os.pread(self.file.fileno(), length, offset))

@@ -14,3 +14,4 @@ from tieout.settings import *  # noqa: E402, F403
 
 DATABASES["default"]["CONN_MAX_AGE"] = 0  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")  # noqa: F405

@@ -7,6 +7,8 @@ import os
 import signal
 import sys
 import traceback
+from collections.abc import Callable
+from functools import partial
 from typing import NoReturn
 
 import django
@@ -26,6 +28,21 @@ LOCK_WAIT_SECONDS = {"web": 8, "worker": 60}
 
 
 def main() -> None:
+    _guarded(partial(_run, sys.argv[1:]))
+
+
+def run_beside(job: Callable[[], None]) -> None:
+    """For a process that a command has started to share its work."""
+
+    def run() -> None:
+        django.setup()
+        sys.setswitchinterval(THREAD_TURN_SECONDS)
+        job()
+
+    _guarded(run)
+
+
+def _guarded(job: Callable[[], None]) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "tieout.settings"
     gc.set_threshold(GC_THRESHOLD)
     # Otherwise Python searches every module's objects for cycles as it exits, several times over.
@@ -33,7 +50,7 @@ def main() -> None:
     signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
     try:
         try:
-            _run(sys.argv[1:])
+            job()
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -70,15 +87,23 @@ def _run(arguments: list[str]) -> None:
                 os.environ.setdefault("POLARS_MAX_THREADS", "1")
                 os.environ.setdefault("TIEOUT_LOCK_WAIT_SECONDS", str(LOCK_WAIT_SECONDS[name]))
             if name in ("reconcile", "ingest", "rebuild", "verify"):
-                # Large pages, since these fill and free gigabytes, and would spend seconds on page faults.
+                # These fill and free gigabytes, so large pages that are kept a while save seconds of page faults.
                 os.environ.setdefault("POLARS_THP", "1")
+                os.environ.setdefault("_RJEM_MALLOC_CONF", "dirty_decay_ms:5000")
                 sys.setswitchinterval(THREAD_TURN_SECONDS)
+            if name == "reconcile":
+                # PostgreSQL needs the other cores while files are stored, and a second process while they are folded.
+                os.environ.setdefault("POLARS_MAX_THREADS", str(max(1, cores() // 2)))
             django.setup()
             if name not in get_commands():
                 guesses = difflib.get_close_matches(name, _product_commands(), n=1)
                 hint = f"Did you mean `tieout {guesses[0]}`?" if guesses else "See `tieout --help`."
                 raise Refused(f"There is no command {name!r}. {hint}")
             load_command_class(get_commands()[name], name).run_from_argv(["tieout", *arguments])
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def _product_commands() -> list[str]:

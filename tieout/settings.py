@@ -43,7 +43,8 @@ INSTALLED_APPS = [
     "allauth.account",
     "allauth.mfa",
     "allauth.socialaccount",
-    "allauth.socialaccount.providers.openid_connect",
+    # It loads an HTTP client, which every command would wait for.
+    *(["allauth.socialaccount.providers.openid_connect"] if env.str("TIEOUT_OIDC_ISSUER", "") else []),
     "django_htmx",
     "drf_spectacular_sidecar",
 ]

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import partial
 from itertools import groupby
 from operator import attrgetter, itemgetter
 
@@ -17,7 +16,6 @@ from escalation.queries import agent_turns, cases
 from escalation.queries.case_files import Dossier
 from journal import queries as journal
 from journal import statistics
-from journal.threads import two_at_a_time
 from recon.domain.book import FOREVER_US
 from recon.operations import folding
 from recon.queries import statements
@@ -45,9 +43,9 @@ def answer_after_round(changed: Iterable[CaseState]) -> None:
         return
     statistics.refresh()
     latest = {case.id: case for case in changed if case.venue not in unfinished}
-    batches = list(_batches(sorted((case.venue, case.symbol, case.id) for case in latest.values() if case.awaits)))
-    # Answers are recorded in large lots, since the round has just held the same locks for longer.
-    list(two_at_a_time(partial(answer, seen=latest, at_once=CASES_AT_ONCE), batches))
+    for batch in _batches(sorted((case.venue, case.symbol, case.id) for case in latest.values() if case.awaits)):
+        # Answers are recorded in large lots, since the round has just held the same locks for longer.
+        answer(batch, seen=latest, at_once=CASES_AT_ONCE)
 
 
 def _batches(by_symbol: Iterable[tuple[str, str, int]]) -> Iterator[list[int]]:

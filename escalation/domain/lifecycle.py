@@ -11,6 +11,8 @@ from escalation.domain.policy import Tier
 from escalation.domain.state import CaseState, Resolution, Status, stated
 from journal.domain.time import iso
 
+_JSON_OBJECT = msgspec.json.Decoder(dict[str, Any])
+
 
 def apply(case: CaseState | None, event: events.CaseEvent, seq: int, at: datetime) -> CaseState:
     """The exception after the event that is entry `seq` of the log. Before it is raised, there is none."""
@@ -165,4 +167,4 @@ def _with_a_person(case: CaseState) -> CaseState:
 
 def _as_json(value: msgspec.Struct) -> dict[str, Any]:
     """As a JSON column gives it back."""
-    return msgspec.json.decode(msgspec.json.encode(value), type=dict[str, Any])
+    return _JSON_OBJECT.decode(msgspec.json.encode(value))

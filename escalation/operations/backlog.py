@@ -1,19 +1,18 @@
-"""Folds a large load's venues two rounds at a time, so that one computes while the other waits for PostgreSQL."""
+"""Folds a large load's venues in several processes at once."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterator
 
 from escalation.operations import settling
 from journal import statistics
 from journal.spool import Spool
-from journal.threads import two_at_a_time
 from recon.operations import rounds
 
 
-def settle(at_hand: Spool, on_round: Callable[[settling.Settled], None]) -> None:
-    """As `settling.settle` does."""
-    if groups := rounds.side_by_side():
+def share(at_hand: Spool) -> Iterator[settling.Settled]:
+    """Takes one round after another, until all that is left is either little or in another process's hands."""
+    while groups := rounds.side_by_side():
         statistics.refresh()
-        for settled in two_at_a_time(partial(settling.settle_round, wait=True, at_hand=at_hand), groups):
-            on_round(settled)
-    settling.settle(at_hand, on_round)
+        attempts = (settling.settle_round(venues, wait=False, at_hand=at_hand) for venues in groups)
+        if (settled := next((each for each in attempts if each.venues), None)) is None:
+            return
+        yield settled

@@ -127,7 +127,7 @@ def _regular(block: bytes, separator: str, width: int, count: int) -> pl.DataFra
 
 def _is_tidy(block: bytes, separator: bytes) -> bool:
     unusual = block.translate(None, UNREMARKABLE + separator)
-    if unusual.strip(b" +") or (b"+" in unusual and (b"E+" in block or b"e+" in block)):
+    if unusual.strip(b" +") or (b"+" in unusual and re.search(rb"\+(?<=[Ee]\+)", block)):
         return False
     # A space at either end of a cell. The pattern starts with the space, so that the search can skip to each one.
     inside = b"[^\n" + re.escape(separator) + b"]"

@@ -139,13 +139,17 @@ def store(
     known = _stored_before(fingerprints)
     drafts: dict[str, batches.Draft] = {}
     with in_background() as submit:
-        storing = _Storing(inputs, live, infer_orders, on_rows, submit)
+        storing, added = _Storing(inputs, live, infer_orders, on_rows, submit), []
         for item, digest, fingerprint in zip(inputs, digests, fingerprints, strict=True):
             if fingerprint not in known and fingerprint not in drafts:
                 draft = drafts[fingerprint] = storing.add(item, fingerprint)
                 draft.details |= {"live": live, "complete": complete} | ({"continues": LIVE_ROWS} if live else {})
-                if draft.original_sha256 != digest:
-                    raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
+                added.append((item, digest, draft))
+        # These come last, since they give PostgreSQL little to do and it still has rows to take.
+        for item, digest, draft in added:
+            draft.keep_original(item.reading.original())
+            if draft.original_sha256 != digest:
+                raise Refused(f"{item.name}: it changed while being read. Load a copy, or use `tieout follow`.")
     storing.corrections.finish()
     once_read()
     storing.notes.store(list(drafts.values()))
@@ -210,7 +214,6 @@ class _Storing:
             self.corrections.add(draft, reports, item.options.covers)
         is_part = bool(item.continues) or item.options.covers == "part"
         self.work += caused + self.statements.finish(draft, reports, item.kind == "clearing", is_part)
-        draft.keep_original(item.reading.original())
         inferred = self._infer_orders and item.kind == "firm"
         options = msgspec.to_builtins(item.options)
         draft.details = {"kind": item.kind, "source": item.source, "options": options, "inferred": inferred, **counts}

@@ -16,8 +16,8 @@ from recon.operations import work
 Side = tuple[str, str]  # A venue and a source side.
 
 _REPORTED = """
-SELECT source, first_us, format, live FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id
-WHERE venue = %s AND source_side = %s
+SELECT venue, source, first_us, format, live FROM recon_report r JOIN journal_batch b ON b.id = r.batch_id
+WHERE venue = ANY(%s::text[]) AND source_side = %s
   AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn')
 """
 
@@ -34,6 +34,7 @@ class Coverage:
 
     def with_sources(self, fills: pl.DataFrame, source_side: str, label: str) -> pl.DataFrame:
         """Gives rows that name no source their side's only one."""
+        self._read(fills["venue"].unique().to_list(), source_side)
         if fills["source"].null_count():
             venues = fills["venue"].filter(fills["source"].is_null()).unique()
             names = {venue: self._default((venue, source_side), label) for venue in venues}
@@ -54,7 +55,7 @@ class Coverage:
         """The reports of the input that has just been read, and the work that they cause."""
         rows, caused = [], []
         for (side, source, day), (first_us, last_us) in sorted(self._spans.items()):
-            deliveries = self._of(side)[source][day]
+            deliveries = self._sides[side][source][day]
             formats = {known for known, _ in deliveries}
             if formats and format not in formats and (side, source) in self._unnamed:
                 raise Refused(
@@ -63,7 +64,7 @@ class Coverage:
                 )
             if not live or (format, live) not in deliveries:
                 rows.append((0, *side, source, first_us, last_us, live))
-                caused += work.for_report(side[0], first_us, last_us, not deliveries and len(self._of(side)) > 1)
+                caused += work.for_report(side[0], first_us, last_us, not deliveries and len(self._sides[side]) > 1)
             deliveries.add((format, live))
         self._spans, self._defaults, self._unnamed = {}, {}, set()
         columns = ["line", "venue", "source_side", "source", "first_us", "last_us", "live"]
@@ -71,7 +72,7 @@ class Coverage:
 
     def _default(self, side: Side, label: str) -> str:
         if side not in self._defaults:
-            names = sorted(self._of(side))
+            names = sorted(self._sides[side])
             if len(names) > 1 and DEFAULT_SOURCE not in names:
                 raise Refused(
                     f"{label}: {side[0]} has several {side[1]} sources ({', '.join(names)}). Say --source NAME."
@@ -80,10 +81,9 @@ class Coverage:
             self._unnamed.add((side, self._defaults[side]))
         return self._defaults[side]
 
-    def _of(self, side: Side) -> dict[str, dict[date, set[tuple[str, bool]]]]:
-        if side not in self._sides:
-            self._sides[side] = defaultdict(lambda: defaultdict(set))
-            venue = self._settings.venue(side[0])
-            for source, first_us, format, live in sql.rows(_REPORTED, *side):
-                self._sides[side][source][trading_day(first_us, venue)].add((format, live))
-        return self._sides[side]
+    def _read(self, venues: list[str], source_side: str) -> None:
+        if unread := [venue for venue in venues if (venue, source_side) not in self._sides]:
+            self._sides |= {(venue, source_side): defaultdict(lambda: defaultdict(set)) for venue in unread}
+            for venue, source, first_us, format, live in sql.rows(_REPORTED, unread, source_side):
+                day = trading_day(first_us, self._settings.venue(venue))
+                self._sides[venue, source_side][source][day].add((format, live))

@@ -22,7 +22,7 @@ from recon.queries.stored import View
 
 # This bounds the memory of a fold, however large the load.
 ROWS_PER_ROUND = 330_000
-_WORTH_SHARING = 50_000  # Rows. Fewer are folded before a second thread would pay for itself.
+_WORTH_SHARING = 20_000  # Rows.
 
 _SPANS = """
 SELECT stored.* FROM journal_part part, LATERAL (
@@ -57,15 +57,15 @@ def venues_first(rows: Mapping[str, int], most: int | None = None) -> list[str]:
 
 
 def side_by_side() -> list[list[str]]:
-    """Groups of venues with work, any two of which fit in memory at once. A larger venue is in none."""
+    """The venues with work, in groups that processes may take one each: the largest first, so that all end together."""
     if statements.exist():
         return []
-    rows = {venue: count for venue, count in pending.rows_by_venue().items() if count <= ROWS_PER_ROUND * 0.8}
+    rows = {venue: count for venue, count in pending.rows_by_venue().items() if count}
     total, groups = sum(rows.values()), []
     while rows and total >= _WORTH_SHARING:
-        groups.append(venues_first(rows, min(ROWS_PER_ROUND * 2 // 3, total // 2)))
+        groups.append(venues_first(rows, min(ROWS_PER_ROUND // 2, total // 3)))
         rows = {venue: count for venue, count in rows.items() if venue not in groups[-1]}
-    return groups if len(groups) > 1 else []
+    return groups
 
 
 def earliest(work: list[Work]) -> tuple[list[Work], list[Work]]:

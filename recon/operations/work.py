@@ -10,7 +10,7 @@ from journal import bulk, sql
 from journal.domain.time import DAY_US
 from recon.domain.book import FOREVER_US, NEVER_US
 from recon.models import Work
-from recon.queries.stored import next_sample_us
+from recon.queries.stored import next_samples_us
 
 SAMPLED_ONE_IN = 500
 
@@ -40,9 +40,11 @@ def for_part(rows: pl.DataFrame) -> list[Work]:
 
 def for_samples(samples: pl.DataFrame) -> list[Work]:
     """A clock sample sets the window until the next one."""
+    spans = _spans(samples)
+    ends_us = next_samples_us(spans[["venue", "last_us"]])
     return [
-        Work(venue=venue, first_us=first_us, last_us=next_sample_us(venue, last_us) or FOREVER_US, only_windows=True)
-        for venue, first_us, last_us in _spans(samples).select("venue", "first_us", "last_us").iter_rows()
+        Work(venue=venue, first_us=first_us, last_us=ends_us[venue] or FOREVER_US, only_windows=True)
+        for venue, first_us in spans[["venue", "first_us"]].iter_rows()
     ]
 
 

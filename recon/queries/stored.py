@@ -17,7 +17,7 @@ from recon.domain.events import Events
 from recon.domain.reference import Reference
 from recon.domain.settings import Settings
 from recon.domain.statement_records import Statements
-from recon.models import BatchStatus, ChildFill, ClockSample, OrderEvent, Revocation, Ruling
+from recon.models import BatchStatus, ChildFill, OrderEvent, Revocation, Ruling
 from recon.queries import reference
 from recon.queries import settings as stored_settings
 from recon.queries import statements as stored_statements
@@ -55,6 +55,14 @@ JOIN recon_clocksample c ON c.venue = span.venue AND c.valid_us <= span.last_us 
     ORDER BY valid_us DESC LIMIT 1), span.first_us)
 JOIN journal_batch b ON b.id = c.batch_id AND b.seq <= %s
 WHERE NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = b.id AND m.kind = 'withdrawn' AND m.seq <= %s)
+"""
+
+_NEXT_SAMPLES = """
+SELECT venue, (
+    SELECT valid_us FROM recon_clocksample c WHERE c.venue = asked.venue AND valid_us > after_us
+      AND NOT EXISTS (SELECT FROM recon_mark m WHERE m.batch_id = c.batch_id AND m.kind = 'withdrawn')
+    ORDER BY valid_us LIMIT 1)
+FROM unnest(%s::text[], %s::bigint[]) AS asked (venue, after_us)
 """
 
 _REPORTS = """
@@ -186,7 +194,6 @@ def no_ids() -> pl.Series:
     return pl.Series(dtype=pl.Int64)
 
 
-def next_sample_us(venue: str, after_us: int) -> int | None:
-    withdrawn = BatchStatus.objects.filter(kind=BatchStatus.Kind.WITHDRAWN).values("batch_id")
-    later = ClockSample.objects.filter(venue=venue, valid_us__gt=after_us).exclude(batch_id__in=withdrawn)
-    return later.order_by("valid_us").values_list("valid_us", flat=True).first()
+def next_samples_us(after: pl.DataFrame) -> dict[str, int | None]:
+    """For each venue and time, that of the venue's next clock sample."""
+    return dict(sql.rows(_NEXT_SAMPLES, *map(bulk.array, after)))

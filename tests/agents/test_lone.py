@@ -90,8 +90,7 @@ def test_advice_waits_while_the_venue_has_more_to_fold():
     assert said(holding("F")) == "suggest-match ORD-1001"
 
 
-@pytest.mark.django_db(transaction=True)
-def test_batches_that_are_answered_side_by_side_leave_the_table_equal_to_the_log(monkeypatch):
+def test_answers_in_several_batches_leave_the_table_equal_to_the_log(monkeypatch):
     monkeypatch.setattr(builtin, "CASES_AT_ONCE", 2)
     names = ['a"b', "c\\d", "é,{}", "e f", "plain"]
     raised = a_round(

@@ -1,5 +1,7 @@
 """Django's PostgreSQL back end, which turns to the private cluster when no database is named."""
 
+import os
+import socket
 from typing import Any
 
 from django.conf import settings
@@ -15,6 +17,8 @@ _KEEPALIVES = {"keepalives_idle": 10, "keepalives_interval": 5, "keepalives_coun
 _SERVER_KEEPALIVES = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
 # Django turns prepared statements off, and `journal.sql` asks for them.
 _PREPARED_ON_REQUEST = {"prepare_threshold": 2**31}
+# So that PostgreSQL has rows to go on with while the thread that sends them waits for its turn. TCP sizes its own.
+_SEND_BUFFER_BYTES = 4 << 20
 
 
 class DatabaseWrapper(base.DatabaseWrapper):
@@ -30,6 +34,9 @@ class DatabaseWrapper(base.DatabaseWrapper):
         connection = super().get_new_connection(conn_params)
         # Under a stricter default, whoever waited for a lock would not see what its last holder committed.
         connection.isolation_level = IsolationLevel.READ_COMMITTED
+        with socket.socket(fileno=os.dup(connection.fileno())) as line:
+            if line.family == socket.AF_UNIX:
+                line.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _SEND_BUFFER_BYTES)
         return connection
 
     def init_connection_state(self) -> None:

@@ -5,7 +5,6 @@ from decimal import ROUND_HALF_EVEN, Decimal
 from typing import Any
 
 from escalation.queries import cases, risk
-from intake.kinds import KINDS
 from intake.queries import quarantine
 from readers.contract import in_words
 from recon.domain import states
@@ -60,6 +59,8 @@ def of_load(receipts: Sequence[Receipt]) -> list[str]:
 
 
 def of_files(batches: Iterable[Any]) -> list[str]:
+    from intake.kinds import KINDS  # It loads the rebates' readers, which `reconcile` has no use for.
+
     rows = [
         [
             batch.name + (" (withdrawn)" if batch.withdrawn else ""),

@@ -7,7 +7,7 @@ from operator import attrgetter
 import msgspec
 
 from escalation.domain.gate.case_file import CaseFile, unpaired_in
-from recon.domain.book import tie_out
+from recon.domain.book import NEVER_US, Grace, tie_out
 from recon.domain.fills import Fill, coincide, total_qty
 from recon.domain.numbers import same
 
@@ -32,10 +32,12 @@ def fit(order: CaseFile, strays: Sequence[CaseFile]) -> Fit | None:
 def _folded_with(order: CaseFile, strays: Sequence[CaseFile]) -> Fit | None:
     added = [fill for stray in strays for fill in stray.fills]
     fills = sorted(order.book.fills + added, key=attrgetter("valid_us"))
-    outcome = tie_out(msgspec.structs.replace(order.book, fills=fills))
+    # Fills that only wait need no cause or value worked out. But beside two sources, one may be matched and waiting.
+    grace = Grace(NEVER_US) if len(order.book.venue.pairings) == 1 else Grace()
+    outcome = tie_out(msgspec.structs.replace(order.book, fills=fills), grace)
     left = unpaired_in(outcome)
     partners = (order.unpaired - left) & order.fill_ids
-    return Fit(frozenset(partners), not outcome.findings) if partners and left < order.unpaired else None
+    return Fit(frozenset(partners), not (left or outcome.findings)) if partners and left < order.unpaired else None
 
 
 def fits(order: CaseFile, stray: CaseFile, beside: Sequence[CaseFile] = ()) -> bool:

@@ -95,21 +95,22 @@ class _Timeline:
         first = int(np.searchsorted(self.latest_end, self.start[at] - LEG_REACH_US))
         last = int(np.searchsorted(self.start, self.end[at] + LEG_REACH_US, side="right"))
         near = slice(max(first, at - MOST_SCANNED // 2), min(last, at + MOST_SCANNED // 2))
-        concerned = self._concerned(at, near)
+        gap_us = self._gap_us(at, near)
+        concerned = self._concerned(at, near, gap_us)
         if (near.start, near.stop) == (first, last) and concerned.sum() <= MOST_KEPT:
             return list(np.flatnonzero(concerned) + near.start)
         is_blind = (near.start > first and self.latest_end[near.start - 1] >= self.start[at]) or (
             near.stop < last and self.start[near.stop] <= self.end[at]
         )
+        overlapping = np.flatnonzero(concerned & (gap_us <= 0)) + near.start
         # Figures alone say nothing while some exception of the same moment has not been looked at.
-        kept = [*self._by_ids(at), *([] if is_blind else self._by_figures(at, near, concerned))]
+        kept = [*self._by_ids(at), *([] if is_blind else self._by_figures(at, overlapping))]
         self.is_crowded[at] = True
         self.is_crowded[near] |= concerned
         self.is_crowded[first : near.start] = self.is_crowded[near.stop : last] = True
         return kept
 
-    def _concerned(self, at: int, near: slice | NDArray[np.intp]) -> Mask:
-        gap_us = self._gap_us(at, near)
+    def _concerned(self, at: int, near: slice | NDArray[np.intp], gap_us: NDArray[np.int64]) -> Mask:
         mine, theirs = self.surplus[at], self.surplus[near]
         # The legs of a summary need not be near it. Those with no id are an exception each, so each is only a part.
         for_order = (gap_us <= 0) | ((mine == -theirs) & (gap_us <= LEG_REACH_US))
@@ -117,18 +118,18 @@ class _Timeline:
             for_order |= (mine * theirs < 0) & (abs(mine) < abs(theirs)) & (gap_us <= _PART_US)
         # Fills of one side are never each other's pair, however many of them are near.
         is_opposite = self.firm[near] != self.firm[at]
-        return np.where(self.is_stray[near], (gap_us <= 0) & is_opposite, for_order & (is_opposite | self.mixed[near]))
+        is_stray = self.is_stray[near]
+        return (is_stray & (gap_us <= 0) & is_opposite) | (~is_stray & for_order & (is_opposite | self.mixed[near]))
 
     def _gap_us(self, at: int, near: slice | NDArray[np.intp]) -> NDArray[np.int64]:
         return np.maximum(self.start[near] - self.end[at], self.start[at] - self.end[near])
 
     def _by_ids(self, at: int) -> list[int]:
         found = np.array([self._places[order] for order in dict.fromkeys(self._ids.alike(self.files[at]))], np.intp)
-        return list(found[self._concerned(at, found)][:MOST_KEPT])
+        return list(found[self._concerned(at, found, self._gap_us(at, found))][:MOST_KEPT]) if len(found) else []
 
-    def _by_figures(self, at: int, near: slice, concerned: Mask) -> list[int]:
+    def _by_figures(self, at: int, places: NDArray[np.intp]) -> list[int]:
         """All that the stray could complete. If even those are too many, the ones that it would complete whole."""
-        places = np.flatnonzero(concerned & (self._gap_us(at, near) <= 0)) + near.start
         slack = abs(self.average[at]) * _PRICE_SLACK
         could_fit = places
         if self.is_strict:

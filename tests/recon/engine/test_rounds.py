@@ -9,6 +9,7 @@ from escalation.operations import backlog, settling
 from escalation.queries import verification
 from recon.operations import folding, rounds, work
 from tests import books
+from tests.racing import at_once
 from tests.recon.model.engines import by_kind
 from tieout.simulation.day import Day
 from tieout.simulation.scenario import Scenario
@@ -55,11 +56,11 @@ def test_a_venue_in_random_order_is_divided_by_time(monkeypatch, arrivals_by_rou
 
 
 def test_venues_are_folded_side_by_side(transactional_db, monkeypatch):
-    monkeypatch.setattr(rounds, "_WORTH_SHARING", 100)
+    monkeypatch.setattr(rounds, "_WORTH_SHARING", 1)
     load, truth = shuffled_day()
-    groups, settled = rounds.side_by_side(), []
-    backlog.settle(load.at_hand, settled.append)
-    assert [each.venues for each in settled] == [set(group) for group in groups]
-    assert len(groups) > 1
-    assert not folding.venues_with_work(2**62 - 2)
+    venues = folding.all_venues()
+    shares = at_once(*[lambda: list(backlog.share(load.at_hand))] * 2)
+    assert all(shares)
+    assert sorted(venue for share in shares for each in share if each.fills for venue in each.venues) == venues
+    settling.settle()
     assert_exactly(truth)

@@ -1,10 +1,13 @@
 import json
 import sys
 from argparse import ArgumentParser
-from typing import Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from tieout.management.arguments import add_inputs
 from tieout.management.base import TieoutCommand
+
+if TYPE_CHECKING:
+    from tieout.management.second_process import SecondProcess
 
 
 class Command(TieoutCommand):
@@ -19,11 +22,20 @@ class Command(TieoutCommand):
         parser.add_argument("--json", action="store_true", help="print the summary for a program")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        from escalation.operations import backlog, settling
+        from readers.contract import Kind
+        from tieout.management.second_process import SecondProcess
+
+        with SecondProcess() as second:
+            second.start_for(path for kind in get_args(Kind) for path in options[kind])
+            self._reconcile(options, second)
+
+    def _reconcile(self, options: dict[str, Any], second: "SecondProcess") -> None:
+        from escalation.operations import settling
         from escalation.queries import cases
         from intake.queries import health, quarantine, statements
         from journal import queries
         from tieout.management import inputs, position_summary, progress, statement_summary, summary, terms_summary
+        from tieout.management.second_process import advise, fold_and_advise
 
         stored, looped, began_at = 0, set(), queries.head_seq()
         started_at = queries.now()
@@ -34,17 +46,21 @@ class Command(TieoutCommand):
                 stored += count
                 show(f"Storing: {stored:,} rows")
 
-            def on_round(settled: settling.Settled) -> None:
+            def note(settled: settling.Settled) -> None:
                 looped.update(settled.looped)
                 show(f"Matching: {settled.fills:,} more fills done")
-                if any(case.awaits for case in settled.changed):
-                    from agents.operations import builtin  # Slow to load, and a clean day needs no agent.
 
-                    builtin.answer_after_round(settled.changed)
+            def on_round(settled: settling.Settled) -> None:
+                note(settled)
+                advise(settled.changed)
 
             load = inputs.store(options, complete=True, on_rows=on_rows)
             show(f"Matching {stored:,} rows")
-            backlog.settle(load.at_hand, on_round)
+            second.begin(load.at_hand)
+            for settled in fold_and_advise(load.at_hand):
+                note(settled)
+            looped.update(second.finish())
+            settling.settle(load.at_hand, on_round)
             settling.settle_imminent(on_round)
             if cases.still_open().exists():
                 from agents.operations import tier

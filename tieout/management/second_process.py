@@ -1,0 +1,101 @@
+"""Helps `tieout reconcile` to fold a large load. A second thread would only take turns with the first at Python.
+
+It takes its rounds as a worker does, under the venues' locks, so whatever it leaves undone is still there to be done.
+"""
+
+import json
+import os
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from django.conf import settings
+
+from journal.spool import Spool
+from tieout import children, cli
+
+if TYPE_CHECKING:
+    from escalation.domain.state import CaseState
+    from escalation.operations.settling import Settled
+
+WORTH_STARTING = 8 << 20  # Bytes of input. Less is folded before it could be of use.
+_WORTH_ADVISING = 2_000  # Exceptions. The agent takes a tenth of a second however few there are.
+
+
+def fold_and_advise(at_hand: Spool) -> Iterator["Settled"]:
+    """Takes one process's share of the rounds, and has the built-in agent answer on what they raise."""
+    from escalation.operations import backlog
+
+    raised: list[CaseState] = []
+    for settled in backlog.share(at_hand):
+        yield settled
+        raised += settled.changed
+        if len(raised) >= _WORTH_ADVISING:
+            advise(raised)
+            raised = []
+    advise(raised)
+
+
+def advise(changed: Sequence["CaseState"]) -> None:
+    if any(case.awaits for case in changed):
+        from agents.operations import builtin  # Slow to load, and a clean day needs no agent.
+
+        builtin.answer_after_round(changed)
+
+
+class SecondProcess(ExitStack):
+    _process: subprocess.Popen[bytes] | None = None
+
+    def start_for(self, paths: Iterable[Path]) -> None:
+        """Call it first, so that it loads its code while a core is still free."""
+        if sum(path.stat().st_size for path in paths if path.is_file()) < WORTH_STARTING or cli.cores() < 2:
+            return
+        self._line, theirs = socket.socketpair()
+        environment = children.environment(settings.TIEOUT_HOME, keep=("TIEOUT_",))
+        with theirs:
+            command = [sys.executable, "-Pm", __name__]
+            # In a group of its own, so that Ctrl-C is answered once. It ends when the line is closed.
+            process = subprocess.Popen(
+                command, stdin=theirs.fileno(), stdout=subprocess.PIPE, env=environment, process_group=0
+            )
+        self._process = self.enter_context(process)
+        self.enter_context(self._line)
+
+    def begin(self, at_hand: Spool) -> None:
+        if self._process:
+            with suppress(ConnectionError):
+                socket.send_fds(self._line, [b"."], [at_hand.file.fileno()])
+                self._line.sendall(pickle.dumps(at_hand.places))
+
+    def finish(self) -> list[str]:
+        """Waits for its last round, and gives the orders that it found to loop."""
+        told = self._process.stdout if self._process else None
+        return [order for line in told or () for order in json.loads(line)]
+
+
+def _fold() -> None:
+    import escalation.operations.backlog  # noqa: F401
+
+    line = socket.socket(fileno=sys.stdin.fileno())
+    _, descriptors, *_ = socket.recv_fds(line, 1, 1)
+    if not descriptors:
+        return
+    at_hand = Spool.of_another_process(descriptors[0], pickle.load(line.makefile("rb")))
+
+    def end_with_the_command() -> None:
+        line.recv(1)
+        os._exit(0)
+
+    threading.Thread(target=end_with_the_command, daemon=True).start()
+    for settled in fold_and_advise(at_hand):
+        print(json.dumps(settled.looped), flush=True)
+
+
+if __name__ == "__main__":
+    cli.run_beside(_fold)
