@@ -15,6 +15,7 @@ from journal.background import Submit, at_once
 from journal.domain.frames import no_rows
 from journal.models import Part
 
+LONG_LIST = 10_000  # Of values to look up. For more, reading the whole table may be quicker.
 _WORTH_COMPACTING = 2_000  # Rows.
 _TYPES: dict[str, pl.DataType] = {
     "BigIntegerField": pl.Int64(),
@@ -120,7 +121,7 @@ def select_among(model: type[models.Model], column: str, values: pl.Series, also
     """The rows whose `column` is one of `values`, at the cost of whichever is smaller: the table or the list."""
     if values.is_empty():
         return no_rows(schema_of(model))
-    if len(values) > 10_000:
+    if len(values) > LONG_LIST:
         with connection.cursor() as cursor:
             cursor.execute(f"SELECT FROM {model._meta.db_table} WHERE {also} OFFSET %s LIMIT 1", [len(values)])
             if not cursor.rowcount:

@@ -17,10 +17,12 @@ from recon.domain.settings import Settings
 
 # An unknown key's candidate orders, their other strays, and where else those could go.
 _STEPS_OUT = 3
+_FURTHEST_US = (_STEPS_OUT + 1) * DAY_US  # Even where records give only dates.
 _ONE_SIDED = ([Cause.NO_EXCHANGE_FILL], [Cause.NO_FIRM_FILL])
 _UNKNOWN_KEYS = """
 SELECT venue, symbol, firm_fill_ids <> '{}', first_us, last_us FROM escalation_case
 WHERE status = 'open' AND kind = 'unknown-key' AND venue = ANY(%s::text[]) AND symbol = ANY(%s::text[])
+  AND last_us >= %s AND first_us <= %s
 ORDER BY first_us
 """
 _NEIGHBOURS = """
@@ -35,7 +37,7 @@ _DATED_ONLY = """
 SELECT DISTINCT c.venue, c.symbol FROM unnest(%s::text[], %s::text[], %s::boolean[]) AS stray (venue, symbol, firm)
 JOIN escalation_case c USING (venue, symbol)
 JOIN recon_childfill f ON f.id IN (c.firm_fill_ids[1], c.exchange_fill_ids[1])
-WHERE c.status = 'open' AND c.statement IS NULL AND f.resolution_us >= %s
+WHERE c.status = 'open' AND c.statement IS NULL AND c.last_us >= %s AND c.first_us <= %s AND f.resolution_us >= %s
   AND (c.kind = 'unknown-key' OR CASE WHEN stray.firm THEN c.exchange_fill_ids ELSE c.firm_fill_ids END <> '{}')
 """
 
@@ -58,10 +60,12 @@ class Nearness:
 
     def __init__(self, cases: Sequence[CaseState], settings: Settings) -> None:
         symbols = {(case.venue, case.symbol) for case in cases}
+        bounds_us = [min((case.first_us for case in cases), default=0) - _FURTHEST_US]
+        bounds_us += [max((case.last_us for case in cases), default=0) + _FURTHEST_US]
         self._unknown_keys: dict[tuple[str, str, bool], _Spans] = {}  # By venue, symbol and being the firm's.
-        for venue, symbol, firm, first_us, last_us in _rows(_UNKNOWN_KEYS, symbols):
+        for venue, symbol, firm, first_us, last_us in _rows(_UNKNOWN_KEYS, symbols, *bounds_us):
             self._unknown_keys.setdefault((venue, symbol, firm), _Spans([], [])).add(first_us, last_us)
-        dated_only = set(_rows(_DATED_ONLY, self._unknown_keys.keys(), DAY_US // 2))
+        dated_only = set(_rows(_DATED_ONLY, self._unknown_keys.keys(), *bounds_us, DAY_US // 2))
         self._window_us = {venue: _widest_window_us(settings, venue) for venue, _ in symbols}
         self._reach_us = {
             symbol: self._window_us[symbol[0]] + (DAY_US if is_coarse else LEG_REACH_US)

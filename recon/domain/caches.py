@@ -3,6 +3,7 @@
 import polars as pl
 
 from journal.domain.time import HOUR_US
+from recon.domain import carrying
 from recon.domain.book_set import BookSet
 from recon.domain.events import SEPARATOR, Events, IdKind, day, mentions
 from recon.domain.fold import Fold
@@ -61,8 +62,9 @@ def books(fold: Fold, outlined: pl.DataFrame | None = None) -> pl.DataFrame:
     )
 
 
-def aliases(registry: Registry, fills: pl.DataFrame, kept_books: pl.DataFrame) -> pl.DataFrame:
+def aliases(registry: Registry, fills: pl.DataFrame, live: pl.DataFrame, kept_books: pl.DataFrame) -> pl.DataFrame:
     """Each name that a book's rows use, and the days on which another row with that name could matter to it."""
+    working = carrying.may_carry(registry, live).lazy().with_columns(may_carry=True)
     used = mentions(Events(fills, registry.events.clear()), "book").select("book", "name")
     # A book that holds a fill for want of a better home may lose it to an order of the next day.
     last_day = day("last_us") + pl.col("unsettled").cast(pl.Int64)
@@ -71,6 +73,8 @@ def aliases(registry: Registry, fills: pl.DataFrame, kept_books: pl.DataFrame) -
         pl.concat([used, registry.aliases.lazy()])
         .unique()
         .join(spans, on="book")
+        .join(working, on=["book", "name"], how="left")
+        .with_columns(pl.col("may_carry").fill_null(False))
         .rename({"book": "book_id"})
         .with_columns(by_exec_id=pl.col("name").str.contains(SEPARATOR + IdKind.EXEC, literal=True))
         .sort("name", "book_id")

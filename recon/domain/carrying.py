@@ -12,7 +12,7 @@ _IDS = ("client", "venue_name", "symbol", "side")
 
 def restatements(registry: Registry) -> pl.DataFrame:
     """Each order whose ids an order of an earlier day had: its `book`, and the latest such `earlier` one."""
-    events = registry.events.filter(~pl.col("inferred"), pl.col("status") == "accepted").drop_nulls(_IDS)
+    events = _with_both_ids(registry)
     if events.select(day("valid_us").n_unique() < 2).item():
         return pl.DataFrame()
     uses = events.group_by(*_IDS, "book").agg(day=day("valid_us").min())
@@ -24,6 +24,22 @@ def restatements(registry: Registry) -> pl.DataFrame:
     return (
         uses.filter(is_later).unique("book", keep="first", maintain_order=True).select("book", earlier="earlier_book")
     )
+
+
+def may_carry(registry: Registry, live: pl.DataFrame) -> pl.DataFrame:
+    """The `book` and venue id's `name` of each order that has neither filled nor ended, as far as these fills show."""
+    named = _with_both_ids(registry)[["book", "venue_name"]].unique()
+    theirs = live[["book", "firm", "source", "leg", "qty"]].filter(pl.col("book").is_in(named["book"].implode()))
+    filled = theirs.filter(~pl.col("leg")).group_by("book", "firm", "source").agg(done=pl.col("qty").sum())
+    sizes = registry.versions.group_by("book").agg(pl.col("qty").last()).filter(pl.col("qty") != 0)
+    finished = filled.join(sizes, on="book").filter(pl.col("done") >= pl.col("qty"))
+    working = named.join(sizes, on="book", how="semi").join(finished, on="book", how="anti")
+    return working.rename({"venue_name": "name"})
+
+
+def _with_both_ids(registry: Registry) -> pl.DataFrame:
+    events = registry.events[["book", "inferred", "status", "valid_us", *_IDS]]
+    return events.filter(~pl.col("inferred"), pl.col("status") == "accepted").drop_nulls(_IDS)
 
 
 def carried_over(restated: pl.DataFrame, registry: Registry, fills: pl.DataFrame) -> list[Carried]:

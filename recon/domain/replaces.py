@@ -36,7 +36,8 @@ class Continuing:
         self._registry = register(rows.orders)
         # A window only chooses among orders that share an id, and then the other one has a claim to it.
         self._fills = rows.fills.with_columns(book=keys.resolve(rows.fills.with_columns(slack_us=0), self._registry))
-        self.aliases = caches.aliases(self._registry, self._fills, books)
+        # Without its settled fills, any order that has not ended counts as one that may still be working.
+        self.aliases = caches.aliases(self._registry, self._fills, self._fills.clear(), books)
 
     @property
     def rows(self) -> Events:

@@ -103,11 +103,15 @@ class Alias(models.Model):
     symbol = models.TextField(null=True)
     opened_us = models.BigIntegerField(null=True)
     by_exec_id = models.BooleanField()
+    may_carry = models.BooleanField(
+        db_default=True, help_text="It is the venue's id of an order that may still be working: see domain.carrying."
+    )
 
     class Meta:
         indexes = (
             models.Index(fields=["book_id"], name="alias_book"),
-            models.Index(fields=["name"], name="alias_exec_id", condition=models.Q(by_exec_id=True)),
+            models.Index(fields=["last_day"], name="alias_exec_id_day", condition=models.Q(by_exec_id=True)),
+            models.Index(fields=["name"], name="alias_may_carry", condition=models.Q(may_carry=True)),
         )
 
 

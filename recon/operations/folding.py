@@ -18,7 +18,7 @@ from recon.domain.fold import Fold, fold
 from recon.domain.tails import with_signatures
 from recon.models import Alias, Book, LiveTail, ReportedDay, Segment, Tally, Work
 from recon.models.caches import THIS_TRANSACTION
-from recon.operations import replaces, rounds, shared_keys, slices, tails, tally
+from recon.operations import kept_aliases, replaces, rounds, shared_keys, slices, tails, tally
 from recon.queries import books, neighbourhood, pending, statement_days, statements
 from recon.queries.neighbourhood import Neighbourhood
 from recon.queries.stored import View, no_ids
@@ -234,8 +234,8 @@ def refold(around: Neighbourhood, grace: Grace) -> Fold:
     book_set = around.book_set()
     outlines = caches.outlines(book_set)
     with in_background() as submit:
-        aliases = caches.aliases(book_set.registry, book_set.fills, outlines)
-        _replace_aliases(around.books["id"], aliases, submit)
+        aliases = caches.aliases(book_set.registry, book_set.fills, book_set.live, outlines)
+        kept_aliases.replace(bulk.select_among(Alias, "book_id", around.books["id"]), aliases, submit)
         folded = fold(book_set, grace)
         fresh = caches.books(folded, outlines)
         _replace_books(around.books, fresh, submit)
@@ -297,20 +297,6 @@ def _replace_books(kept: pl.DataFrame, fresh: pl.DataFrame, submit: Submit) -> N
         pl.format("{{{}}}", pl.col(name).cast(pl.List(pl.String)).list.join(",")).alias(name) for name in books.LISTS
     )
     bulk.write(Book, fresh.with_columns(literals), submit)
-
-
-def _replace_aliases(book_ids: pl.Series, fresh: pl.DataFrame, submit: Submit) -> None:
-    kept = bulk.select_among(Alias, "book_id", book_ids)
-    if kept.height:
-        gone = kept.join(fresh, on=kept.columns, how="anti", nulls_equal=True)
-        fresh = fresh.join(kept, on=kept.columns, how="anti", nulls_equal=True, maintain_order="left")
-        if gone.height:
-            _execute(
-                "DELETE FROM recon_alias a USING unnest(%s::text[], %s::bigint[]) AS gone (name, book_id) "
-                "WHERE a.name = gone.name AND a.book_id = gone.book_id",
-                *map(bulk.array, gone.select("name", "book_id")),
-            )
-    bulk.write(Alias, fresh, submit)
 
 
 def _execute(statement: str, *params: str) -> None:

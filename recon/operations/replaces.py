@@ -8,7 +8,7 @@ from recon.domain.events import Events
 from recon.domain.replaces import HEAD, Continuing
 from recon.domain.tails import LONG_ORDER
 from recon.models import Alias, Book
-from recon.operations import tails
+from recon.operations import kept_aliases, tails
 from recon.queries import neighbourhood, restated, shared_keys
 from recon.queries.stored import View, no_ids
 
@@ -64,5 +64,6 @@ def take_in(view: View, new: Events) -> tuple[pl.Series, pl.Series]:
         sql.run(_SAVE, each.event_ids, each.last_us, tails.RECHECK, tail.book_id, tail.every_signature, pack(tail))
     book_ids = pl.Series([each.tail.book_id for each in continued], dtype=pl.Int64)
     fresh = continuing.aliases.filter(pl.col("book_id").is_in(book_ids.implode()))
-    bulk.write(Alias, fresh.join(aliases, on=["name", "book_id"], how="anti"))
+    before = aliases.filter(pl.col("book_id").is_in(book_ids.implode())).join(fresh, on="name", how="semi")
+    kept_aliases.replace(before, fresh)
     return book_ids, arrived.orders.filter(pl.col("book").is_in(book_ids.implode()))["id"]

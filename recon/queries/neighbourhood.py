@@ -18,9 +18,15 @@ from recon.queries import restated, shared_keys, statement_days
 from recon.queries.stored import View, no_ids
 
 _ACROSS_BOOKS = [Ruling.Kind.CLOSE_ACROSS.value, Ruling.Kind.CLOSE_FOR.value]
-_ANY_BOOK = """
-SELECT true FROM unnest(%s::text[]) AS asked (venue),
-LATERAL (SELECT FROM recon_book WHERE venue = asked.venue COLLATE "C" ORDER BY last_us DESC LIMIT 1) AS latest
+_LATEST_US = """
+SELECT max(last_us) FROM unnest(%s::text[]) AS asked (venue),
+LATERAL (SELECT last_us FROM recon_book WHERE venue = asked.venue COLLATE "C" ORDER BY last_us DESC LIMIT 1) AS latest
+"""
+# An unsettled book's aliases last a day longer.
+_FIRST_BOOK_SINCE = """
+SELECT min(id) FROM (
+    SELECT id FROM recon_book WHERE venue = ANY(%s) AND last_us >= %s AND (unsettled OR last_us >= %s) OFFSET 0
+) AS recent
 """
 _UNSETTLED = "SELECT id FROM recon_book WHERE id = ANY(%s::bigint[]) AND unsettled"
 _NAMING = pl.Schema({"exec_id": pl.String, "book_id": pl.Int64})
@@ -109,21 +115,27 @@ def _in_one_piece(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _related(view: View, rows: Events, known: Events, arriving: bool) -> pl.Series:
     venues = pl.concat([rows.fills["venue"], rows.orders["venue"]]).unique().to_list()
-    if not (venues and sql.value(_ANY_BOOK, venues)):
+    if not venues or (latest_us := sql.value(_LATEST_US, venues)) is None:
         return no_ids()
     found = [sharing_names(rows, arriving)]
     if rows.fills.height:
         found.append(naming_exec_ids(rows.fills, arriving)["book_id"])
     if arriving and rows.orders.height:
         found.append(restated.earlier_orders(rows.orders))
-    if partners := _exec_id_partners(view, rows.fills, known.fills):
+    if partners := _exec_id_partners(view, rows.fills, known.fills, latest_us // DAY_US):
         found.append(sharing_names(partners, arriving=False))
     return pl.concat(found)
 
 
 def sharing_names(rows: Events, arriving: bool) -> pl.Series:
     asked = relevance.questions(rows, arriving)
-    recent = f"last_day >= {asked.select(pl.col('from_day').min()).item():d}"
+    from_day = asked.select(pl.col("from_day").min()).item()
+    recent = f"last_day >= {from_day:d}"
+    if asked.height > bulk.LONG_LIST:
+        # So many are looked for by reading through the table, and this keeps that to its recent part.
+        venues = pl.concat([rows.fills["venue"], rows.orders["venue"]]).unique().to_list()
+        first_id = sql.value(_FIRST_BOOK_SINCE, venues, (from_day - 1) * DAY_US, from_day * DAY_US)
+        recent += f" AND book_id >= {first_id:d}" if first_id else " AND false"
     found = relevance.contemporaries(asked, bulk.select_among(Alias, "name", asked["name"], also=recent))
     unanswered = relevance.unanswered(asked, found)
     if unanswered.is_empty():
@@ -154,9 +166,12 @@ def naming_exec_ids(fills: pl.DataFrame, arriving: bool = True) -> pl.DataFrame:
     return found[_NAMING.names()]
 
 
-def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame) -> Events | None:
-    """Stored fills that these rows may mean by an exec id."""
-    if not fills["found_by_exec_id"].any() or (asked := relevance.named_fills(fills, known)).is_empty():
+def _exec_id_partners(view: View, fills: pl.DataFrame, known: pl.DataFrame, latest_day: int) -> Events | None:
+    """Fills in the books that these rows may mean by an exec id. No book has any after `latest_day`."""
+    if not fills["found_by_exec_id"].any():
+        return None
+    asked = relevance.named_fills(fills, known).filter((pl.col("since_day") <= latest_day).fill_null(True))
+    if asked.is_empty():
         return None
     stored = pl.concat(
         bulk.select_among(ChildFill, column, asked["named"], also=f"{column} IS NOT NULL")

@@ -5,10 +5,15 @@ import polars as pl
 from journal import bulk
 from recon.domain.events import day
 
-# Ids that start again each day have an alias for every day, so the choice among them is left to the index.
+# Ids that start again each day have an alias for every day, and nearly all are of orders that have finished.
 _LATEST = """
-SELECT earlier.book_id
-FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[], %s::int[]) AS new (client, venue_name, symbol, side, day),
+WITH new AS MATERIALIZED (
+    SELECT * FROM unnest(%s::text[], %s::text[], %s::text[], %s::text[], %s::int[])
+        AS new (client, venue_name, symbol, side, day)
+    WHERE EXISTS (
+        SELECT FROM recon_alias WHERE name = venue_name COLLATE "C" AND may_carry AND symbol = new.symbol OFFSET 0)
+)
+SELECT earlier.book_id FROM new,
 LATERAL (
     SELECT theirs.book_id FROM recon_alias theirs
     WHERE theirs.name = new.venue_name COLLATE "C" AND theirs.last_day <= new.day AND theirs.symbol = new.symbol
@@ -22,7 +27,7 @@ _IDS = ("client", "venue_name", "symbol", "side")
 
 
 def earlier_orders(orders: pl.DataFrame) -> pl.Series:
-    """For each of these prepared rows that gives both ids, the latest book that had them both."""
+    """For each prepared row that gives both ids, the latest book that had them both, if any is working."""
     asked = orders.filter(~pl.col("inferred"), status="accepted").select(*_IDS, day("valid_us")).drop_nulls().unique()
     if asked.is_empty():
         return pl.Series(dtype=pl.Int64)

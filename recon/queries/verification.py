@@ -74,8 +74,8 @@ def cache_faults(raised: Set[int]) -> Iterator[str | Fold]:
         if (book_id := _first_difference(around.books, fresh, "id")) is not None:
             yield f"Book {book_id} differs from a replay of its rows."
         kept_aliases = bulk.select_among(Alias, "book_id", around.books["id"])
-        aliases = caches.aliases(folded.book_set.registry, folded.book_set.fills, fresh)
-        if (book_id := _first_difference(kept_aliases, aliases, "book_id")) is not None:
+        aliases = caches.aliases(folded.book_set.registry, folded.book_set.fills, folded.book_set.live, fresh)
+        if (book_id := _first_difference(kept_aliases, _as_wary(aliases, kept_aliases), "book_id")) is not None:
             yield f"The aliases of book {book_id} differ from a replay of its rows."
         tallies.append(caches.tally(folded.fills.filter(pl.col("book").is_in(ids.implode()))))
         yield folded
@@ -110,6 +110,13 @@ def _neighbourhoods(view: View, kept: QuerySet[Book]) -> Iterator[tuple[pl.Serie
             yield whole["id"], Neighbourhood(view, view.events(*rows), whole)
         else:
             yield from ((ids, neighbourhood.of_books(view, ids)) for ids in books.in_chunks(kept.filter(venue=venue)))
+
+
+def _as_wary(replayed: pl.DataFrame, kept: pl.DataFrame) -> pl.DataFrame:
+    """An order that has filled in its tail may still be kept as one that could be working. That hides nothing."""
+    wary = kept.filter("may_carry").select("name", "book_id", is_wary=True)
+    both = replayed.join(wary, on=["name", "book_id"], how="left")
+    return both.with_columns(may_carry=pl.coalesce("is_wary", "may_carry"))
 
 
 def _first_difference(kept: pl.DataFrame, fresh: pl.DataFrame, label: str) -> object:

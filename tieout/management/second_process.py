@@ -10,7 +10,7 @@ import socket
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -28,13 +28,13 @@ WORTH_STARTING = 8 << 20  # Bytes of input. Less is folded before it could be of
 _WORTH_ADVISING = 2_000  # Exceptions. The agent takes a tenth of a second however few there are.
 
 
-def fold_and_advise(at_hand: Spool) -> Iterator["Settled"]:
+def _fold_and_advise(at_hand: Spool, on_round: Callable[["Settled"], None]) -> None:
     """Takes one process's share of the rounds, and has the built-in agent answer on what they raise."""
     from escalation.operations import backlog
 
     raised: list[CaseState] = []
     for settled in backlog.share(at_hand):
-        yield settled
+        on_round(settled)
         raised += settled.changed
         if len(raised) >= _WORTH_ADVISING:
             advise(raised)
@@ -67,16 +67,15 @@ class SecondProcess(ExitStack):
         self._process = self.enter_context(process)
         self.enter_context(self._line)
 
-    def begin(self, at_hand: Spool) -> None:
-        if self._process:
-            with suppress(ConnectionError):
-                socket.send_fds(self._line, [b"."], [at_hand.file.fileno()])
-                self._line.sendall(pickle.dumps(at_hand.places))
-
-    def finish(self) -> list[str]:
-        """Waits for its last round, and gives the orders that it found to loop."""
-        told = self._process.stdout if self._process else None
-        return [order for line in told or () for order in json.loads(line)]
+    def fold_together(self, at_hand: Spool, on_round: Callable[["Settled"], None]) -> list[str]:
+        """Folds most of the load, if the process was started. Gives the orders that its own rounds found to loop."""
+        if not (self._process and self._process.stdout):
+            return []
+        with suppress(ConnectionError):
+            socket.send_fds(self._line, [b"."], [at_hand.file.fileno()])
+            self._line.sendall(pickle.dumps(at_hand.places))
+        _fold_and_advise(at_hand, on_round)
+        return [order for line in self._process.stdout for order in json.loads(line)]
 
 
 def _fold() -> None:
@@ -93,8 +92,7 @@ def _fold() -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_the_command, daemon=True).start()
-    for settled in fold_and_advise(at_hand):
-        print(json.dumps(settled.looped), flush=True)
+    _fold_and_advise(at_hand, lambda settled: print(json.dumps(settled.looped), flush=True))
 
 
 if __name__ == "__main__":

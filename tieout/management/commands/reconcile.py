@@ -35,7 +35,7 @@ class Command(TieoutCommand):
         from intake.queries import health, quarantine, statements
         from journal import queries
         from tieout.management import inputs, position_summary, progress, statement_summary, summary, terms_summary
-        from tieout.management.second_process import advise, fold_and_advise
+        from tieout.management.second_process import advise
 
         stored, looped, began_at = 0, set(), queries.head_seq()
         started_at = queries.now()
@@ -56,10 +56,7 @@ class Command(TieoutCommand):
 
             load = inputs.store(options, complete=True, on_rows=on_rows)
             show(f"Matching {stored:,} rows")
-            second.begin(load.at_hand)
-            for settled in fold_and_advise(load.at_hand):
-                note(settled)
-            looped.update(second.finish())
+            looped.update(second.fold_together(load.at_hand, note))
             settling.settle(load.at_hand, on_round)
             settling.settle_imminent(on_round)
             if cases.still_open().exists():
