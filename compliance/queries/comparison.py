@@ -18,6 +18,7 @@ from escalation.models import Case
 from escalation.queries import history
 from journal import bulk
 from journal.domain.frames import no_rows
+from journal.domain.time import DAY_US
 from journal.domain.words import counted
 from journal.models import Batch
 from recon.domain import states
@@ -123,8 +124,7 @@ def _of_the_day(signed: SignOffRequested, batches: QuerySet[Batch], as_of: int) 
     ids: list[int] = []
     if first_batch_id is not None:
         theirs = Q(batch_id__gte=first_batch_id, batch_id__in=batches.values("id"))
-        fills = ChildFill.objects.filter(theirs, _within(signed), action="new")
-        ids = [*fills.values_list("id", flat=True), *_may_amend(signed, theirs)]
+        ids = [*_new_fill_ids(signed, batches, theirs), *_may_amend(signed, theirs)]
     rows = bulk.select_among(ChildFill, "id", pl.Series(ids, dtype=pl.Int64))
     if rows.is_empty():
         return rows
@@ -132,6 +132,16 @@ def _of_the_day(signed: SignOffRequested, batches: QuerySet[Batch], as_of: int) 
         pl.col("valid_us").is_between(signed.first_us, signed.end_us, "left"), pl.col("state") != states.DUPLICATE
     )
     return rows.join(counting, on="id", how="semi")
+
+
+def _new_fill_ids(signed: SignOffRequested, batches: QuerySet[Batch], theirs: Q) -> list[int]:
+    """A file's reports span all of its fills, so most need not be read. A feed reports only each day's first."""
+    reports = ReportedDay.objects.filter(venue=signed.venue)
+    of_files = Q(first_us__lt=signed.end_us, last_us__gte=signed.first_us, batch_id__in=batches.values("id"))
+    of_feeds = Q(live=True, first_us__lt=signed.end_us + 2 * DAY_US, last_us__gte=signed.first_us - 2 * DAY_US)
+    if not reports.filter(of_files | of_feeds).exists():
+        return []
+    return list(ChildFill.objects.filter(theirs, _within(signed), action="new").values_list("id", flat=True))
 
 
 def _may_amend(signed: SignOffRequested, among: Q) -> list[int]:

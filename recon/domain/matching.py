@@ -134,6 +134,9 @@ def _group(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> list
         return [Group(firm, exchange)] if pair_holds(firm[0], exchange[0], tolerance) else []
     if len(fewer) == 1 and run_holds(fewer[0], more, tolerance):
         return [Group(firm, exchange)]
+    apart_us = max(firm[0].valid_us - exchange[-1].valid_us, exchange[0].valid_us - firm[-1].valid_us)
+    if apart_us > 0 and apart_us > widest_window(firm + exchange):
+        return []  # In every kind of group the two sides' times meet.
     if groups := evident.grouping(firm, exchange, tolerance):
         return groups
 

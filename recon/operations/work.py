@@ -84,4 +84,4 @@ class MovedFills:
         self._work[venue] = item
 
     def leave_for_next_round(self) -> None:
-        Work.objects.bulk_create(item for item in self._work.values() if item.fill_ids)
+        leave(item for item in self._work.values() if item.fill_ids)

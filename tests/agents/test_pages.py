@@ -29,6 +29,7 @@ def test_one_key_confirms_a_suggestion_and_opens_the_next_until_a_rule_is_learne
     page.goto("/agents/rules/")
     page.get_by_role("link", name="adds the prefix <b>/").click()
     expect(page.get_by_role("heading", name="It would close")).to_be_visible()
+    expect(page.get_by_role("heading", name="would come out differently")).to_be_visible()
     visit.check(page)
     page.get_by_role("button", name="Propose this rule").click()
     expect(page).to_have_url(re.compile("/settings/changes/"))

@@ -78,17 +78,26 @@ def rule_for_list(request: PageRequest) -> HttpResponse:
     return render(request, "agents/rule_for_list.html", context)
 
 
+def _like(request: PageRequest) -> int | None:
+    return int(text) if is_id(text := request.GET.get("like", "")) else None
+
+
 @allow("read", post="propose-change")
 def draft(request: PageRequest, draft_id: str) -> HttpResponse:
-    like = int(text) if is_id(text := request.GET.get("like", "")) else None
+    like = _like(request)
     if request.method == "POST":
         return redirect("settings-change", drafts.propose(request.actor, draft_id, like).id)
     rehearsal = stored_drafts.rehearse(draft_id, like)
-    effect = {
-        "lines": wording.lines(changes.edits_for(rehearsal.settings, None)),
-        "preview": previews.of(rehearsal.settings),
-    }
-    return render(request, "agents/draft.html", {"rehearsal": rehearsal, "draft": rehearsal.draft, **effect})
+    lines = wording.lines(changes.edits_for(rehearsal.settings, None))
+    context = {"rehearsal": rehearsal, "draft": rehearsal.draft, "lines": lines, "like": like}
+    return render(request, "agents/draft.html", context)
+
+
+@allow("read")
+def draft_preview(request: PageRequest, draft_id: str) -> HttpResponse:
+    """It is loaded after the page, since it matches all of the venue's fills again."""
+    settings = stored_drafts.rehearse(draft_id, _like(request)).settings
+    return render(request, "settings/preview.html", {"preview": previews.of(settings)})
 
 
 urlpatterns = [
@@ -98,4 +107,5 @@ urlpatterns = [
     path("agents/rules/", draft_list, name="draft-rules"),
     path("agents/rule-for-list/", rule_for_list, name="rule-for-list"),
     path("agents/rules/<slug:draft_id>/", draft, name="draft-rule"),
+    path("agents/rules/<slug:draft_id>/preview/", draft_preview, name="draft-rule-preview"),
 ]
