@@ -117,7 +117,8 @@ def _match_round(mine: list[str], at_hand: Spool | None, apart: bool) -> Settled
 def rebuild() -> None:
     folding.lock_all()
     events.rebuild()
-    folding.rebuild(cases.raised_fill_ids(cases.still_open()))
+    naming = cases.still_open().only("kind", "statement", "firm_fill_ids", "exchange_fill_ids")
+    folding.rebuild(cases.raised_fill_ids(naming.iterator()))
     positions.rebuild()
 
 

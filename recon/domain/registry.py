@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import NamedTuple
 
 import polars as pl
@@ -10,6 +11,23 @@ from recon.domain import chains
 from recon.domain.events import IdKind, day, name
 
 BEFORE_ALL_US = -(2**62)
+
+_WORTH_SCREENING = 2_000  # Rows.
+_NAME = pl.coalesce("client", "venue_name", "key_name").alias("name")
+_LINKS = pl.Schema(
+    {
+        **dict.fromkeys(("root", "parent", "depth", "valid_us"), pl.Int64),
+        **dict.fromkeys(("is_version", "looped"), pl.Boolean),
+    }
+)
+_ALONE = {
+    "depth": pl.lit(0, pl.Int64),
+    "is_version": pl.lit(True),
+    "looped": pl.lit(False),
+    "from_us": pl.col("valid_us"),
+    "root": pl.col("id"),
+    "parent_id": pl.lit(None, pl.Int64),
+}
 
 
 @dataclass(frozen=True)
@@ -65,23 +83,43 @@ def _linked(events: pl.DataFrame, carried: Sequence[Carried]) -> pl.DataFrame:
     events = events.sort(
         "valid_us", pl.col("status") != "accepted", pl.col("orig").is_not_null(), "venue_name", "client", "qty", "id"
     ).with_row_index()
-    columns = events.select(
-        "index",
-        pl.coalesce("client", "venue_name", "key_name"),
+    is_carried = pl.col("id").is_in([event_id for each in carried for event_id in (each.id, each.earlier_id)])
+    related = events.filter(is_carried | ~_is_alone(events)) if events.height > _WORTH_SCREENING else events
+    columns = related.select(
+        pl.int_range(pl.len()).alias("index"),
+        _NAME,
         *("orig", "venue_name", "key_name", "symbol", "side", "qty", "valid_us"),
         day("valid_us").alias("day"),
         *("status", "inferred", "session"),
     )
     rows = list(map(chains.OrderEvent, *(column.to_list() for column in columns)))
-    by_id = dict(zip(events["id"], rows, strict=True)) if carried else {}
+    by_id = dict(zip(related["id"], rows, strict=True)) if carried else {}
     chains.link(rows, [(by_id[each.id], by_id[each.earlier_id]) for each in carried])
     for each in carried:
         by_id[each.id].is_version &= not each.keeps_size
-    found = {"root": pl.Int64, "depth": pl.Int64, "parent": pl.Int64, "is_version": pl.Boolean, "looped": pl.Boolean}
-    return events.with_columns(
-        *(pl.Series(field, [getattr(row, field) for row in rows], dtype) for field, dtype in found.items()),
-        from_us=pl.Series([row.valid_us for row in rows], dtype=pl.Int64),
-    ).with_columns(parent_id=pl.col("id").gather(pl.when(pl.col("parent") >= 0).then("parent")))
+    found = pl.DataFrame([pl.Series(name, list(map(attrgetter(name), rows)), dtype) for name, dtype in _LINKS.items()])
+    links = found.select(
+        "depth",
+        "is_version",
+        "looped",
+        from_us="valid_us",
+        root=pl.lit(related["id"]).gather("root"),
+        parent_id=pl.lit(related["id"]).gather(pl.when(pl.col("parent") >= 0).then("parent")),
+    )
+    if related.height == events.height:
+        return events.hstack(links)
+    alone = events.select(**_ALONE)
+    return events.hstack([alone[column.name].scatter(related["index"], column) for column in links])
+
+
+def _is_alone(events: pl.DataFrame) -> pl.Series:
+    """Whether each row is a plain new order, and no other row has any of its ids. Most are, and need no linking."""
+    names = events.select(_NAME, "venue_name", "orig", "key_name")
+    hashes = pl.concat([column.drop_nulls() for column in names]).hash()
+    shared = hashes.filter(~hashes.is_first_distinct()).implode()
+    is_plain = (pl.col("status") == "accepted") & pl.col("orig").is_null() & ~pl.col("inferred")
+    is_shared = names.select(pl.any_horizontal(pl.all().is_not_null() & pl.all().hash().is_in(shared))).to_series()
+    return events.select(is_plain & ~is_shared).to_series()
 
 
 def _versions(events: pl.LazyFrame) -> pl.LazyFrame:

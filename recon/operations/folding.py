@@ -271,8 +271,9 @@ def rebuild(raised: Set[int]) -> None:
     stale = list(Book.objects.filter(due_us=STALE).values_list("id", flat=True))
     _execute("; ".join(f"DELETE FROM {model._meta.db_table}" for model in (Alias, Book, LiveTail, Segment, Tally)))
     view, work = View.at(), rounds.everything()
+    at_hand = rounds.spooled(work) if sum(item.rows for item in work) > rounds.ROWS_PER_ROUND else None
     while work and view.statements:
-        arrivals, _, work = slices.first(view, work, NEVER_US, None)
+        arrivals, _, work = slices.first(view, work, NEVER_US, at_hand)
         refold(neighbourhood.gather(view, arrivals, no_ids()), Grace(NEVER_US, raised))
     while work:
         rows = Counter[str]()
@@ -280,7 +281,7 @@ def rebuild(raised: Set[int]) -> None:
             rows[item.venue] += item.rows
         venues = set(rounds.venues_first(rows))
         now, later = rounds.earliest([item for item in work if item.venue in venues])
-        refold(neighbourhood.gather(view, rounds.read(view, now, later), no_ids()), Grace(NEVER_US, raised))
+        refold(neighbourhood.gather(view, rounds.read(view, now, later, at_hand), no_ids()), Grace(NEVER_US, raised))
         work = later + [item for item in work if item.venue not in venues]
     mark_stale(stale)
 

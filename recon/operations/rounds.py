@@ -104,6 +104,15 @@ def keep_at_hand(spool: Spool, part: pl.DataFrame) -> None:
         spool.keep((part["id"][0], venue), rows)
 
 
+def spooled(work: list[Work]) -> Spool:
+    """Reads these parts once, for work that takes many rounds, each of which would read most of them again."""
+    spool = Spool()
+    for model in (OrderEvent, ChildFill):
+        for part in {item.part for item in work if item.part and item.part.table == model.LOG_NAME}:
+            keep_at_hand(spool, bulk.select_parts(model, [part]).sort("id"))
+    return spool
+
+
 def read(view: View, work: list[Work], left: list[Work], at_hand: Spool | None = None) -> Events:
     """The rows of this work. Those of an item that was cut in two are taken off the count of what is `left`."""
     fills, orders = (rows_of(model, work, left, at_hand) for model in (ChildFill, OrderEvent))

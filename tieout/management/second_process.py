@@ -75,7 +75,9 @@ class SecondProcess(ExitStack):
             socket.send_fds(self._line, [b"."], [at_hand.file.fileno()])
             self._line.sendall(pickle.dumps(at_hand.places))
         _fold_and_advise(at_hand, on_round)
-        return [order for line in self._process.stdout for order in json.loads(line)]
+        looped: list[str] = json.loads(self._process.stdout.readline() or "[]")
+        self._line.close()
+        return looped
 
 
 def _fold() -> None:
@@ -92,7 +94,9 @@ def _fold() -> None:
         os._exit(0)
 
     threading.Thread(target=end_with_the_command, daemon=True).start()
-    _fold_and_advise(at_hand, lambda settled: print(json.dumps(settled.looped), flush=True))
+    looped: list[str] = []
+    _fold_and_advise(at_hand, lambda settled: looped.extend(settled.looped))
+    print(json.dumps(looped), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from random import Random
 import pytest
 from msgspec.structs import replace
 
-from recon.domain import clean_orders, tails
+from recon.domain import clean_orders, registry, tails
 from recon.domain.book import NEVER_US, Grace, tie_out
 from recon.domain.fold import fold
 from recon.domain.settings import Settings, parse
@@ -46,6 +46,20 @@ def test_the_screen_agrees_with_the_plain_matcher(seed, make_rows, sources, sett
     screened = clean_orders.tie_out(book_set, besides=book_set.heads["book"].clear())
     assert screened.height > book_set.live.height / 10
     assert set(screened["state"]) == ({"1", "s"} if settings is TOLERANT else {"1", "s", "m"})
+
+
+@pytest.mark.parametrize("infer_orders", [False, True])
+def test_order_rows_that_skip_linking_end_as_linked_ones_do(seed, monkeypatch, infer_orders):
+    engine = InMemory(infer_orders=infer_orders)
+    engine.load(tangles(seed) + streams(seed))
+
+    def registered(worth_screening):
+        monkeypatch.setattr(registry, "_WORTH_SCREENING", worth_screening)
+        return engine.book_set().registry.events
+
+    screened = registered(0)
+    assert screened.equals(registered(10**9))
+    assert infer_orders or 0 < registry._is_alone(screened).sum() < screened.height
 
 
 @pytest.mark.parametrize("grace", [Grace(), Grace(NEVER_US)], ids=["overdue", "waiting"])
