@@ -24,6 +24,8 @@ def explain(unpaired: list[Fill], everyone: list[Fill], tolerance: Tolerance, ti
         # The likeliest reading first: a twin that differs in one respect, then a summary, then any neighbour.
         left = _without_twins(left, causes, tolerance, lambda fill: (fill.qty, fill.price), most_differences=1)
         left = _without_twins(left, causes, tolerance, lambda fill: fill.qty, most_differences=1)
+        if timed and _differ_only_in_quantity(left, tolerance):
+            return causes | {Cause.QUANTITY}
         left = _without_summaries(left, causes, tolerance)
         left = _without_twins(left, causes, tolerance, lambda fill: fill.price, most_differences=1)
         if timed:
@@ -41,6 +43,13 @@ def differences(a: Fill, b: Fill, tolerance: Tolerance) -> list[Cause]:
         Cause.CURRENCY: one_currency([a, b]),
     }
     return [cause for cause, agrees in agreements.items() if not agrees]
+
+
+def _differ_only_in_quantity(fills: list[Fill], tolerance: Tolerance) -> bool:
+    """Fill for fill. Where such errors offset each other, the sides would otherwise look like summary and legs."""
+    firm, exchange = [fill for fill in fills if fill.firm], [fill for fill in fills if not fill.firm]
+    pairs = zip(firm, exchange, strict=True)
+    return 0 < len(firm) == len(exchange) and all(differences(a, b, tolerance) == [Cause.QUANTITY] for a, b in pairs)
 
 
 def _shares_an_exec_id(fills: list[Fill], everyone: list[Fill]) -> bool:

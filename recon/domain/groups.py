@@ -1,5 +1,6 @@
 """When fills of one symbol and side tie out. Lists of fills are always in valid-time order."""
 
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
 from itertools import accumulate, pairwise
 from operator import attrgetter
@@ -17,6 +18,7 @@ BASIS_POINTS = 10_000
 AVERAGE_DECIMALS = 8
 _SHORTEST_AVERAGE = 6  # In decimals. A price with fewer may be one that was traded.
 _REORDERING_STEPS = 2_000
+_MOST_CHANCE_PAIRS = 2
 _TIME = attrgetter("valid_us")
 
 
@@ -97,6 +99,7 @@ def block_holds(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) ->
         and one_currency(fills)
         and averages_agree(notional(firm) // firm_qty, notional(exchange), exchange_qty, rounding, tolerance)
         and not one_for_one(firm, exchange)
+        and not _mostly_pairs(firm, exchange)
         and _can_avoid_cuts(firm, exchange)
     )
 
@@ -144,6 +147,25 @@ def one_for_one(firm: list[Fill], exchange: list[Fill]) -> bool:
         )
 
     return len(firm) == len(exchange) and (twins(attrgetter("qty", "price")) or twins(attrgetter("qty", "valid_us")))
+
+
+def _mostly_pairs(firm: list[Fill], exchange: list[Fill]) -> bool:
+    """Lines that are cut differently are seldom equal. Around many that are, lie errors that offset each other."""
+    fewer = min(len(firm), len(exchange))
+    if fewer <= _MOST_CHANCE_PAIRS or (coincide(firm[0], firm[-1]) and coincide(exchange[0], exchange[-1])):
+        return False
+    alike: dict[tuple[int, int], deque[Fill]] = defaultdict(deque)
+    for fill in exchange:
+        alike[fill.qty, fill.price].append(fill)
+    pairs = 0
+    for fill in firm:
+        twins = alike[fill.qty, fill.price]
+        while twins and twins[0].valid_us < fill.valid_us and not coincide(fill, twins[0]):
+            twins.popleft()
+        if twins and coincide(fill, twins[0]):
+            twins.popleft()
+            pairs += 1
+    return pairs > max(_MOST_CHANCE_PAIRS, fewer // 2)
 
 
 def _can_avoid_cuts(firm: list[Fill], exchange: list[Fill]) -> bool:
