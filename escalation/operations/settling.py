@@ -20,6 +20,7 @@ from journal.spool import Spool
 from recon.domain.book import NEVER_US, Grace
 from recon.domain.findings import Finding
 from recon.domain.fold import Folded
+from recon.domain.matching import NeedsWholeOrder
 from recon.models import Book
 from recon.operations import conventions, folding
 from recon.queries import statements
@@ -164,9 +165,9 @@ def _record(fold: Folded, found: list[Finding], known: list[CaseState], now: dat
     # An over-fill follows its fills when they move to another book, and is still its own order's open one.
     known += cases.open_over_fills([finding for finding in found if finding.kind == "over-fill"], besides=known)
     for book_id, error in fold.failures.items():
-        logger.error(
-            "The matcher failed, so a book was set aside.", exc_info=error, extra={"fields": {"book": book_id}}
-        )
+        if not isinstance(error, NeedsWholeOrder):
+            fields = {"book": book_id}
+            logger.error("The matcher failed, so a book was set aside.", exc_info=error, extra={"fields": fields})
     changes = findings.changes(fold, found, [case for case in known if case.book_id not in fold.failures], now)
     return Settled(
         changed=findings.record(holding.routed_to_silent_feeds(changes, fold), known),

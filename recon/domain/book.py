@@ -9,7 +9,7 @@ from recon.domain import causes, overfill, prices, spreads, states, terms, views
 from recon.domain.fills import Fill, gross
 from recon.domain.findings import Cause, Disagreement, Finding, FindingClass, in_order, worth_of
 from recon.domain.groups import Group
-from recon.domain.matching import match
+from recon.domain.matching import NOTHING_EARLIER, Earlier, match
 from recon.domain.sources import Pairing, Venue, source_label
 
 NEVER_US = -(2**62)
@@ -34,6 +34,7 @@ class Book(msgspec.Struct, kw_only=True):
     amended_us: int = 0  # When the last bust or correction that has grace arrived.
     deferred: Set[int] = frozenset()  # Fills that only records with no order ids answer for.
     is_day: bool = False  # It holds a day's fills in one instrument, from a file of the firm's that has no order ids.
+    earlier: Earlier = NOTHING_EARLIER  # For a tail. Its fills are among `fills`, but are not matched or counted again.
 
 
 class Grace(msgspec.Struct, frozen=True):
@@ -79,7 +80,7 @@ def _match_sources(
     book: Book, fills: list[Fill], outcome: Outcome
 ) -> tuple[dict[Pairing, list[Fill]], list[Disagreement]]:
     """Ties each source out against each of the other side's, and returns what is left and what disagrees."""
-    unpaired, disagreeing = {}, []
+    unpaired, disagreeing, settled = {}, [], set(book.earlier.fills)
     for (firm_name, exchange_name), tolerance in book.venue.pairings.items():
         shown = [fill for fill in fills if fill.source == (firm_name if fill.firm else exchange_name)]
         if len({fill.firm for fill in shown}) == 1:
@@ -87,7 +88,8 @@ def _match_sources(
             continue
         sources = book.venue.source(True, firm_name).settings, book.venue.source(False, exchange_name).settings
         tolerance = prices.widened(tolerance, sources, shown, book.venue.tick_size)
-        groups = match([fill for fill in shown if not fill.orphan], tolerance)
+        to_match = [fill for fill in shown if not fill.orphan and fill not in settled]
+        groups = book.earlier.groups + match(to_match, tolerance, book.earlier)
         differing = terms.disagreements(groups, *sources, has_others=bool(book.terms and book.terms.filled))
         disagreeing += differing
         in_doubt = {fill for each in differing for fill in each.group.fills}
@@ -175,7 +177,8 @@ def _report_strays(book: Book, fills: list[Fill], grace: Grace, outcome: Outcome
 def _report_excess(book: Book, authorised: overfill.Terms, outcome: Outcome) -> None:
     named: set[Fill] = set()
     largest: dict[bool, list[Fill]] = {}
-    for fills in _by_source([fill for fill in book.fills if not fill.orphan]):
+    settled = set(book.earlier.fills)
+    for fills in _by_source([fill for fill in book.fills if not fill.orphan and fill not in settled]):
         excess = overfill.excess(authorised, fills, outcome.groups)
         for fill in fills if book.beyond_key else ():
             if fill.id in book.beyond_key:

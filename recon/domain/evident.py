@@ -23,7 +23,7 @@ def grouping(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> li
     return None
 
 
-def meeting_points(firm: list[Fill], exchange: list[Fill]) -> list[tuple[int, int]]:
+def _meeting_points(firm: list[Fill], exchange: list[Fill]) -> list[tuple[int, int]]:
     """How many fills each side has had, wherever their running quantities are equal."""
     theirs = {total: count for count, total in enumerate(accumulate([fill.qty for fill in exchange]), start=1)}
     ours = enumerate(accumulate([fill.qty for fill in firm]), start=1)
@@ -31,7 +31,7 @@ def meeting_points(firm: list[Fill], exchange: list[Fill]) -> list[tuple[int, in
 
 
 def _in_step(firm: list[Fill], exchange: list[Fill]) -> list[Group]:
-    points = [(0, 0), *meeting_points(firm, exchange)]
+    points = [(0, 0), *_meeting_points(firm, exchange)]
     return [Group(firm[i:next_i], exchange[j:next_j]) for (i, j), (next_i, next_j) in pairwise(points)]
 
 

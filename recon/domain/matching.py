@@ -1,7 +1,7 @@
 """The matcher: one source's fills of an order against another's.
 
-It cuts the order into stretches at pauses, and a long stretch into pieces that tie out. No group spans a cut, and
-no cut depends on fills that come more than a window after it. That is what lets a live order settle as it goes.
+It cuts the order into stretches at pauses, and a long stretch into pieces: those that tie out, and those after whose
+break the sides are in step again. No cut depends on much later fills, so a live order can settle as it goes.
 """
 
 from collections import defaultdict, deque
@@ -10,7 +10,9 @@ from itertools import accumulate
 from operator import attrgetter
 from typing import NamedTuple
 
-from recon.domain import evident
+import msgspec
+
+from recon.domain import evident, resuming
 from recon.domain.fills import Fill, coincide, notional, total_qty, widest_window, window
 from recon.domain.grouping import Search
 from recon.domain.groups import (
@@ -40,15 +42,49 @@ class Piece(NamedTuple):
         return sum([len(group.firm) + len(group.exchange) for group in self.groups]) == len(self.fills)
 
 
-def match(fills: list[Fill], tolerance: Tolerance) -> list[Group]:
+class Earlier(msgspec.Struct, frozen=True):
+    """The part of an order that is not being matched again, as far as it bears on the rest."""
+
+    totals: tuple[int, int] = (0, 0)  # Each side's quantity in the stretch that is still open, if they differ.
+    groups: list[Group] = []  # Those of the pieces that have a break.
+    ungrouped: list[Fill] = []
+
+    @property
+    def fills(self) -> list[Fill]:
+        return [*(fill for group in self.groups for fill in group.fills), *self.ungrouped]
+
+
+class NeedsWholeOrder(Exception):
+    """What was concluded about the earlier fills may no longer hold."""
+
+
+NOTHING_EARLIER = Earlier()
+
+
+def match(fills: list[Fill], tolerance: Tolerance, earlier: Earlier = NOTHING_EARLIER) -> list[Group]:
     """The groups among both sides' fills, which come merged in valid-time order."""
     instruments = _by_instrument(fills)
     if len(instruments) < 2 or any(fill.leg for fill in fills):
-        found = [stretch for merged in instruments.values() for stretch in stretches(merged)]
+        found = [stretch for merged in instruments.values() for stretch in stretches(merged, earlier.totals)]
     else:
         # The order is cut as a whole, or one fill with a wrong symbol or side would shift every later cut.
         found = [part for firm, exchange in stretches(fills) for part in _alike(firm, exchange)]
-    return [group for stretch in found for piece in pieces(*stretch, tolerance) for group in piece.groups]
+    cut = [list(pieces(*stretch, tolerance)) for stretch in found]
+    groups = [group for of_stretch in cut for piece in of_stretch for group in piece.groups]
+    if not (earlier.ungrouped or any(not piece.is_whole for of_stretch in cut for piece in of_stretch[:-1])):
+        return groups
+    left = ungrouped(fills, groups)
+    if not resuming.may_belong_together(earlier.ungrouped + left, tolerance):
+        return groups
+    if earlier.ungrouped:
+        raise NeedsWholeOrder
+    uncut = [group for each in found for piece in pieces(*each, tolerance, past_breaks=False) for group in piece.groups]
+    return uncut if len(ungrouped(fills, uncut)) < len(left) else groups
+
+
+def ungrouped(fills: list[Fill], groups: list[Group]) -> list[Fill]:
+    grouped = {fill for group in groups for fill in group.fills}
+    return [fill for fill in fills if fill not in grouped]
 
 
 def _by_instrument(fills: list[Fill]) -> dict[tuple[str, str], list[Fill]]:
@@ -63,17 +99,17 @@ def _alike(firm: list[Fill], exchange: list[Fill]) -> list[Stretch]:
     return [(ours, theirs[instrument]) for instrument, ours in _by_instrument(firm).items() if instrument in theirs]
 
 
-def stretches(merged: list[Fill]) -> Iterator[Stretch]:
+def stretches(merged: list[Fill], totals: tuple[int, int] = (0, 0)) -> Iterator[Stretch]:
     """Cuts wherever both sides have traded the same quantity, and no fill's window reaches across the pause."""
     firm: list[Fill] = []
     exchange: list[Fill] = []
-    firm_qty = exchange_qty = 0
+    firm_qty, exchange_qty = totals
     previous = merged[0]
     reached_us = previous.valid_us
     starts_us = accumulate([fill.valid_us - fill.slack_us - fill.resolution_us for fill in reversed(merged)], min)
     for fill, reached_back_us in zip(merged, reversed(list(starts_us)), strict=True):
         is_apart = reached_us < fill.valid_us and previous.valid_us < reached_back_us
-        if is_apart and firm and same(firm_qty, exchange_qty) and not coincide(previous, fill):
+        if is_apart and (firm or firm_qty) and same(firm_qty, exchange_qty) and not coincide(previous, fill):
             yield firm, exchange
             firm, exchange, firm_qty, exchange_qty = [], [], 0, 0
         if fill.firm:
@@ -89,25 +125,54 @@ def stretches(merged: list[Fill]) -> Iterator[Stretch]:
         yield firm, exchange
 
 
-def pieces(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> Iterator[Piece]:
-    """Groups a stretch. A long one is also cut where running quantities meet, if all before that ties out."""
+def pieces(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance, past_breaks: bool = True) -> Iterator[Piece]:
+    """Groups a stretch, and cuts a long one."""
     i = j = 0
     if len(firm) + len(exchange) > LONG_STRETCH:
-        least = LONG_STRETCH
-        for next_i, next_j in evident.meeting_points(firm, exchange):
-            size = next_i - i + next_j - j
-            if size < least or (next_i, next_j) == (len(firm), len(exchange)):
-                continue
-            ours, theirs = firm[i:next_i], exchange[j:next_j]
-            beyond = firm[next_i : next_i + _NEIGHBOURS], exchange[next_j : next_j + _NEIGHBOURS]
-            # Quantities may meet by chance, and notionals hardly ever do.
-            piece = _piece(ours, theirs, tolerance) if totals_agree(ours, theirs, tolerance) else None
-            if piece and piece.is_whole and not _takes_a_twin(piece.groups, *beyond):
-                yield piece
-                i, j, least = next_i, next_j, LONG_STRETCH
-            else:
-                least = 2 * size  # Which keeps all the attempts together linear.
+        cutter = _Cutter(firm, exchange, tolerance, past_breaks)
+        while cut := cutter.first_piece(i, j):
+            piece, i, j = cut
+            yield piece
     yield _piece(firm[i:], exchange[j:], tolerance)
+
+
+class _Cutter:
+    def __init__(self, firm: list[Fill], exchange: list[Fill], tolerance: Tolerance, past_breaks: bool) -> None:
+        self._firm, self._exchange, self._tolerance, self._past_breaks = firm, exchange, tolerance, past_breaks
+        self._ours, self._theirs = (list(accumulate([f.qty for f in side], initial=0)) for side in (firm, exchange))
+        self._their_counts = {total: count for count, total in enumerate(self._theirs)}
+
+    def first_piece(self, i: int, j: int) -> tuple[Piece, int, int] | None:
+        """After so many fills of each side, and with the counts at its end. Failed attempts are ever further apart.
+
+        It ends where running quantities meet if all before that ties out, or else where the sides have resumed.
+        """
+        firm, exchange, tolerance = self._firm, self._exchange, self._tolerance
+        lead, ends = self._ours[i] - self._theirs[j], (len(firm), len(exchange))
+        resumed = resuming.points(firm, exchange, i, j)
+        least_whole = least_broken = LONG_STRETCH
+        for next_i in range(i + 1, len(firm) + 1):
+            next_j = self._their_counts.get(self._ours[next_i] - lead, 0)
+            if next_j > j and (size := next_i - i + next_j - j) >= least_whole and (next_i, next_j) != ends:
+                if piece := self._whole_piece(i, j, next_i, next_j):
+                    return piece, next_i, next_j
+                least_whole = 2 * size
+            if self._past_breaks and next_i - i > resuming.PAIRS:
+                end_j = next(theirs for ours, theirs in resumed if ours == next_i)
+                if end_j and (size := next_i - i + end_j - j) >= least_broken and (next_i, end_j) != ends:
+                    if not (piece := _piece(firm[i:next_i], exchange[j:end_j], tolerance)).is_whole:
+                        return piece, next_i, end_j
+                    least_broken = 2 * size
+        return None
+
+    def _whole_piece(self, i: int, j: int, next_i: int, next_j: int) -> Piece | None:
+        ours, theirs = self._firm[i:next_i], self._exchange[j:next_j]
+        # Quantities may meet by chance, and notionals hardly ever do.
+        if not totals_agree(ours, theirs, self._tolerance):
+            return None
+        piece = _piece(ours, theirs, self._tolerance)
+        beyond = self._firm[next_i : next_i + _NEIGHBOURS], self._exchange[next_j : next_j + _NEIGHBOURS]
+        return piece if piece.is_whole and not _takes_a_twin(piece.groups, *beyond) else None
 
 
 def _piece(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> Piece:
@@ -143,10 +208,9 @@ def _group(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> list
     groups = _pairs(firm, exchange, tolerance)
     if len(groups) < len(fewer):
         groups += Search(firm, exchange, tolerance, groups).greedy()
-    grouped = {fill for group in groups for fill in group.fills}
-    if len(grouped) == len(firm) + len(exchange):
+    if Piece(firm + exchange, groups).is_whole:
         return groups
-    left = [fill for fill in firm if fill not in grouped], [fill for fill in exchange if fill not in grouped]
+    left = ungrouped(firm, groups), ungrouped(exchange, groups)
     return _regrouped(firm, exchange, groups, left, tolerance) or groups + list(_bursts(*left, tolerance))
 
 

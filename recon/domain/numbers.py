@@ -1,6 +1,7 @@
 """Exact arithmetic. The engine holds a quantity or price as a whole number of 10^-18, and a notional of 10^-36."""
 
 from decimal import Context, Decimal
+from functools import cache
 
 PLACES = 18
 ONE = 10**PLACES
@@ -14,6 +15,7 @@ def same(a: int, b: int, slack: int = 0) -> bool:
     return a == b or abs(a - b) <= max(slack, max(abs(a), abs(b)) // NOISE)
 
 
+@cache
 def unit(decimals: int) -> int:
     """One unit of the last of so many decimals."""
     return int(10 ** (PLACES - min(decimals, PLACES)))

@@ -2,35 +2,32 @@
 
 A fill that is like one the order already has is then tied out against the tail alone, however long the order has
 grown, and `replaces` carries a tail over to new ids. All else (a bust, a repeat, a late fill, a decision) folds the
-whole book, and makes a new tail.
+whole book, and makes a new tail. `settling` says how far a tail may be cut back.
 """
 
 from bisect import insort
 from collections import defaultdict
-from collections.abc import Iterable, Set
+from collections.abc import Iterable
 from datetime import date
-from itertools import takewhile
 from typing import NamedTuple
 
 import msgspec
 import polars as pl
 from msgspec.structs import replace
 
-from journal.domain.time import SECOND_US
-from recon.domain import frames, matching, overfill
+from recon.domain import frames, overfill, settling
 from recon.domain.book import NEVER_US, Book, Grace, Outcome, tie_out
 from recon.domain.events import day
 from recon.domain.evident import is_exact_pair
 from recon.domain.fills import Fill, reach, total_qty
-from recon.domain.findings import Finding
 from recon.domain.fold import Fold
+from recon.domain.matching import NOTHING_EARLIER, Earlier, NeedsWholeOrder
 from recon.domain.numbers import same
+from recon.domain.settling import Amiss
 from recon.domain.sources import Venue
 from recon.domain.statement_records import Statements
 from recon.domain.statements.places import Places
 
-# How far out of order a feed's fills may come before a whole book has to be folded for one of them.
-DISORDER_US = SECOND_US // 4
 _SETTLE_EVERY = 10  # Fills.
 LONG_ORDER = 300  # Fills. In a round that folds other books whole, a shorter one is cheaper to fold with them.
 _MOST_SHORT_ORDERS = 100  # That one fold makes tails for. With so many at work, each round has order rows anyway.
@@ -63,6 +60,8 @@ class Tail(msgspec.Struct, kw_only=True):
     signatures: dict[int, list[int]] = {}  # Of the fills that it can take in, by their likeness, the latest last.
     paired: int = 0  # So many of each side's first open fills are exact pairs in step, with nothing amiss.
     filled: list[tuple[bool, str, int]] = []  # Each source's settled total, by whether it is the firm's and its name.
+    earlier: Earlier = NOTHING_EARLIER
+    broken: set[int] = set()  # Those of the earlier fills that an exception names.
     until_us: int = NEVER_US  # No settled fill's window reaches past this.
     settled_due_us: int | None = None  # When a further source owes the first settled fill.
 
@@ -73,14 +72,16 @@ class Tail(msgspec.Struct, kw_only=True):
             filled[record] = filled.get(record, 0) + overfill.size_of(fill, sizing)
         return filled
 
-    def book(self, venue: Venue, fills: list[Fill], earlier: Iterable[Fill] = ()) -> Book:
-        """The order as if it had only these fills, and the totals of those that have settled and of `earlier`."""
+    def book(self, venue: Venue, fills: list[Fill], passed_over: Iterable[Fill] = ()) -> Book:
+        """The order as if it had only these fills and its settled breaks, with the totals of all the others."""
+        kept = self.earlier.fills
         return Book(
             id=self.book_id,
             venue=venue,
             subject=self.subject,
-            fills=fills,
-            terms=overfill.Terms(self.versions, *venue.order_sizing, self.totals(venue, earlier)),
+            fills=sorted(kept + fills, key=_matchers_order) if kept else fills,
+            earlier=self.earlier,
+            terms=overfill.Terms(self.versions, *venue.order_sizing, self.totals(venue, passed_over)),
             symbol=self.symbol,
             client_order_id=self.client_order_id,
             currency=self.currency,
@@ -100,8 +101,9 @@ class Tail(msgspec.Struct, kw_only=True):
         return [signature for alike in self.signatures.values() for signature in alike]
 
     def admits(self, fill: Fill) -> bool:
-        """Whether this fill comes too late to bear on any that has settled."""
-        return fill.valid_us - reach(fill) > self.until_us
+        """Whether this fill comes too late to bear on any that has settled, and none of those is waiting for it."""
+        is_awaited = len(self.filled) == 1 and self.filled[0][:2] != (fill.firm, fill.source)
+        return not is_awaited and fill.valid_us - reach(fill) > self.until_us
 
 
 def with_signatures(fills: pl.DataFrame) -> pl.DataFrame:
@@ -170,13 +172,8 @@ def is_after_statements(statements: Statements) -> pl.Expr:
     return pl.col("trade_date") > max(statements.days, default=date.min)
 
 
-def opened(
-    book: Book, amiss: Set[int], receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace
-) -> Tail | None:
-    """The tail of a book that has just been folded whole, unless some rule for it looks at all of its fills.
-
-    The fills that are `amiss` were left waiting, or are named by a finding.
-    """
+def opened(book: Book, amiss: Amiss, receipts: tuple[int, int], stamps_us: dict[int, int], grace: Grace) -> Tail | None:
+    """The tail of a book that has just been folded whole, unless some rule for it looks at all of its fills."""
     venue, terms = book.venue, book.terms
     if (
         terms is None
@@ -214,7 +211,7 @@ class Advance(NamedTuple):
 
 
 def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> Advance:
-    """Ties the tail out with these further fills, each of which it admits."""
+    """Ties the tail out with these further fills, each of which it admits. It may raise `NeedsWholeOrder`."""
     before, arrivals = len(tail.fills), set(fills)
     tail = replace(tail, fills=list(tail.fills))
     for fill in arrivals:
@@ -224,11 +221,14 @@ def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> A
     if not arrivals.isdisjoint(known):
         known = []
     is_in_step = _is_in_step(tail, firm, exchange, len(known) // 2, venue)
-    earlier = set(known) if is_in_step else set()
-    tied = [fill for fill in tail.fills if fill not in earlier]
-    outcome = tie_out(tail.book(venue, tied, earlier), grace)
-    if earlier and outcome.findings:
+    passed_over = set(known) if is_in_step else set()
+    tied = [fill for fill in tail.fills if fill not in passed_over]
+    outcome = tie_out(tail.book(venue, tied, passed_over), grace)
+    if passed_over and outcome.findings:
         tied, outcome = tail.fills, tie_out(tail.book(venue, tail.fills), grace)  # A cause may lie in any fill.
+    amiss = Amiss.of(outcome.findings, (fill.id for fill in tied if fill.id not in outcome.match_ids))
+    if {fill.id for fill in tail.earlier.fills if fill.id in amiss.broken} != tail.broken:
+        raise NeedsWholeOrder
     outcome.due_us = _earliest(outcome.due_us, tail.settled_due_us)
     is_clean = (
         is_in_step and not outcome.findings and len(outcome.match_ids) == len(tied) - abs(len(firm) - len(exchange))
@@ -236,18 +236,13 @@ def advanced(tail: Tail, fills: Iterable[Fill], venue: Venue, grace: Grace) -> A
     tail.paired = min(len(firm), len(exchange)) if is_clean else 0
     # By its id too, or orders that fill in step would all try in the same round, and make that one slow.
     if (len(tail.fills) + tail.book_id) // _SETTLE_EVERY > (before + tail.book_id) // _SETTLE_EVERY:
-        waiting = {fill.id for fill in tied if fill.id not in outcome.match_ids}
-        tail = _settled(tail, waiting | named_by(outcome.findings), venue, grace)
+        tail = _settled(tail, amiss, venue, grace)
     return Advance(tail, tied, outcome)
-
-
-def named_by(findings: Iterable[Finding]) -> set[int]:
-    return {fill.id for finding in findings for fill in finding.fills}
 
 
 def _is_in_step(tail: Tail, firm: list[Fill], exchange: list[Fill], known: int, venue: Venue) -> bool:
     """Whether the sides are exact pairs as far as the shorter goes. The matcher then takes those, whatever follows."""
-    if len(venue.pairings) > 1 or not (firm and exchange):
+    if len(venue.pairings) > 1 or tail.broken or not (firm and exchange):
         return False
     if tail.closures and any(fill.id in tail.closures for fill in tail.fills):
         return False
@@ -271,54 +266,24 @@ def _earliest(*times_us: int | None) -> int | None:
     return min((each for each in times_us if each is not None), default=None)
 
 
-def _settled(tail: Tail, amiss: Set[int], venue: Venue, grace: Grace) -> Tail:
-    """Moves into the totals the first fills, as far as they tie out and nothing that the tail admits could undo it."""
-    if len(tail.fills) < _SETTLE_EVERY or not (chosen := _may_settle(tail, amiss, venue)):
+def _settled(tail: Tail, amiss: Amiss, venue: Venue, grace: Grace) -> Tail:
+    """Moves into the totals the first fills, as far as nothing that the tail admits could change what they are."""
+    records = {(fill.firm, fill.source) for fill in tail.fills} | {record[:2] for record in tail.filled}
+    if len(tail.fills) < _SETTLE_EVERY:
+        return tail
+    chosen, earlier = settling.choose(tail.fills, records, tail.closures, tail.earlier, amiss, venue)
+    if not chosen:
         return tail
     head = [fill for fill in tail.fills if fill in chosen]
-    rest = [fill for fill in tail.fills if fill not in chosen]
-    if any(fill.id in amiss for fill in head):
-        return tail
-    owed_us = tie_out(tail.book(venue, head), grace).due_us if len(venue.pairings) > 1 else None
-    if not {(fill.firm, fill.exec_id) for fill in head}.isdisjoint((fill.firm, fill.exec_id or "") for fill in rest):
-        return tail  # A conflicting duplicate is explained by the fill whose exec id it has.
+    may_wait = len(venue.pairings) > 1 or len(records) == 1
+    owed_us = tie_out(replace(tail, earlier=NOTHING_EARLIER).book(venue, head), grace).due_us if may_wait else None
     return replace(
         tail,
-        fills=rest,
+        fills=[fill for fill in tail.fills if fill not in chosen],
         paired=max(0, tail.paired - len(head) // 2),
         filled=[(*record, size) for record, size in tail.totals(venue, head).items()],
-        until_us=max(tail.until_us, *(fill.valid_us + reach(fill) for fill in head)),
+        earlier=earlier,
+        broken=tail.broken | {fill.id for fill in head if fill.id in amiss.broken},
+        until_us=max(tail.until_us, settling.end_us(head)),
         settled_due_us=_earliest(owed_us, tail.settled_due_us),
     )
-
-
-def _may_settle(tail: Tail, amiss: Set[int], venue: Venue) -> set[Fill]:
-    """The fills up to the last cut that the matcher makes well before either side's latest fill."""
-    fills = [fill for fill in tail.fills if fill.id not in tail.closures]
-    latest = {(fill.firm, fill.source): fill for fill in fills}
-    sources = dict(latest.keys())
-    is_one_pairing = len(sources) == len(latest) == 2 and all(record[:2] in latest for record in tail.filled)
-    if not is_one_pairing or len({(fill.symbol, fill.side) for fill in fills}) > 1:
-        return set()
-    horizon_us = min(fill.valid_us - reach(fill) for fill in latest.values()) - DISORDER_US
-
-    def is_final(some: list[Fill]) -> bool:
-        return _end_us(some) < horizon_us and amiss.isdisjoint([fill.id for fill in some])
-
-    chosen: set[Fill] = set()
-    for firm, exchange in matching.stretches(fills):
-        if not is_final(firm + exchange):
-            pieces = matching.pieces(firm, exchange, venue.pairings[sources[True], sources[False]])
-            chosen.update(*(piece.fills for piece in takewhile(lambda piece: is_final(piece.fills), pieces)))
-            break
-        chosen.update(firm, exchange)
-    firsts = {fill.firm: fill for fill in reversed(fills) if fill not in chosen}
-    # A settled fill's window must not bridge a pause that the open ones would be cut at.
-    if not chosen or _end_us(chosen) > _end_us(firsts.values()):
-        return set()
-    closed = (fill for fill in tail.fills if fill.id in tail.closures and fill.valid_us < firsts[fill.firm].valid_us)
-    return chosen | {fill for fill in closed if _end_us([fill]) < horizon_us}
-
-
-def _end_us(fills: Iterable[Fill]) -> int:
-    return max([fill.valid_us + reach(fill) for fill in fills])

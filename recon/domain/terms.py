@@ -1,7 +1,8 @@
 """Fills that have matched must also agree in whatever else both records state."""
 
 from collections import Counter, defaultdict
-from itertools import combinations
+from collections.abc import Set
+from itertools import combinations, pairwise
 from operator import attrgetter
 
 import polars as pl
@@ -9,7 +10,7 @@ import polars as pl
 from recon.domain import fees
 from recon.domain.allowances import FeeTolerance
 from recon.domain.conventions import FEE_COLUMNS
-from recon.domain.fills import VARIANT_SEPARATOR, Fill, Valuation, coincide
+from recon.domain.fills import VARIANT_SEPARATOR, Fill, Valuation, coincide, window
 from recon.domain.findings import Cause, Disagreement
 from recon.domain.groups import Group
 from recon.domain.numbers import same
@@ -147,6 +148,19 @@ def _after_swapping_twins(found: list[Disagreement], rules: _Rules) -> list[Disa
     remade = (Group(pair.firm, [free[_twin_key(pair.exchange[0])].pop(0)]) for pair in left)
     larger = [each for each in found if len(each.group.fills) > 2]
     return larger + [rules.compare(group) or Disagreement(group, [Cause.TIME]) for group in remade]
+
+
+def may_swap_across(fills: list[Fill], some: Set[Fill]) -> bool:
+    """Whether one of `some` could be a twin to swap with one of the other fills, which are in order of time."""
+    twins = defaultdict(list)
+    for fill in fills:
+        twins[fill.firm, *_twin_key(fill)].append(fill)
+    return any(
+        (a in some) != (b in some) and b.valid_us - a.valid_us <= 2 * window(a, b)
+        for alike in twins.values()
+        if len(set(map(_TERMS, alike))) > 1
+        for a, b in pairwise(alike)
+    )
 
 
 def _twin_key(fill: Fill) -> tuple[str, str, int, int]:

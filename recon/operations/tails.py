@@ -20,6 +20,8 @@ from recon.domain.book_set import as_fills
 from recon.domain.fills import Fill
 from recon.domain.findings import Finding
 from recon.domain.fold import Fold
+from recon.domain.matching import Earlier
+from recon.domain.settling import Amiss
 from recon.domain.sources import Venue, venues_of
 from recon.domain.tails import Tail
 from recon.models import LiveTail, Segment
@@ -32,7 +34,7 @@ _KEPT_US = 2 * DAY_US
 # A book's row lists at least its latest fills, since requests may commit in another order than that of their ids.
 _LISTED, _SEGMENT_FILLS = 16, 48
 # A tail that another release wrote is passed over, and its book is folded whole.
-_LAYOUT = zlib.crc32(repr((Tail.__struct_fields__, Fill.__struct_fields__)).encode())
+_LAYOUT = zlib.crc32(repr((Tail.__struct_fields__, Earlier.__struct_fields__, Fill.__struct_fields__)).encode())
 _DECODER = msgspec.json.Decoder(Tail)
 
 # The tails that this process saved last, by their bytes. Each is taken out when it is read, since it is then changed.
@@ -184,7 +186,7 @@ def advance(view: View, working: dict[int, Working], grace: Grace) -> tuple[Adva
         try:
             tail, tied, outcome = tails.advanced(tail, book.arrivals, venue, grace)
         except Exception as error:
-            # The next round folds it whole, which sets it aside if the fault is still there.
+            # The next round folds it whole, which sets it aside if there is a fault and it is still there.
             failures[tail.book_id] = error
             tied, outcome = tail.fills + book.arrivals, set_aside(tail.book(venue, tail.fills), grace)
             outcome.due_us = 0
@@ -270,7 +272,7 @@ def renew(fold: Fold, prepared: pl.DataFrame, aliases: pl.DataFrame, grace: Grac
     for book_id, fill_id, stamp_us in corrections.select("book", "id", "stamp_us").iter_rows():
         stamps[book_id][fill_id] = stamp_us
     receipts, due, pack = fold.receipts(book_ids), dict(fold.due.iter_rows()), packer()
-    amiss = tails.named_by(fold.findings).union(placed.filter(pl.col("match_id").is_null())["id"])
+    amiss = Amiss.of(fold.findings, placed.filter(pl.col("match_id").is_null())["id"])
     rows = []
     for book in fold.book_set.books(book_ids):
         if tail := tails.opened(book, amiss, receipts[book.id], stamps[book.id], grace):

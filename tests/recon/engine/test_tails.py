@@ -1,15 +1,19 @@
 """A live order's new fills are tied out against its tail, and the books are those of a whole fold."""
 
+from collections import Counter
+from datetime import timedelta
 from itertools import groupby
 from random import Random
 
+import polars as pl
 import pytest
 
 from escalation.models import Case
 from escalation.operations import settling
 from escalation.queries import verification
+from journal import queries
 from recon.models import Book, LiveTail, Placement, Segment
-from recon.operations import folding, replaces
+from recon.operations import folding, replaces, tails
 from recon.queries import books as stored_books
 from recon.queries import fills as stored_fills
 from tests.books import configure, exceptions, fill, order, sample, states, store
@@ -113,6 +117,74 @@ def test_what_bears_on_settled_fills_folds_the_whole_order(long_order, folded_wh
     assert states().items() >= changed.items()
     assert len(folded_whole) == 1
     assert_equal_to_a_replay()
+
+
+def open_in_tail():
+    [tail] = tails.find(pl.Series(dtype=pl.Int64), pl.Series([Book.objects.get().id])).values()
+    return len(tail.tail.fills)
+
+
+@pytest.fixture
+def long_order_with_a_break(folded_whole):
+    allow(0)
+    rows = pairs(1, 150)
+    del rows["exchange"][4]
+    feed(orders=[order("A", 2_100)], **rows)
+    feed(**pairs(151, 200))
+    folded_whole.clear()
+
+
+def test_an_order_goes_on_settling_after_a_break(long_order_with_a_break, folded_whole):
+    feed(**pairs(201, 205))
+    assert (exceptions(), Case.objects.get().firm_exec_ids) == (["missing-pair no-exchange-fill"], ["F5"])
+    assert (open_in_tail() < 60, folded_whole) == (True, [])
+    feed(exchange=pairs(206, 206)["exchange"])
+    assert (Case.objects.get().firm_exec_ids, Case.objects.get().exchange_exec_ids) == (["F5"], ["E206"])
+    assert_equal_to_a_replay()
+
+
+def test_a_settled_break_is_mended_by_its_missing_fill(long_order_with_a_break):
+    feed(exchange=pairs(5, 5)["exchange"])
+    assert (exceptions(), set(states().values())) == ([], {"matched"})
+
+
+def test_a_settled_break_still_counts_towards_an_over_fill(long_order_with_a_break):
+    feed(**pairs(201, 211))
+    assert Case.objects.get(kind="over-fill").firm_exec_ids == ["F211"]
+    assert_equal_to_a_replay()
+
+
+def test_a_late_line_for_one_price_takes_in_a_leg_that_had_settled_as_a_break(folded_whole):
+    allow(0)
+    rows = pairs(2, 150)
+    feed(orders=[order("A", 2_100)], firm=[fill("LEG1", "A", 30, 19, 0.1), *rows["firm"]], exchange=rows["exchange"])
+    assert (exceptions(), open_in_tail() < 60) == (["missing-pair no-exchange-fill"], True)
+    feed(firm=[fill("LEG2", "A", 40, 19, 15.5)], exchange=[fill("LINE", "A", 70, 19, 15.5)])
+    assert (exceptions(), states()["LEG1"]) == ([], "matched")
+    assert_equal_to_a_replay()
+
+
+def test_fills_that_all_wait_for_the_other_side_leave_the_tail(folded_whole):
+    allow(3600)
+    feed(orders=[order("A", 2_100)], firm=pairs(1, 150)["firm"])
+    folded_whole.clear()
+    feed(firm=pairs(151, 200)["firm"])
+    assert (open_in_tail() < 20, folded_whole, set(states().values())) == (True, [], {"waiting"})
+    assert_equal_to_a_replay()
+    feed(exchange=[fill("ALL", "A", 2_000, "22.99", 21)])
+    feed(exchange=[fill("BUST", "A", 2_000, "22.99", 22, action="bust", ref_exec_id="ALL")])
+    feed(exchange=pairs(1, 200)["exchange"])
+    assert Counter(states().values()) == {"matched": 400, "void": 2}
+
+
+def test_fills_that_left_the_tail_waiting_are_raised_when_their_grace_ends(monkeypatch):
+    allow(3600)
+    feed(orders=[order("A", 2_100)], firm=pairs(1, 150)["firm"])
+    feed(firm=pairs(151, 200)["firm"])
+    later = queries.now() + timedelta(hours=2)
+    monkeypatch.setattr(queries, "now", lambda: later)
+    settling.settle()
+    assert len(Case.objects.get().firm_exec_ids) == 200
 
 
 def test_a_fill_finds_the_bust_that_came_before_it(long_order):

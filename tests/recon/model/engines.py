@@ -115,6 +115,13 @@ class InMemory:
         ]
 
 
+def books_of(rows, settings=None):
+    engine = InMemory(settings)
+    engine.load(rows)
+    book_set = engine.book_set()
+    return list(book_set.books(book_set.heads["book"]))
+
+
 def story(**rows_by_kind):
     """Takes the rows that `tests.books.reconcile` does, and gives each exception's class, causes and exec ids."""
     engine = InMemory()
