@@ -7,9 +7,11 @@ import secrets
 import subprocess
 import sys
 import tempfile
+import threading
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +28,7 @@ from tieout.stack.postgres import Cluster
 
 ROOT = Path(__file__).resolve().parent.parent
 MAXRSS_UNIT_BYTES = 1 if sys.platform == "darwin" else 1024
+MEMORY_SAMPLE_SECONDS = 0.5
 
 
 @dataclass
@@ -36,7 +39,7 @@ class Timing:
 @dataclass(frozen=True)
 class Run:
     seconds: float
-    # The peak resident memory of the command's largest process. PostgreSQL's is not in it.
+    # The peak resident memory of the command and its second process together. PostgreSQL's is not in it.
     peak_mb: float
     output: str
 
@@ -50,15 +53,29 @@ def timed() -> Iterator[Timing]:
 
 def run(*command: object, env: dict[str, str] | None = None, allowed: tuple[int, ...] = (0,)) -> Run:
     """Times a process from start to exit, and ends the benchmark if it fails."""
-    with tempfile.TemporaryFile("w+") as output:
+    with tempfile.TemporaryFile("w+") as output, ThreadPoolExecutor(1) as thread:
+        ended = threading.Event()
         with timed() as timing:
             process = subprocess.Popen([str(word) for word in command], stdout=output, cwd=ROOT, env=env)
-            _, status, usage = os.wait4(process.pid, 0)
+            together = thread.submit(_peak_with_children, process.pid, ended)
+            try:
+                _, status, usage = os.wait4(process.pid, 0)
+            finally:
+                ended.set()
         process.returncode = os.waitstatus_to_exitcode(status)
         output.seek(0)
         if process.returncode not in allowed:
             sys.exit(f"{output.read()}\n{command} exited with {process.returncode}")
-        return Run(timing.seconds, usage.ru_maxrss * MAXRSS_UNIT_BYTES / 1e6, output.read())
+        return Run(timing.seconds, max(usage.ru_maxrss * MAXRSS_UNIT_BYTES, together.result()) / 1e6, output.read())
+
+
+def _peak_with_children(pid: int, ended: threading.Event) -> int:
+    """In bytes, by sampling, since the system keeps only each process's own peak."""
+    peak_kb = 0
+    while not ended.wait(MEMORY_SAMPLE_SECONDS):
+        listed = map(str.split, subprocess.check_output(["ps", "-Ao", "pid=,ppid=,rss="], text=True).splitlines())
+        peak_kb = max(peak_kb, sum(int(size) for own, parent, size in listed if str(pid) in (own, parent)))
+    return peak_kb * 1024
 
 
 @dataclass(frozen=True)

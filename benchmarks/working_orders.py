@@ -22,6 +22,8 @@ VENUE = "XNYS"
 SIDES: tuple[Kind, Kind] = ("firm", "exchange")
 ORDER_SIZE = 10**8
 POLL_SECONDS = 0.002
+NEW, BROKEN, REPLACED = "new", ", of which one is a break", ", just after a replace"
+LONG_ORDERS = ("", BROKEN, REPLACED)
 Record = dict[str, str]
 
 _ISSUE_READER = """
@@ -107,28 +109,39 @@ def _watch(service: Service, token: str, acknowledged: "Queue[tuple[str, float] 
         yield time.perf_counter() - since
 
 
-def batch_of_ten_seconds(home: Home, service: Service, options: Namespace) -> tuple[float, float]:
-    """From sending ten fills until they are folded: the medians for a new order and for a long one."""
+def batch_of_ten_seconds(home: Home, service: Service, options: Namespace) -> dict[str, float]:
+    """From sending ten fills until they are folded: the median for a new order, and for each kind of long one."""
     desk, sender = Desk(options.seed + 1), Sender(service)
-    new, long = ({**desk.order(), "client_order_id": name} for name in ("NEW", "LONG"))
-    sender.send(batch("orders", [new, long]))
-    times: dict[str, list[float]] = {"NEW": [], "LONG": []}
+    orders = {kind: desk.order() for kind in (NEW, *LONG_ORDERS)}
+    sender.send(batch("orders", list(orders.values())))
+    times: dict[str, list[float]] = {kind: [] for kind in orders}
     with home.connect() as connection:
 
-        def fold(order: Record, fills: int) -> None:
-            executions = [desk.execute(order, 20_000) for _ in range(fills // 2)]
-            for kind, records in zip(SIDES, zip(*executions, strict=True), strict=True):
-                sender.send(batch(kind, list(records)))
+        def fold(kind: str, fills: int, lost: int = 0) -> None:
+            ours, theirs = zip(*(desk.execute(orders[kind], 20_000) for _ in range(fills // 2)), strict=True)
+            sender.send(batch("firm", list(ours)))
+            sender.send(batch("exchange", list(theirs[lost:])))
+            wait()
+
+        def wait() -> None:
             while connection.execute("SELECT FROM recon_work LIMIT 1").rowcount:
                 time.sleep(POLL_SECONDS)
 
-        fold(long, options.long_order)
+        for kind in LONG_ORDERS:
+            fold(kind, options.long_order, lost=int(kind == BROKEN))
+        while not connection.execute("SELECT FROM escalation_case").rowcount:
+            time.sleep(0.1)
         for _ in range(21):
-            for order in (new, long):
+            for kind, order in orders.items():
+                if kind == REPLACED:
+                    before = {"orig_client_order_id": order["client_order_id"], "time": timestamp(desk.now_us)}
+                    orders[kind] = desk.order()
+                    sender.send(batch("orders", [orders[kind] | before]))
+                    wait()
                 with timed() as timing:
-                    fold(order, 10)
-                times[order["client_order_id"]].append(timing.seconds)
-    return statistics.median(times["NEW"]), statistics.median(times["LONG"])
+                    fold(kind, 10)
+                times[kind].append(timing.seconds)
+    return {kind: statistics.median(seconds) for kind, seconds in times.items()}
 
 
 def main() -> None:
@@ -146,9 +159,11 @@ def main() -> None:
     options = parser.parse_args()
     print(f"Seed {options.seed}, {os.cpu_count()} cores\n\n| Work | Result | Target |\n|---|---|---|", flush=True)
     with scratch_home() as home, running(home, [(VENUE, SIDE_OF[kind]) for kind in SIDES], workers=1) as service:
-        new, long = batch_of_ten_seconds(home, service, options)
-        result = f"{long * 1000:.0f} ms against {new * 1000:.0f} ms: {long / new:.2f} times"
-        print(f"| Ten fills for an order of {options.long_order:,}, against a new order | {result} | The same |")
+        medians = batch_of_ten_seconds(home, service, options)
+        for kind in LONG_ORDERS:
+            long, new = medians[kind], medians[NEW]
+            result = f"{long * 1000:.0f} ms against a new order's {new * 1000:.0f} ms: {long / new:.2f} times"
+            print(f"| Ten fills for an order of {options.long_order:,}{kind} | {result} | The same |")
         seconds, behind = over_fill_seconds(home, service, options)
         p50, p95 = (statistics.quantiles(seconds, n=20, method="inclusive")[index] * 1000 for index in (9, 18))
         work = f"An over-fill reaches the API, at {options.rate:,} fills a second on {options.orders} orders"

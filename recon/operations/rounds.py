@@ -73,7 +73,8 @@ def earliest(work: list[Work]) -> tuple[list[Work], list[Work]]:
     total = sum(item.rows for item in work)
     if total <= ROWS_PER_ROUND:
         return work, []
-    wanted = total / ceil(total / ROWS_PER_ROUND)
+    # Two processes may each be taking one such round after another.
+    wanted = total / ceil(total / (ROWS_PER_ROUND // 2 or 1))
     samples = [_samples(item) for item in work]
     # By position as well as time, so that a file whose rows all have one time is still divided.
     in_order = sorted((at, position) for position, times in enumerate(samples) for at in times)
