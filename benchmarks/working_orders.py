@@ -74,6 +74,9 @@ def over_fill_seconds(home: Home, service: Service, options: Namespace) -> tuple
     sender.send(batch("orders", orders))
     tick_seconds, each_tick = options.batch_ms / 1000, options.rate * options.batch_ms // 2000
     warm_up, apart = round(options.warm_up / tick_seconds), max(1, round(1 / tick_seconds))
+    # At random within each second, or all of them would meet the scheduler's tasks, or none would.
+    random = Random(options.seed)
+    chosen = {warm_up + apart * second + random.randrange(apart) for second in range(options.over_fills)}
     acknowledged: Queue[tuple[str, float] | None] = Queue()
     turns, began = count(), time.monotonic()
     with ThreadPoolExecutor(1) as pool:
@@ -83,7 +86,7 @@ def over_fill_seconds(home: Home, service: Service, options: Namespace) -> tuple
                 time.sleep(max(0, began + tick * tick_seconds - time.monotonic()))
                 working = (orders[next(turns) % options.orders] for _ in range(each_tick))
                 executions = [desk.execute(order, 2 * 10**6 // options.rate) for order in working]
-                victim = orders.pop(0) if tick >= warm_up and (tick - warm_up) % apart == 0 else None
+                victim = orders.pop(0) if tick in chosen else None
                 excess = [desk.execute(victim, 1, ORDER_SIZE)[1]] if victim else []
                 sender.send(batch("firm", [ours for ours, _ in executions]))
                 sender.send(batch("exchange", [theirs for _, theirs in executions] + excess))
@@ -151,8 +154,8 @@ def main() -> None:
         ("rate", 1000, "fills a second"),
         ("orders", 50, "working at once"),
         ("batch-ms", 100, "between each side's batches"),
-        ("warm-up", 20, "seconds before the first over-fill"),
-        ("over-fills", 40, "one a second"),
+        ("warm-up", 10, "seconds before the first over-fill"),
+        ("over-fills", 100, "one a second"),
         ("long-order", 20_000, "fills"),
     ):
         parser.add_argument(f"--{name}", type=positive, default=default, help=f"{meaning} (default: %(default)s)")

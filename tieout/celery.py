@@ -27,6 +27,7 @@ SCHEDULE: dict[str, float] = {
     "intake.tasks.live.take_pulses": 4,
     "intake.tasks.live.check_exceptions_and_feeds": 2,
     "intake.tasks.live.refresh_statistics": 3,
+    "intake.tasks.live.vacuum": 2,
     "intake.tasks.live.check_the_rest": 30,
     "rebates.tasks.check": 1,
     "rebates.tasks.sweep": 2,

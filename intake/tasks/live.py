@@ -4,6 +4,8 @@ from intake.domain.queues import QUEUES
 from intake.operations import matching, watchdog
 from journal import queries, statistics
 from journal.nudges import nudge
+from journal.pacing import paced
+from recon.models import Book, LiveTail, Work
 
 STALE_MESSAGE_SECONDS = 30
 
@@ -35,6 +37,12 @@ def check_exceptions_and_feeds() -> None:
 def refresh_statistics() -> None:
     """A new store outgrows its query plans within seconds, and autovacuum looks only once a minute."""
     statistics.refresh()
+
+
+@shared_task
+@paced
+def vacuum() -> None:
+    statistics.vacuum([Book, LiveTail, Work])
 
 
 @shared_task

@@ -104,6 +104,11 @@ def serve(
                 part.await_stop(deadline)
 
 
+def give_way_to_matching() -> None:
+    """On a busy machine. Much nicer, and a starved process would sit on a lock that matching is waiting for."""
+    os.nice(5)
+
+
 def end_with_supervisor() -> None:
     """Have a supervised part stop when its supervisor has gone, even if that was killed."""
 

@@ -1,6 +1,7 @@
 from typing import Any
 
 from tieout.management.base import TieoutCommand
+from tieout.service import supervisor
 
 
 class Command(TieoutCommand):
@@ -11,6 +12,7 @@ class Command(TieoutCommand):
         from tieout.celery import app
         from tieout.stack import broker
 
+        supervisor.give_way_to_matching()
         broker.require_usable()
         sentinel.start()
         app.Beat(quiet=True, redirect_stdouts=False, max_interval=1).run()

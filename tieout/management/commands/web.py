@@ -14,10 +14,11 @@ class Command(TieoutCommand):
         parser.add_argument("--descriptor", type=int, help=SUPPRESS)
 
     def handle(self, *args: Any, host: str, port: int, processes: int, descriptor: int | None, **options: Any) -> None:
-        from tieout.service import web
+        from tieout.service import supervisor, web
 
         if descriptor is None:
             listener = web.listen(host, port)
             print(f"Tieout is at {web.address(listener)}", flush=True)
             descriptor = listener.detach()
+        supervisor.give_way_to_matching()
         web.WebServer(descriptor, processes).run()

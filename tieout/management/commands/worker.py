@@ -6,10 +6,9 @@ from typing import Any
 
 from intake.domain.queues import QUEUES
 from tieout.management.base import TieoutCommand
+from tieout.service import supervisor
 
 THREADS = 4
-# On a busy machine, matching goes first. Any nicer, and a starved worker would hold a lock that matching waits for.
-NICENESS = 2
 
 
 class Command(TieoutCommand):
@@ -25,7 +24,7 @@ class Command(TieoutCommand):
 
         broker.require_usable()
         if "matching" not in queues:
-            os.nice(NICENESS)
+            supervisor.give_way_to_matching()
         if "upkeep" in queues:
             sentinel.start()
         # Celery warns root of pickled messages, which these workers do not accept.
