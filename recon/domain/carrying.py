@@ -4,6 +4,8 @@ from collections import defaultdict
 
 import polars as pl
 
+from journal.domain.frames import no_rows
+from recon.domain import frames
 from recon.domain.events import day
 from recon.domain.registry import Carried, Registry
 
@@ -28,6 +30,8 @@ def restatements(registry: Registry) -> pl.DataFrame:
 
 def may_carry(registry: Registry, live: pl.DataFrame) -> pl.DataFrame:
     """The `book` and venue id's `name` of each order that has neither filled nor ended, as far as these fills show."""
+    if not registry.events["venue_name"].count():
+        return no_rows(frames.ALIASES)
     named = _with_both_ids(registry)[["book", "venue_name"]].unique()
     theirs = live[["book", "firm", "source", "leg", "qty"]].filter(pl.col("book").is_in(named["book"].implode()))
     filled = theirs.filter(~pl.col("leg")).group_by("book", "firm", "source").agg(done=pl.col("qty").sum())

@@ -1,5 +1,11 @@
 from django.db import migrations, models
 
+# Breaks that offset each other are no longer pooled, so every stored book is folded again.
+FOLD_AGAIN = f"""
+INSERT INTO recon_work (venue, rows, first_us, last_us, only_waiting)
+SELECT DISTINCT venue, 0, {-(2**62)}, {2**62}, false FROM recon_book
+"""
+
 
 class Migration(migrations.Migration):
     dependencies = [
@@ -27,4 +33,5 @@ class Migration(migrations.Migration):
             model_name="alias",
             index=models.Index(condition=models.Q(("may_carry", True)), fields=["name"], name="alias_may_carry"),
         ),
+        migrations.RunSQL(FOLD_AGAIN, migrations.RunSQL.noop),
     ]
