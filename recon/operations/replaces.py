@@ -1,11 +1,13 @@
 """Puts new order rows and ids in the books and tails of long live orders: see `recon.domain.replaces`."""
 
+from collections.abc import Iterable
+
 import polars as pl
 
 from journal import bulk, sql
 from journal.domain.time import DAY_US
 from recon.domain.events import Events
-from recon.domain.replaces import HEAD, Continuing
+from recon.domain.replaces import HEAD, Continued, Continuing
 from recon.domain.tails import LONG_ORDER
 from recon.models import Alias, Book
 from recon.operations import kept_aliases, tails
@@ -31,39 +33,55 @@ def take_in(view: View, new: Events) -> tuple[pl.Series, pl.Series]:
 
     Gives the ids of the books that it has continued, which must be tied out in this round, and of their order rows.
     """
-    names = pl.concat(rows[name] for rows in (new.fills, new.orders) for name in _NAMES if name in rows).unique()
-    if len(names) > _MOST_NAMES:
+    working = _long_orders_named(new)
+    continuing = _continuing(view, working, new) if working else None
+    if continuing is None:
         return no_ids(), no_ids()
-    since_day = min([*new.fills["valid_us"], *new.orders["valid_us"]]) // DAY_US
-    named = [book_id for (book_id,) in sql.rows(_LONG_ORDERS_NAMED, bulk.array(names), since_day, LONG_ORDER)]
-    if not (named and new.orders["counts"].all() and (working := tails.find(no_ids(), pl.Series(named)))):
-        return no_ids(), no_ids()
-    columns = ("id", *HEAD, "first_us", "last_us", "unsettled", "event_ids")
-    stored = Book.objects.filter(id__in=working).values_list(*columns)
-    text = dict.fromkeys(("client_order_id", "symbol", "side"), pl.String)
-    books = pl.DataFrame(list(stored), columns, schema_overrides=text, orient="row")
-    earlier = view.events(no_ids(), books["event_ids"].explode(empty_as_null=False)).orders
-    if not earlier["counts"].all():
-        return no_ids(), no_ids()
-    continuing = Continuing(books, Events(new.fills, earlier) + Events(new.fills[:0], new.orders))
     theirs = continuing.rows
     arrived = Events(theirs.fills, theirs.orders.filter(pl.col("id").is_in(new.orders["id"].implode())))
     if not (arrived.fills.height or arrived.orders.height) or shared_keys.other_uses(theirs.orders).height:
         return no_ids(), no_ids()
     related = [
-        books["id"],
+        pl.Series(list(working), dtype=pl.Int64),
         neighbourhood.sharing_names(arrived, arriving=True),
         restated.earlier_orders(arrived.orders),
     ]
     aliases = bulk.select_among(Alias, "book_id", pl.concat(related))
     kept = {book_id: book.tail for book_id, book in working.items()}
     continued = list(continuing.continued(kept, tails.venues_of_tails(view, working.values()), aliases))
+    book_ids = _save(continued, continuing.aliases, aliases)
+    return book_ids, arrived.orders.filter(pl.col("book").is_in(book_ids.implode()))["id"]
+
+
+def _long_orders_named(new: Events) -> dict[int, tails.Working]:
+    names = pl.concat(rows[name] for rows in (new.fills, new.orders) for name in _NAMES if name in rows).unique()
+    if len(names) > _MOST_NAMES or not new.orders["counts"].all():
+        return {}
+    since_day = min([*new.fills["valid_us"], *new.orders["valid_us"]]) // DAY_US
+    named = [book_id for (book_id,) in sql.rows(_LONG_ORDERS_NAMED, bulk.array(names), since_day, LONG_ORDER)]
+    return tails.find(no_ids(), pl.Series(named)) if named else {}
+
+
+def _continuing(view: View, book_ids: Iterable[int], new: Events) -> Continuing | None:
+    """None where one of the books' order rows no longer counts."""
+    columns = ("id", *HEAD, "first_us", "last_us", "unsettled", "event_ids")
+    stored = Book.objects.filter(id__in=book_ids).values_list(*columns)
+    text = dict.fromkeys(("client_order_id", "symbol", "side"), pl.String)
+    books = pl.DataFrame(list(stored), columns, schema_overrides=text, orient="row")
+    earlier = view.events(no_ids(), books["event_ids"].explode(empty_as_null=False)).orders
+    if not earlier["counts"].all():
+        return None
+    return Continuing(books, Events(new.fills, earlier) + Events(new.fills[:0], new.orders))
+
+
+def _save(continued: list[Continued], aliases: pl.DataFrame, stored_aliases: pl.DataFrame) -> pl.Series:
+    """Gives the books' ids."""
     pack = tails.packer()
     for each in continued:
         tail = each.tail
         sql.run(_SAVE, each.event_ids, each.last_us, tails.RECHECK, tail.book_id, tail.every_signature, pack(tail))
     book_ids = pl.Series([each.tail.book_id for each in continued], dtype=pl.Int64)
-    fresh = continuing.aliases.filter(pl.col("book_id").is_in(book_ids.implode()))
-    before = aliases.filter(pl.col("book_id").is_in(book_ids.implode())).join(fresh, on="name", how="semi")
-    kept_aliases.replace(before, fresh)
-    return book_ids, arrived.orders.filter(pl.col("book").is_in(book_ids.implode()))["id"]
+    is_theirs = pl.col("book_id").is_in(book_ids.implode())
+    fresh = aliases.filter(is_theirs)
+    kept_aliases.replace(stored_aliases.filter(is_theirs).join(fresh, on="name", how="semi"), fresh)
+    return book_ids

@@ -81,6 +81,7 @@ class SecondProcess(ExitStack):
 
 
 def _fold() -> None:
+    # Loaded while the command is still storing, so that the first round need not wait for it.
     import escalation.operations.backlog  # noqa: F401
 
     line = socket.socket(fileno=sys.stdin.fileno())
