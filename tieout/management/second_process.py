@@ -3,6 +3,7 @@
 It takes its rounds as a worker does, under the venues' locks, so whatever it leaves undone is still there to be done.
 """
 
+import ctypes
 import json
 import os
 import pickle
@@ -49,6 +50,12 @@ def advise(changed: Sequence["CaseState"]) -> None:
         builtin.answer_after_round(changed)
 
 
+def _give_back_freed_memory() -> None:
+    """glibc keeps the buffers that storing has freed, up to 500 MB, and folding allocates elsewhere."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
+
+
 class SecondProcess(ExitStack):
     _process: subprocess.Popen[bytes] | None = None
 
@@ -74,6 +81,7 @@ class SecondProcess(ExitStack):
         with suppress(ConnectionError):
             socket.send_fds(self._line, [b"."], [at_hand.file.fileno()])
             self._line.sendall(pickle.dumps(at_hand.places))
+        _give_back_freed_memory()
         _fold_and_advise(at_hand, on_round)
         looped: list[str] = json.loads(self._process.stdout.readline() or "[]")
         self._line.close()
