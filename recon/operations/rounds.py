@@ -71,10 +71,12 @@ def side_by_side() -> list[list[str]]:
 def earliest(work: list[Work]) -> tuple[list[Work], list[Work]]:
     """The earliest rows that make a round, and the rest. An item that is cut in two is in both."""
     total = sum(item.rows for item in work)
-    if total <= ROWS_PER_ROUND:
+    # Two processes may each be cutting a venue into rounds, so these are of half the size, down to the last.
+    half = ROWS_PER_ROUND // 2 or 1
+    is_a_remainder = any(at < item.first_us for item in work for at in item.sampled_us)
+    if total <= (half if is_a_remainder else ROWS_PER_ROUND):
         return work, []
-    # Two processes may each be taking one such round after another.
-    wanted = total / ceil(total / (ROWS_PER_ROUND // 2 or 1))
+    wanted = total / ceil(total / half)
     samples = [_samples(item) for item in work]
     # By position as well as time, so that a file whose rows all have one time is still divided.
     in_order = sorted((at, position) for position, times in enumerate(samples) for at in times)
