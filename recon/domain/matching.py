@@ -223,7 +223,11 @@ def _regrouped(
     firm_left, exchange_left = (sorted((fill.qty, fill.price) for fill in side) for side in left)
     are_twins = firm_left == exchange_left
     # Where what is left looks like plain errors of price or time, pooling would only dilute the errors.
-    dilutes = one_for_one(firm, exchange) if are_twins else one_for_one(*left) or _differ_in_price(*left, tolerance)
+    if are_twins:
+        dilutes = one_for_one(firm, exchange)
+    else:
+        is_mispriced = _differ_in_price(*left, tolerance) and not _took_the_rest(groups, firm, exchange, tolerance)
+        dilutes = one_for_one(*left) or is_mispriced
     found = Search(firm, exchange, tolerance, []).complete(with_blocks=not dilutes)
     if found and are_twins and _is_absorbed(left, found, len(groups)):
         return None
@@ -236,6 +240,13 @@ def _differ_in_price(firm: list[Fill], exchange: list[Fill], tolerance: Toleranc
         return False
     leeway = max(unit(max(fill.decimals for fill in firm + exchange)) - 1, tolerance.average)
     return not same(notional(firm), notional(exchange), leeway * total_qty(exchange))
+
+
+def _took_the_rest(groups: list[Group], firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> bool:
+    """Whether the stretch agrees in total, and a group took for rounding just what the fills that are left lack."""
+    return totals_agree(firm, exchange, tolerance) and not all(
+        totals_agree(group.firm, group.exchange, tolerance) for group in groups
+    )
 
 
 def _is_absorbed(twins: Stretch, found: list[Group], groups_before: int) -> bool:

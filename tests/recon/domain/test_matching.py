@@ -44,6 +44,13 @@ def test_a_wrong_summary_is_not_pooled_with_the_pair_beside_it():
     assert tie_out(firm, [(5000, "66.30", 5.02), (30, "66.28", 5.03)]) == ["missing-pair price F1 F2 E2"]
 
 
+def test_a_chance_group_within_rounding_does_not_strand_a_price_difference():
+    firm = [(81, "960.93", 1), (55, "960.93", 2.1821), (181, "960.94458564", 2.1822), (54, "960.95", 2.1823)]
+    exchange = [(87, "960.93", 1.06), (49, "960.94", 2.246), (98, "960.935", 2.248), (54, "960.95", 2.25)]
+    assert tie_out(firm, [*exchange, (83, "960.95", 2.253)]) == []
+    assert tie_out(firm, [*exchange, (83, "960.96", 2.253)]) == ["missing-pair price F3 E3 E5"]
+
+
 def test_legs_may_trade_places_with_their_neighbours_at_both_ends_of_a_run():
     lost = [(7, 9, 0.5)]
     legs = [(11, 10, 1), (13, 11, 5), (900, 10, 5.001), (17, 12, 9), (800, 14, 13), (19, 13, 13.001), (23, 14, 17)]
