@@ -17,6 +17,7 @@ Shape = Literal["one-to-one", "one-to-many", "many-to-many"]
 BASIS_POINTS = 10_000
 AVERAGE_DECIMALS = 8
 _SHORTEST_AVERAGE = 6  # In decimals. A price with fewer may be one that was traded.
+_USUAL_AVERAGE = 4  # In decimals.
 _REORDERING_STEPS = 2_000
 _MOST_CHANCE_PAIRS = 2
 _TIME = attrgetter("valid_us")
@@ -92,7 +93,9 @@ def run_holds(summary: Fill, legs: list[Fill], tolerance: Tolerance) -> bool:
 def block_holds(firm: list[Fill], exchange: list[Fill], tolerance: Tolerance) -> bool:
     """Whether two runs are the same executions, cut differently."""
     firm_qty, exchange_qty, fills = total_qty(firm), total_qty(exchange), firm + exchange
-    rounding = unit(min(max([fill.decimals for fill in fills]), AVERAGE_DECIMALS))
+    decimals = [fill.decimals for fill in fills]
+    # Where every price may be one that was traded, a unit of the last decimal is a tick, and no rounding.
+    rounding = unit(min(max(*decimals, min(min(decimals) + 2, _USUAL_AVERAGE)), AVERAGE_DECIMALS))
     return (
         same(firm_qty, exchange_qty, tolerance.qty)
         and coincide(firm[-1], exchange[-1])

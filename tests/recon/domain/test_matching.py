@@ -48,7 +48,13 @@ def test_a_chance_group_within_rounding_does_not_strand_a_price_difference():
     firm = [(81, "960.93", 1), (55, "960.93", 2.1821), (181, "960.94458564", 2.1822), (54, "960.95", 2.1823)]
     exchange = [(87, "960.93", 1.06), (49, "960.94", 2.246), (98, "960.935", 2.248), (54, "960.95", 2.25)]
     assert tie_out(firm, [*exchange, (83, "960.95", 2.253)]) == []
-    assert tie_out(firm, [*exchange, (83, "960.96", 2.253)]) == ["missing-pair price F3 E3 E5"]
+    assert tie_out(firm, [*exchange, (83, "960.96", 2.253)]) == ["missing-pair price F1 F2 F3 E1 E2 E3 E5"]
+
+
+def test_a_tick_on_part_of_a_many_to_many_group_is_not_rounding():
+    firm = [(100, "400.00", 1), (200, "400.00", 5)]
+    assert tie_out(firm, [(150, "400.00", 3), (150, "400.00", 5)]) == []
+    assert tie_out(firm, [(150, "400.00", 3), (150, "400.01", 5)]) == ["missing-pair price F1 F2 E1 E2"]
 
 
 def test_legs_may_trade_places_with_their_neighbours_at_both_ends_of_a_run():

@@ -34,7 +34,7 @@ def objection(reference, group):
         return None if abs(few[0].price - _average(many)) <= _leeway(few[0], many) else "the average is wrong"
     if abs(firm[-1].at - exchange[-1].at) > window:
         return "its runs end apart"
-    if abs(_average(firm) - _average(exchange)) > Decimal(1).scaleb(-max(map(_decimals, group))):
+    if abs(_average(firm) - _average(exchange)) > _block_leeway(group):
         return "its averages differ"
     if len(firm) == len(exchange) and all(
         ours.qty == theirs.qty and abs(ours.at - theirs.at) <= window
@@ -101,9 +101,14 @@ def plainly_ties_out(reference, group):
         return inside and abs(few[0].price - _average(many)) <= _leeway(few[0], many)
     earlier_cut = {_qty(few[:n]) for n in range(1, len(few))} & {_qty(many[:n]) for n in range(1, len(many))}
     one_for_one = sorted(fill.qty for fill in few) == sorted(fill.qty for fill in many)
-    agree = abs(_average(few) - _average(many)) <= Decimal(1).scaleb(-max(map(_decimals, group)))
+    agree = abs(_average(few) - _average(many)) <= _block_leeway(group)
     agree &= abs(_average(few) - _average(many)) < _average(few) / 10_000
     return ends_together(reference, group) and agree and not earlier_cut and not one_for_one
+
+
+def _block_leeway(group):
+    decimals = list(map(_decimals, group))
+    return Decimal(1).scaleb(-max(*decimals, min(min(decimals) + 2, 4)))
 
 
 def _outsiders(reference, run):
